@@ -1,0 +1,62 @@
+/* What the harness knows of an algorithm. */
+#pragma once
+
+#include "algos/params.h"
+#include "algos/verdict.h"
+#include "core/matrix.h"
+#include "variants/session.h"
+
+HB_BEGIN_C
+
+typedef struct {
+    hb_matrix train;
+    hb_matrix test; /* the rows to predict; all zero to predict the training rows */
+    int classes;    /* 0 without labels */
+    uint64_t seed;
+    hb_params params;
+} hb_problem;
+
+/* The rows that a classifier's `labels` are for. */
+static inline const hb_matrix *hb_problem_queries(const hb_problem *problem) {
+    return problem->test.total ? &problem->test : &problem->train;
+}
+
+typedef enum {
+    HB_CLUSTERER,  /* ignores labels and test rows; its `labels` are the training rows' clusters */
+    HB_SEARCHER,   /* predicts classes if there are labels, and works without */
+    HB_CLASSIFIER, /* needs labels */
+} hb_role;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    hb_role role;
+    const hb_param_spec *params;
+
+    /* Refuses what is impossible (HB_BAD_INPUT), and sets the parameters that depend on the data. */
+    hb_status (*prepare)(hb_problem *whole);
+
+    /* The loop of passes. Every rank calls it, with its shards of the training and test rows. */
+    hb_status (*run)(hb_exec *exec, const hb_problem *shard, hb_answer *answer);
+
+    hb_status (*textbook)(const hb_problem *whole, hb_answer *answer);
+
+    /* A wrong answer is a verdict, not a failure. Uses up to `threads` threads. */
+    hb_status (*check)(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict);
+} hb_algorithm;
+
+/* The registry, ended by NULL. */
+extern const hb_algorithm *const hb_algorithms[];
+
+hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm);
+
+/* One timed run of a prepared problem on exec's variant. `arena` owns the answer's arrays.
+ * A failure may be this rank's alone: follow it with hb_comm_abort. */
+hb_status hb_algorithm_run(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,
+                           hb_arena *arena, hb_answer *answer, hb_timing *timing);
+
+/* Checks any program's answer to a prepared problem. */
+hb_status hb_algorithm_check(const hb_algorithm *algorithm, const hb_problem *whole, const hb_answer *answer,
+                             int threads, hb_verdict *verdict);
+
+HB_END_C

@@ -1,0 +1,26 @@
+/* What a check finds out about an answer. */
+#pragma once
+
+#include "algos/answer.h"
+
+HB_BEGIN_C
+
+/* What two answers to one problem must share. All zero where answers may differ. */
+typedef struct {
+    uint64_t hash;           /* of the part that must be identical, or 0 */
+    double value, tolerance; /* a figure that must agree to this relative tolerance */
+} hb_signature;
+
+typedef struct {
+    char wrong[HB_NOTE_BYTES]; /* the first fault found; empty if the answer passed */
+    double error;              /* how far it is from exact, in the algorithm's own measure; NaN if unknown */
+    int64_t checked_rows;
+    hb_signature signature;
+} hb_verdict;
+
+/* Marks the answer as wrong. The first reason stays. */
+void hb_verdict_reject(hb_verdict *verdict, const char *format, ...) HB_PRINTF(2);
+
+bool hb_signatures_agree(const hb_signature *a, const hb_signature *b);
+
+HB_END_C

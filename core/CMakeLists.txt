@@ -1,0 +1,7 @@
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+add_library(hb_core STATIC arena.c embedded.c status.c)
+target_include_directories(hb_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(hb_core PUBLIC m)
+
+hb_test(core SOURCES test.c LIBRARIES hb_core)
