@@ -1,0 +1,9 @@
+/* A run as text for a terminal. */
+#pragma once
+
+#include "results/json.h"
+
+#include <stdio.h>
+
+/* Prints a table for each problem, then the warnings. `run` comes from hb_store_read_run. */
+hb_status hb_print_run(FILE *out, const json_t *run);
