@@ -1,0 +1,17 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_library(hb_harness STATIC
+  command.c
+  json.c
+  output.c
+  commands/list.c
+)
+target_link_libraries(hb_harness PUBLIC
+  hb_core
+  PkgConfig::JANSSON
+)
+
+add_executable(hetbench main.c)
+target_compile_definitions(hetbench PRIVATE HB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hetbench PRIVATE hb_harness)
+set_target_properties(hetbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
