@@ -1,5 +1,10 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
-add_library(hb_results STATIC json.c statistics.c)
-target_link_libraries(hb_results PUBLIC hb_core PkgConfig::JANSSON PkgConfig::SQLITE)
+add_library(hb_results STATIC
+  export.c import.c json.c open.c read.c records.c sql.c statistics.c summarise.c write.c)
+hb_embed(hb_results hb_results_files schema.sql queries.sql)
+target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(hb_results PUBLIC hb_core PkgConfig::JANSSON PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})

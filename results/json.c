@@ -1,6 +1,7 @@
 #include "results/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void release(void *value) {
@@ -40,4 +41,21 @@ bool hb_json_holds(const json_t *array, const json_t *value) {
         }
     }
     return false;
+}
+
+hb_status hb_json_dump(hb_arena *arena, const json_t *value, char **text) {
+    for (size_t digits = 15;; digits++) {
+        *text =
+            json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        if (!*text) {
+            return HB_FAIL(HB_NO_MEMORY, "out of host memory");
+        }
+        HB_TRY(hb_arena_own(arena, *text, free));
+        json_t *again = json_loads(*text, JSON_DECODE_ANY, NULL);
+        const bool exact = json_equal(again, value);
+        json_decref(again);
+        if (exact || digits == 17) {
+            return HB_OK;
+        }
+    }
 }

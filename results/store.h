@@ -5,7 +5,7 @@
  *
  * run    tag, command [words], directory, version, git_commit, build {}, libraries {}, plan {} (for
  *        --resume), warnings [text], hosts [host] (the driver's first), cases [case]
- * host   machine_id*, hardware_id*, name, ceilings {}, and whatever else describes it
+ * host   machine_id*, hardware_id*, hostname, ceilings {}, and whatever else describes it
  * case   planned: algorithm*, dataset*, variant*, problem_id, data_hash, n_rows, n_cols, seed, params {},
  *          threads, ranks, device, device_memory, contender (its command), plan {} (for its worker)
  *        finished: status*, reason, error, checked_rows, signature {}, summary {}, warnings [text],
@@ -17,7 +17,7 @@
  *          per_rank [{rank*, machine_id, device, seconds, peak_host_bytes, peak_device_bytes}]
  *          spans    [{phase*, stage*, tile*, start*, end*, rank}]
  *          energy   [{source* (nvml, rapl, hwmon, estimate), covers* (gpu, cpu, dram, board, node),
- *                     joules* (of one run), idle_watts, device, machine_id}], one for each meter
+ *                     joules* (of one run), idle_watts, device, machine_id, hostname}], one for each meter
  *
  * A case that is read back also has the statistics of the `measurements` view. See docs/results.md.
  */

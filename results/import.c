@@ -1,0 +1,166 @@
+#include "results/exchange.h"
+#include "results/records.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void close_file(void *file) {
+    fclose(file);
+}
+
+/* Reads to the end, so that a pipe serves as well as a file; but of a database, only the beginning. */
+static hb_status read_text(hb_arena *arena, const char *path, char **text, size_t *size) {
+    HB_SCOPED_ARENA(scratch);
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
+    }
+    HB_TRY(hb_arena_own(&scratch, file, close_file));
+    size_t room = 0;
+    *text = NULL;
+    const ssize_t length = getdelim(text, &room, '\0', file);
+    const int cause = errno;
+    HB_TRY(hb_arena_own(arena, *text, free));
+    if (length <= 0) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, feof(file) ? "the file is empty" : strerror(cause));
+    }
+    *size = (size_t)length;
+    return HB_OK;
+}
+
+static hb_status parse_export(hb_arena *arena, const char *path, const char *text, size_t size,
+                              json_t **document) {
+    if (strlen(text) < size) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is neither a database nor UTF-8 text: is it compressed, or UTF-16?",
+                       path);
+    }
+    const char mark[] = "\xEF\xBB\xBF";
+    json_error_t error;
+    json_t *parsed = json_loads(text + (strncmp(text, mark, 3) == 0 ? 3 : 0), JSON_REJECT_DUPLICATES, &error);
+    if (!parsed) {
+        return HB_FAIL(HB_BAD_INPUT, "%s:%d:%d: not a JSON export: %s", path, error.line, error.column,
+                       error.text);
+    }
+    HB_TRY(hb_json_own(arena, parsed, document));
+    const double version = hb_json_number(parsed, "format_version");
+    if (version > HB_EXPORT_VERSION) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "%s has format version %g, newer than this hetbench's %d: update hetbench", path,
+                       version, HB_EXPORT_VERSION);
+    }
+    if (version != HB_EXPORT_VERSION || !json_is_array(json_object_get(parsed, "runs"))) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "%s is not from `hetbench export`: it needs \"format_version\" and \"runs\"", path);
+    }
+    return HB_OK;
+}
+
+hb_status hb_import_read(hb_arena *arena, const char *path, json_t **runs) {
+    HB_SCOPED_ARENA(scratch);
+    char *text;
+    size_t size;
+    json_t *document;
+    HB_TRY(read_text(&scratch, path, &text, &size));
+    if (strcmp(text, HB_SQLITE_MAGIC) == 0) {
+        hb_store *source;
+        HB_TRY(hb_store_open(&scratch, strcmp(path, "none") == 0 ? "./none" : path, HB_STORE_READ, &source));
+        HB_TRY(hb_export_json(arena, source, NULL, &document));
+    } else {
+        HB_TRY(parse_export(arena, path, text, size, &document));
+    }
+    *runs = json_object_get(document, "runs");
+    return HB_OK;
+}
+
+/* Whether two copies of a finished case record one measurement, whatever was later said of it. */
+static bool same_measurement(const json_t *ours, const json_t *theirs) {
+    const json_t *a = json_object_get(ours, "timings"), *b = json_object_get(theirs, "timings");
+    for (size_t i = 0; i < json_array_size(a); i++) {
+        if (hb_json_number(json_array_get(a, i), "seconds") !=
+            hb_json_number(json_array_get(b, i), "seconds")) {
+            return false;
+        }
+    }
+    return json_array_size(a) == json_array_size(b) &&
+           (json_array_size(a) > 0 || hb_json_is(ours, "status", hb_json_text(theirs, "status")));
+}
+
+static hb_status merge_case(hb_store *store, const char *run_id, const json_t *theirs,
+                            hb_import_counts *counts) {
+    HB_SCOPED_ARENA(scratch);
+    json_t *key, *ours;
+    HB_TRY(hb_json_own(&scratch,
+                       json_pack("{sssO?}", "run_id", run_id, "case_id", json_object_get(theirs, "case_id")),
+                       &key));
+    HB_TRY(hb_sql_first(&scratch, store, "case", key, &ours));
+    if (!ours) {
+        counts->cases_added++;
+        return hb_record_put_case(store, key, theirs);
+    }
+    const bool finished_here = !hb_json_is(ours, "status", "pending");
+    const bool finished_there = !hb_json_is(theirs, "status", "pending");
+    HB_TRY(hb_record_read_lists(store, ours));
+    if (finished_here && finished_there && !same_measurement(ours, theirs)) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "%s holds a different measurement of it, so both copies of the run were "
+                       "resumed: import into another --db to keep both",
+                       store->path);
+    }
+    if (finished_here ? hb_json_is(theirs, "status", "wrong") && !hb_json_is(ours, "status", "wrong")
+                      : finished_there) {
+        counts->cases_updated++;
+        return hb_record_put_case(store, key, theirs);
+    }
+    counts->cases_known++;
+    return HB_OK;
+}
+
+static hb_status merge_cases(hb_store *store, const char *run_id, const json_t *cases,
+                             hb_import_counts *counts) {
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const hb_status status = merge_case(store, run_id, json_array_get(cases, i), counts);
+        if (status != HB_OK) {
+            return HB_FAIL(status, "run %s, case %zu: %s", run_id, i + 1, hb_error());
+        }
+    }
+    return HB_OK;
+}
+
+static hb_status merge_run(hb_store *store, const json_t *run, hb_import_counts *counts) {
+    HB_SCOPED_ARENA(scratch);
+    const char *run_id = hb_json_text(run, "run_id");
+    json_t *known, *hosts, *cases;
+    HB_TRY(hb_sql_first(&scratch, store, "run", run, &known));
+    if (!known) {
+        HB_TRY(hb_record_insert_run(store, run));
+        counts->runs_added++;
+    } else if (!hb_json_is(known, "started_at", hb_json_text(run, "started_at"))) {
+        return HB_FAIL(HB_BAD_INPUT, "%s holds a different run with the id %s", store->path, run_id);
+    }
+    HB_TRY(hb_record_list(run, "hosts", &hosts));
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        HB_TRY(hb_record_insert_host(store, run_id, json_array_get(hosts, i)));
+    }
+    HB_TRY(hb_record_list(run, "cases", &cases));
+    return merge_cases(store, run_id, cases, counts);
+}
+
+static hb_status merge_files(hb_store *store, const json_t *files, hb_import_counts *counts) {
+    const char *path;
+    const json_t *runs;
+    json_object_foreach((json_t *)files, path, runs) {
+        for (size_t i = 0; i < json_array_size(runs); i++) {
+            const hb_status status = merge_run(store, json_array_get(runs, i), counts);
+            if (status != HB_OK) {
+                return HB_FAIL(status, "%s: %s; nothing was imported", path, hb_error());
+            }
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_import_merge(hb_store *store, const json_t *files, hb_import_counts *counts) {
+    *counts = (hb_import_counts){0};
+    HB_TRY(hb_sql_begin(store, HB_STORE_WRITE));
+    return hb_sql_end(store, merge_files(store, files, counts));
+}

@@ -1,0 +1,173 @@
+/* Opening a database: what is refused, and how a new one is made. */
+#include "results/sql.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+enum {
+    SCHEMA_VERSION = 1,
+    APPLICATION_ID = 0x48455442, /* "HETB" */
+    WAIT_MILLISECONDS = 120000,  /* for other writers */
+};
+
+static uint32_t big_endian(const unsigned char *bytes) {
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+/* Reads the header without SQLite, which would replay a stranger's journal or WAL on first sight. */
+static hb_status check_header(const char *path) {
+    enum { VERSION_AT = 60, APPLICATION_AT = 68 };
+    unsigned char header[100] = {0};
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
+    }
+    const size_t size = fread(header, 1, sizeof header, file);
+    fclose(file);
+    if (size == 0) {
+        return HB_OK;
+    }
+    if (memcmp(header, HB_SQLITE_MAGIC, sizeof HB_SQLITE_MAGIC) != 0) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is not a hetbench database", path);
+    }
+    if (big_endian(header + APPLICATION_AT) != APPLICATION_ID) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is not a hetbench database: another program made it", path);
+    }
+    if (big_endian(header + VERSION_AT) > SCHEMA_VERSION) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "%s has format version %u, newer than this hetbench's %d: update hetbench", path,
+                       big_endian(header + VERSION_AT), SCHEMA_VERSION);
+    }
+    return HB_OK;
+}
+
+static hb_status check_file(const char *path, hb_store_mode mode, bool may_create) {
+    struct stat file;
+    if (stat(path, &file) != 0) {
+        return errno == ENOENT && may_create ? HB_OK : HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
+    }
+    if (!S_ISREG(file.st_mode)) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is %s, not a database", path,
+                       S_ISDIR(file.st_mode) ? "a folder" : "a pipe or a device");
+    }
+    /* The system would let root write all the same. */
+    if (mode == HB_STORE_WRITE && !(file.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH))) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is read-only", path);
+    }
+    return check_header(path);
+}
+
+static bool is_on_network(const char *path) {
+    /* NFS, SMB, SMB2, CIFS, Lustre, GPFS, BeeGFS, Ceph, AFS, PanFS */
+    static const uint32_t kinds[] = {0x6969,     0x517B,     0xFE534D42, 0xFF534D42, 0x0BD00BD0,
+                                     0x47504653, 0x19830326, 0x00C36400, 0x5346414F, 0xAAD7AAEA};
+    struct statfs system;
+    if (statfs(path, &system) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < HB_COUNT(kinds); i++) {
+        if ((uint32_t)system.f_type == kinds[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static hb_status check_or_create_tables(hb_store *store, bool may_create) {
+    HB_SCOPED_ARENA(scratch);
+    json_t *row;
+    HB_TRY(hb_sql_first(&scratch, store, "check", NULL, &row));
+    if (!hb_json_is(row, "quick_check", "ok")) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is corrupt: %s", store->path, hb_json_text(row, "quick_check"));
+    }
+    HB_TRY(hb_sql_first(&scratch, store, "version", NULL, &row));
+    if (hb_json_number(row, "user_version") == SCHEMA_VERSION) {
+        return HB_OK;
+    }
+    if (!may_create) {
+        return HB_FAIL(HB_BAD_INPUT, "%s holds no results", store->path);
+    }
+    char *stamp;
+    HB_TRY(hb_arena_printf(&scratch, &stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                           APPLICATION_ID, SCHEMA_VERSION));
+    HB_TRY(hb_sql_script(store, hb_embedded_find(hb_results_files, "schema.sql")->text));
+    return hb_sql_script(store, stamp);
+}
+
+static void close_database(void *database) {
+    sqlite3_close_v2(database);
+}
+
+/* The journal is SQLite's default, never WAL: it works on network file systems, and a reader leaves no file.
+ * Readers too ask for write access, so that they can undo what a killed writer left half done. */
+static hb_status connect_to(hb_arena *arena, hb_store *store, const char *name, bool may_create) {
+    const int flags = SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0);
+    const int code = sqlite3_open_v2(name, &store->database, flags, NULL);
+    HB_TRY(hb_arena_own(arena, store->database, close_database));
+    if (code != SQLITE_OK) {
+        const int cause = sqlite3_system_errno(store->database);
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", store->path, cause ? strerror(cause) : sqlite3_errstr(code));
+    }
+    sqlite3_busy_timeout(store->database, WAIT_MILLISECONDS);
+    return hb_sql_script(store, "PRAGMA foreign_keys = ON");
+}
+
+static hb_status open_store(hb_arena *arena, const char *path, hb_store_mode mode, bool may_create,
+                            hb_store **opened) {
+    hb_store *store;
+    HB_TRY(HB_NEW(arena, store, 1));
+    HB_TRY(hb_arena_printf(arena, &store->path, "%s", path));
+    char *name = ":memory:";
+    if (strcmp(path, "none") == 0) {
+        may_create = true;
+    } else {
+        HB_TRY(check_file(path, mode, may_create));
+        /* SQLite gives other meanings to names such as "file:a?b" and ":memory:". */
+        HB_TRY(hb_arena_printf(arena, &name, "%s%s", path[0] == '/' ? "" : "./", path));
+    }
+    HB_TRY(connect_to(arena, store, name, may_create));
+    if (mode == HB_STORE_WRITE && sqlite3_db_readonly(store->database, "main")) {
+        return HB_FAIL(HB_BAD_INPUT, "%s is read-only", path);
+    }
+    HB_TRY(hb_sql_begin(store, mode));
+    HB_TRY(hb_sql_end(store, check_or_create_tables(store, may_create)));
+    store->on_network = is_on_network(name);
+    *opened = store;
+    return mode == HB_STORE_READ ? hb_sql_script(store, "PRAGMA query_only = ON") : HB_OK;
+}
+
+hb_status hb_store_open(hb_arena *arena, const char *path, hb_store_mode mode, hb_store **store) {
+    return open_store(arena, path, mode, mode == HB_STORE_WRITE, store);
+}
+
+hb_status hb_store_open_run(hb_arena *arena, const char *path, const char *reference, hb_store_mode mode,
+                            hb_store **store, const char **run_id) {
+    struct stat file;
+    if (!reference) {
+        reference = "latest";
+    } else if (strcmp(reference, "latest") != 0 && strncmp(reference, "tag:", 4) != 0 &&
+               (strpbrk(reference, "/.") || (stat(reference, &file) == 0 && S_ISREG(file.st_mode)))) {
+        path = reference; /* no id has a dot or a slash, and a folder named after a run is its report */
+        reference = "latest";
+    }
+    HB_TRY(open_store(arena, path, mode, false, store));
+    json_t *parameters, *row;
+    HB_TRY(hb_json_own(arena, json_pack("{so*}", "reference", json_string(reference)), &parameters));
+    HB_TRY(hb_sql_first(arena, *store, "find_run", parameters, &row));
+    if (!row) {
+        return strcmp(reference, "latest") == 0
+                   ? HB_FAIL(HB_BAD_INPUT, "%s holds no runs", path)
+                   : HB_FAIL(HB_BAD_INPUT, "%s has no run \"%s\"; see `hetbench list runs`", path, reference);
+    }
+    *run_id = hb_json_text(row, "run_id");
+    return HB_OK;
+}
+
+const char *hb_store_advice(const hb_store *store) {
+    return store->on_network ? "the database is on a network file system, whose locks may not hold between "
+                               "hosts: give each job its own --db, and join them with `hetbench import`"
+                             : NULL;
+}
