@@ -14,8 +14,9 @@ typedef struct {
     hb_param_kind kind;
     const char *preset; /* the default, or NULL where it depends on the data: `help` then says how */
     const char *help;
-    double least, most;         /* inclusive limits of a number */
-    const char *const *choices; /* ended by NULL */
+    double least, most;          /* inclusive limits of a number */
+    const char *const *choices;  /* ended by NULL */
+    const char *const *variants; /* of `design`: where it means something, ended by NULL; NULL for all */
 } hb_param_spec;
 
 typedef struct {

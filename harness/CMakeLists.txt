@@ -1,5 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
 add_library(hb_harness STATIC
   command.c
   json.c
@@ -8,7 +6,7 @@ add_library(hb_harness STATIC
 )
 target_link_libraries(hb_harness PUBLIC
   hb_core
-  PkgConfig::JANSSON
+  hb_results
 )
 
 add_executable(hetbench main.c)

@@ -25,8 +25,8 @@ typedef struct {
 
 /* One use of the program. */
 typedef struct {
-    hb_arena arena;           /* released when the command returns */
-    const char *command_line; /* quoted so that a shell would repeat it */
+    hb_arena arena; /* released when the command returns */
+    json_t *words;  /* the command line as it was typed */
     const char *summary;
     int argc; /* from the command's name on */
     char **argv;

@@ -23,35 +23,13 @@ static void print_help(FILE *stream) {
     fputs("\n`hetbench COMMAND --help` lists a command's options.\n", stream);
 }
 
-static void print_quoted(FILE *stream, const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
-    if (*word && !word[strspn(word, plain)]) {
-        fputs(word, stream);
-        return;
-    }
-    fputc('\'', stream);
-    for (; *word; word++) {
-        *word == '\'' ? fputs("'\\''", stream) : fputc(*word, stream);
-    }
-    fputc('\'', stream);
-}
-
 /* Must come before argp, which reorders the arguments. */
-static hb_status record_command_line(hb_call *call) {
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream) {
-        return HB_FAIL(HB_NO_MEMORY, "out of host memory");
-    }
-    fputs("hetbench", stream);
+static hb_status record_words(hb_call *call) {
+    HB_TRY(hb_json_own(&call->arena, json_pack("[s]", "hetbench"), &call->words));
     for (int i = 0; i < call->argc; i++) {
-        fputc(' ', stream);
-        print_quoted(stream, call->argv[i]);
+        HB_TRY(hb_json_append(call->words, hb_json_string(call->argv[i])));
     }
-    fclose(stream);
-    call->command_line = text;
-    return hb_arena_own(&call->arena, text, free);
+    return HB_OK;
 }
 
 static hb_status dispatch(hb_call *call) {
@@ -66,7 +44,7 @@ static hb_status dispatch(hb_call *call) {
     }
     for (size_t i = 0; i < HB_COUNT(commands); i++) {
         if (strcmp(name, commands[i].name) == 0) {
-            HB_TRY(record_command_line(call));
+            HB_TRY(record_words(call));
             HB_TRY(
                 hb_arena_printf(&call->arena, &call->argv[0], "hetbench %s", name)); /* for argp's messages */
             call->summary = commands[i].summary;
@@ -91,7 +69,7 @@ int main(int argc, char **argv) {
         call.exit = status == HB_BAD_INPUT ? HB_EXIT_USAGE : HB_EXIT_UNMEASURED;
         hb_tell("%s", hb_error());
         if (call.json && !call.printed) {
-            hb_print_json(&call, json_pack("{so}", "error", hb_json_text(hb_error())));
+            hb_print_json(&call, json_pack("{so}", "error", hb_json_string(hb_error())));
         }
     }
     hb_arena_release(&call.arena);
