@@ -1,0 +1,11 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(DATASETS REQUIRED IMPORTED_TARGET libarchive libxxhash inih)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_library(hb_datasets STATIC
+  array.c blobs.c buffer.c catalogue.c classes.c dataset.c file.c hash.c idx.c npy.c packed.c sample.c
+  stream.c text.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/preview.c csv/read.c)
+hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/digits.csv.gz)
+target_include_directories(hb_datasets SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})

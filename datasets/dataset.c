@@ -1,0 +1,163 @@
+/* Turns a request into a dataset: finds each source, joins the splits and settles the classes. */
+#include "datasets/dataset.h"
+
+#include "datasets/blobs.h"
+#include "datasets/catalogue.h"
+#include "datasets/classes.h"
+#include "datasets/file.h"
+#include "datasets/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_NOTES = 8 };
+
+bool hb_dataset_is_generator(const char *data) {
+    return strcmp(data, "blobs") == 0 || strncmp(data, "blobs:", 6) == 0;
+}
+
+/* A name wins over a file of that name, so that it means the same data in every folder. */
+static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *train, hb_split *test) {
+    if (hb_dataset_is_generator(source->path)) {
+        return hb_about(source->path, hb_blobs_generate(arena, source->path, source->request, train, test));
+    }
+    const hb_catalogue_entry *entries;
+    int count;
+    char *names = "";
+    HB_TRY(hb_catalogue_list(arena, &entries, &count));
+    for (int i = 0; i < count; i++) {
+        if (strcmp(source->path, entries[i].name) == 0) {
+            return hb_catalogue_read(arena, &entries[i], train, test);
+        }
+        HB_TRY(hb_arena_printf(arena, &names, "%s%s, ", names, entries[i].name));
+    }
+    if (access(source->path, F_OK) != 0 && errno == ENOENT) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %sblobs", source->path,
+                       names);
+    }
+    return hb_file_read(arena, source, train);
+}
+
+static hb_status check_request(const hb_dataset_request *request) {
+    if (!request->data || !*request->data) {
+        return HB_FAIL(HB_BAD_INPUT, "no data was given; name a file, a dataset or a generator");
+    }
+    if (request->cols && !hb_dataset_is_generator(request->data)) {
+        return HB_FAIL(HB_BAD_INPUT, "--cols is for generators, and %s is not one", request->data);
+    }
+    if (request->label_column && request->label_index) {
+        return HB_FAIL(HB_BAD_INPUT, "give --label-column or --label-index, not both");
+    }
+    return HB_OK;
+}
+
+/* Only a table that the user gave has a note on its columns. Elsewhere the options would do nothing. */
+static hb_status check_column_options(const hb_dataset_request *request, hb_split *train) {
+    const bool no_label = request->label_column && strcmp(request->label_column, "none") == 0;
+    if (!train->note &&
+        ((request->label_column && !no_label) || request->label_index || request->ignore_columns)) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "%s: --label-column, --label-index and --ignore-columns are for CSV files; "
+                       "give other data its labels with --labels",
+                       request->data);
+    }
+    if (no_label) {
+        train->labels = (hb_labels){0};
+    }
+    return HB_OK;
+}
+
+static hb_status check_match(const hb_split *train, const hb_split *test) {
+    if (test->cols != train->cols) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "the test rows have %" PRId64 " features, and the training rows %" PRId64, test->cols,
+                       train->cols);
+    }
+    for (int64_t col = 0; train->headings && test->headings && col < train->cols; col++) {
+        if (strcasecmp(train->headings[col], test->headings[col]) != 0) {
+            return HB_FAIL(HB_BAD_INPUT,
+                           "feature %" PRId64 " is \"%s\" in the test rows, and \"%s\" in the training rows",
+                           col + 1, hb_text_quotable(test->headings[col]),
+                           hb_text_quotable(train->headings[col]));
+        }
+    }
+    return HB_OK;
+}
+
+static hb_status read_test(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
+                           hb_split *test) {
+    hb_dataset_request for_test = *request;
+    for_test.default_rows = 0;
+    hb_split rows = {0}, own_test = {0};
+    HB_TRY(read_source(arena, &(hb_file){.path = request->test, .request = &for_test, .train = train}, &rows,
+                       &own_test));
+    *test = own_test.rows ? own_test : rows;
+    return hb_about(request->test, check_match(train, test));
+}
+
+static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request, hb_split *train,
+                             hb_split *test) {
+    HB_TRY(read_source(arena, &(hb_file){.path = request->data, .request = request}, train, test));
+    HB_TRY(check_column_options(request, train));
+    if (request->test) {
+        HB_TRY(read_test(arena, request, train, test));
+    }
+    if (request->labels) {
+        HB_TRY(hb_file_read_labels(arena, request->labels, train));
+    }
+    if (!request->test_labels) {
+        return HB_OK;
+    }
+    if (!test->rows || !train->labels.ids) {
+        return HB_FAIL(HB_BAD_INPUT, "--test-labels needs %s",
+                       test->rows ? "labels for the training rows (--labels)" : "test rows (--test)");
+    }
+    return hb_file_read_labels(arena, request->test_labels, test);
+}
+
+static hb_status write_notes(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
+                             const hb_split *test, hb_dataset *dataset) {
+    char **notes;
+    HB_TRY(HB_NEW(arena, notes, MAX_NOTES));
+    dataset->notes = (const char *const *)notes;
+    const char *const sources[][2] = {
+        {request->data, train->note},
+        {request->labels, "the training rows' labels"},
+        {request->test, test->note},
+        {request->test_labels, "the test rows' labels"},
+    };
+    for (size_t i = 0; i < HB_COUNT(sources); i++) {
+        if (sources[i][0] && sources[i][1]) {
+            HB_TRY(hb_arena_printf(arena, &notes[dataset->note_count++], "%s: %s", sources[i][0],
+                                   sources[i][1]));
+        }
+    }
+    int64_t unseen = 0;
+    for (int64_t row = 0; dataset->test.labels && row < dataset->test.rows; row++) {
+        unseen += dataset->test.labels[row] == HB_UNSEEN_CLASS;
+    }
+    return !unseen
+               ? HB_OK
+               : hb_arena_printf(arena, &notes[dataset->note_count++],
+                                 "test rows of a class that no training row has count as errors: %" PRId64,
+                                 unseen);
+}
+
+hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb_dataset *dataset) {
+    hb_split train = {0}, test = {0};
+    char *name;
+    HB_TRY(check_request(request));
+    HB_TRY(read_splits(arena, request, &train, &test));
+    HB_TRY(hb_arena_printf(arena, &name, "%s", basename(request->data)));
+    *dataset = (hb_dataset){.name = name,
+                            .format = train.format,
+                            .train = hb_matrix_of(train.values, NULL, train.rows, train.cols),
+                            .shuffled = hb_dataset_is_generator(request->data)};
+    if (test.rows) {
+        dataset->test = hb_matrix_of(test.values, NULL, test.rows, test.cols);
+    }
+    HB_TRY(hb_classes_assign(arena, &train.labels, &test.labels, dataset));
+    return write_notes(arena, request, &train, &test, dataset);
+}

@@ -1,0 +1,76 @@
+#include "core/random.h"
+#include "datasets/classes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Marks the first `rows` places of a Fisher-Yates shuffle, which do not depend on how many follow. */
+static hb_status choose(int64_t total, int64_t rows, uint64_t seed, bool *chosen) {
+    HB_SCOPED_ARENA(scratch);
+    int64_t *order;
+    HB_TRY(HB_NEW(&scratch, order, total));
+    for (int64_t row = 0; row < total; row++) {
+        order[row] = row;
+    }
+    for (int64_t place = 0; place < rows; place++) {
+        const hb_random random = hb_random_draw(seed, HB_RANDOM_SAMPLE, 0, place);
+        const uint64_t bits = (uint64_t)random.words[0] << 32 | random.words[1];
+        const int64_t pick = place + (int64_t)(bits % (uint64_t)(total - place));
+        chosen[order[pick]] = true;
+        order[pick] = order[place];
+    }
+    return HB_OK;
+}
+
+static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, hb_matrix *sample,
+                        int32_t *labels) {
+    HB_SCOPED_ARENA(scratch);
+    bool *chosen;
+    float *values;
+    HB_TRY(HB_NEW(&scratch, chosen, whole->rows));
+    HB_TRY(choose(whole->rows, sample->rows, seed, chosen));
+    HB_TRY(HB_NEW(arena, values, sample->rows * whole->cols));
+    for (int64_t row = 0, next = 0; row < whole->rows; row++) {
+        if (chosen[row]) {
+            memcpy(values + next * whole->cols, whole->values + row * whole->cols,
+                   whole->cols * sizeof *values);
+            if (labels) {
+                labels[next] = whole->labels[row];
+            }
+            next++;
+        }
+    }
+    sample->values = values;
+    return HB_OK;
+}
+
+static hb_status copy_labels(hb_arena *arena, const hb_dataset *whole, const int32_t *ids, int64_t rows,
+                             hb_labels *labels) {
+    *labels = (hb_labels){.names = (const char **)whole->classes, .name_count = whole->class_count};
+    if (ids) {
+        HB_TRY(HB_NEW(arena, labels->ids, rows));
+        memcpy(labels->ids, ids, rows * sizeof *ids);
+    }
+    return HB_OK;
+}
+
+hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
+                            hb_dataset *sample) {
+    if (rows < 1 || rows > whole->train.rows) {
+        return HB_FAIL(HB_BAD_INPUT, "cannot take %" PRId64 " rows from %s, which has %" PRId64, rows,
+                       whole->name, whole->train.rows);
+    }
+    hb_dataset result = *whole;
+    if (rows < whole->train.rows) {
+        hb_labels train, test;
+        HB_TRY(copy_labels(arena, whole, whole->train.labels, rows, &train));
+        HB_TRY(copy_labels(arena, whole, whole->test.labels, whole->test.rows, &test));
+        result.train = hb_matrix_of(whole->train.values, NULL, rows, whole->train.cols);
+        if (!whole->shuffled) {
+            HB_TRY(gather(arena, &whole->train, seed, &result.train, train.ids));
+        }
+        HB_TRY(hb_classes_assign(arena, &train, &test, &result));
+    }
+    *sample = result;
+    return HB_OK;
+}
