@@ -2,10 +2,13 @@ add_library(hb_harness STATIC
   command.c
   json.c
   output.c
+  commands/export.c
+  commands/import.c
   commands/list.c
 )
 target_link_libraries(hb_harness PUBLIC
   hb_core
+  hb_plots
   hb_results
 )
 

@@ -23,5 +23,5 @@ typedef struct {
     int64_t cases_known;
 } hb_import_counts;
 
-/* Merges runs into the store, all or nothing. `files` is an object of arrays of runs, named by their file. */
+/* Merges runs into the store, all or nothing. `files` is [{path, runs}]. */
 hb_status hb_import_merge(hb_store *store, const json_t *files, hb_import_counts *counts);

@@ -146,9 +146,9 @@ static hb_status merge_run(hb_store *store, const json_t *run, hb_import_counts 
 }
 
 static hb_status merge_files(hb_store *store, const json_t *files, hb_import_counts *counts) {
-    const char *path;
-    const json_t *runs;
-    json_object_foreach((json_t *)files, path, runs) {
+    for (size_t file = 0; file < json_array_size(files); file++) {
+        const char *path = hb_json_text(json_array_get(files, file), "path");
+        const json_t *runs = json_object_get(json_array_get(files, file), "runs");
         for (size_t i = 0; i < json_array_size(runs); i++) {
             const hb_status status = merge_run(store, json_array_get(runs, i), counts);
             if (status != HB_OK) {
