@@ -1,5 +1,7 @@
 #include "harness/command.h"
 
+#include "core/number.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
@@ -9,7 +11,7 @@ enum {
     KEY_DB,
     KEY_OUT,
     KEY_FORCE,
-    KEY_DATA, /* plus the position in data_options */
+    KEY_DATA, /* plus the position in hb_data_option_list */
 };
 
 static const struct argp_option json_options[] = {
@@ -23,7 +25,7 @@ static const struct argp_option out_options[] = {
     {"force", KEY_FORCE, NULL, 0, "Write to --out even if it holds other files", 0},
     {0}};
 
-static const struct argp_option data_options[] = {
+const struct argp_option hb_data_option_list[] = {
     {"labels", KEY_DATA + 0, "FILE", 0, "The training rows' classes", 0},
     {"test", KEY_DATA + 1, "D", 0, "The rows to predict", 0},
     {"test-labels", KEY_DATA + 2, "FILE", 0, "The test rows' classes", 0},
@@ -36,11 +38,26 @@ const char **hb_data_option(hb_data_options *options, const char *name) {
     const char **const fields[] = {&options->labels,       &options->test,        &options->test_labels,
                                    &options->label_column, &options->label_index, &options->ignore_columns};
     for (size_t i = 0; i < HB_COUNT(fields); i++) {
-        if (strcmp(data_options[i].name, name) == 0) {
+        if (strcmp(hb_data_option_list[i].name, name) == 0) {
             return fields[i];
         }
     }
     return NULL;
+}
+
+hb_status hb_data_request(const char *data, const hb_data_options *options, hb_dataset_request *request) {
+    *request = (hb_dataset_request){.data = data,
+                                    .labels = options->labels,
+                                    .test = options->test,
+                                    .test_labels = options->test_labels,
+                                    .label_column = options->label_column,
+                                    .ignore_columns = options->ignore_columns};
+    if (options->label_index &&
+        (hb_parse_count(options->label_index, &request->label_index) != HB_OK || !request->label_index)) {
+        return HB_FAIL(HB_BAD_INPUT, "--label-index: '%s' is not a column's number, counted from 1",
+                       options->label_index);
+    }
+    return HB_OK;
 }
 
 typedef struct {
@@ -60,8 +77,8 @@ static error_t take_shared(int key, char *text, struct argp_state *state) {
         call->db = strcmp(text, "none") == 0 ? NULL : text;
     } else if (key == KEY_OUT) {
         call->out = text;
-    } else if (key >= KEY_DATA && key < KEY_DATA + (int)HB_COUNT(data_options) - 1) {
-        *hb_data_option(&call->data, data_options[key - KEY_DATA].name) = text;
+    } else if (key >= KEY_DATA && key < KEY_DATA + (int)HB_COUNT(hb_data_option_list) - 1) {
+        *hb_data_option(&call->data, hb_data_option_list[key - KEY_DATA].name) = text;
     } else {
         return ARGP_ERR_UNKNOWN;
     }
@@ -103,7 +120,7 @@ hb_status hb_parse_options(hb_call *call, const hb_syntax *syntax, void *target)
     static const struct argp shared[] = {{.options = json_options, .parser = take_shared},
                                          {.options = db_options, .parser = take_shared},
                                          {.options = out_options, .parser = take_shared},
-                                         {.options = data_options, .parser = take_shared}};
+                                         {.options = hb_data_option_list, .parser = take_shared}};
     struct argp_child children[HB_COUNT(shared) + 1] = {{.argp = &shared[0]}};
     for (size_t i = 1, used = 1; i < HB_COUNT(shared); i++) {
         if (syntax->shared & 1U << (i - 1)) {

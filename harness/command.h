@@ -2,7 +2,7 @@
  * A command is one file in harness/commands/, a declaration here, and a line of main.c's table. */
 #pragma once
 
-#include "core/arena.h"
+#include "datasets/dataset.h"
 
 #include <argp.h>
 #include <jansson.h>
@@ -62,8 +62,13 @@ typedef struct {
 /* argp itself ends the program after --help, and with HB_EXIT_USAGE after an unknown option. */
 hb_status hb_parse_options(hb_call *call, const hb_syntax *syntax, void *target);
 
+extern const struct argp_option hb_data_option_list[];
+
 /* The field behind a data option's name, such as "test-labels", or NULL. */
 const char **hb_data_option(hb_data_options *options, const char *name);
+
+/* What to ask hb_dataset_load for. */
+hb_status hb_data_request(const char *data, const hb_data_options *options, hb_dataset_request *request);
 
 /* Prints an object, which it takes over, with `format_version` first. NULL fails as out of memory. */
 hb_status hb_print_json(hb_call *call, json_t *document);
