@@ -5,3 +5,4 @@ target_include_directories(hb_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(hb_core PUBLIC m)
 
 hb_test(core SOURCES test.c LIBRARIES hb_core)
+hb_test(number SOURCES number_test.c LIBRARIES hb_core)

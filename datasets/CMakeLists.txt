@@ -4,8 +4,12 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(hb_datasets STATIC
-  array.c blobs.c buffer.c catalogue.c classes.c dataset.c file.c hash.c idx.c npy.c packed.c sample.c
-  stream.c text.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/preview.c csv/read.c)
+  array.c blobs.c buffer.c catalogue.c classes.c dataset.c file.c hash.c idx.c notes.c npy.c packed.c
+  sample.c stream.c text.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/preview.c csv/read.c)
 hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/digits.csv.gz)
-target_include_directories(hb_datasets SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_include_directories(hb_datasets SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})
+
+hb_test(datasets SOURCES tests/datasets.c tests/support.c LIBRARIES hb_datasets OpenMP::OpenMP_C PkgConfig::DATASETS)
+hb_test(datasets_arrays SOURCES tests/arrays.c tests/support.c LIBRARIES hb_datasets PkgConfig::DATASETS)
+hb_test(datasets_csv SOURCES tests/csv.c tests/support.c LIBRARIES hb_datasets PkgConfig::DATASETS)

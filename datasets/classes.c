@@ -169,3 +169,11 @@ hb_status hb_classes_assign(hb_arena *arena, const hb_labels *train, const hb_la
     HB_TRY(renumber(&order, train, &dataset->train));
     return test->ids ? renumber(&order, test, &dataset->test) : HB_OK;
 }
+
+hb_status hb_classes_count_rows(hb_arena *arena, const hb_dataset *dataset, int64_t **sizes) {
+    HB_TRY(HB_NEW(arena, *sizes, dataset->class_count));
+    for (int64_t row = 0; dataset->train.labels && row < dataset->train.rows; row++) {
+        (*sizes)[dataset->train.labels[row]]++;
+    }
+    return HB_OK;
+}

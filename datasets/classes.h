@@ -17,3 +17,6 @@ hb_labels hb_label_list_finish(hb_label_list *list);
    place to match. Where all are numbers, 1, +1 and 1.0 are one class. */
 hb_status hb_classes_assign(hb_arena *arena, const hb_labels *train, const hb_labels *test,
                             hb_dataset *dataset);
+
+/* How many training rows each class has. */
+hb_status hb_classes_count_rows(hb_arena *arena, const hb_dataset *dataset, int64_t **sizes);

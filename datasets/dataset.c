@@ -5,14 +5,13 @@
 #include "datasets/catalogue.h"
 #include "datasets/classes.h"
 #include "datasets/file.h"
+#include "datasets/notes.h"
 #include "datasets/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MAX_NOTES = 8 };
 
 bool hb_dataset_is_generator(const char *data) {
     return strcmp(data, "blobs") == 0 || strncmp(data, "blobs:", 6) == 0;
@@ -117,34 +116,6 @@ static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request,
     return hb_file_read_labels(arena, request->test_labels, test);
 }
 
-static hb_status write_notes(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
-                             const hb_split *test, hb_dataset *dataset) {
-    char **notes;
-    HB_TRY(HB_NEW(arena, notes, MAX_NOTES));
-    dataset->notes = (const char *const *)notes;
-    const char *const sources[][2] = {
-        {request->data, train->note},
-        {request->labels, "the training rows' labels"},
-        {request->test, test->note},
-        {request->test_labels, "the test rows' labels"},
-    };
-    for (size_t i = 0; i < HB_COUNT(sources); i++) {
-        if (sources[i][0] && sources[i][1]) {
-            HB_TRY(hb_arena_printf(arena, &notes[dataset->note_count++], "%s: %s", sources[i][0],
-                                   sources[i][1]));
-        }
-    }
-    int64_t unseen = 0;
-    for (int64_t row = 0; dataset->test.labels && row < dataset->test.rows; row++) {
-        unseen += dataset->test.labels[row] == HB_UNSEEN_CLASS;
-    }
-    return !unseen
-               ? HB_OK
-               : hb_arena_printf(arena, &notes[dataset->note_count++],
-                                 "test rows of a class that no training row has count as errors: %" PRId64,
-                                 unseen);
-}
-
 hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb_dataset *dataset) {
     hb_split train = {0}, test = {0};
     char *name;
@@ -159,5 +130,5 @@ hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb
         dataset->test = hb_matrix_of(test.values, NULL, test.rows, test.cols);
     }
     HB_TRY(hb_classes_assign(arena, &train.labels, &test.labels, dataset));
-    return write_notes(arena, request, &train, &test, dataset);
+    return hb_notes_write(arena, request, &train, &test, dataset);
 }

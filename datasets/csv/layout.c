@@ -50,6 +50,11 @@ static bool counts_the_columns(const hb_preview *preview, int index) {
            (strpbrk(record[1].cells[0].text, ".,") && strpbrk(hb_cell_at(&record[1], 1).text, ".,"));
 }
 
+/* As numpy.savetxt writes them. A spreadsheet's #DIV/0! is no comment. */
+static bool is_comment(const hb_record *record) {
+    return strcmp(record->cells[0].text, "#") == 0 || strncmp(record->cells[0].text, "# ", 2) == 0;
+}
+
 /* A row with a bad cell must count as data, and be refused, rather than vanish as a title. */
 static bool is_data(const hb_preview *preview, int index, const hb_file *file) {
     const hb_record *record = &preview->records[index], *last = &preview->records[preview->count - 1];
@@ -61,13 +66,14 @@ static bool is_data(const hb_preview *preview, int index, const hb_file *file) {
         words += kind == HB_CELL_TEXT && !is_text_column(preview, later_half, column);
     }
     if (names_the_label(preview, index, file->request->label_column) || counts_the_columns(preview, index) ||
-        (words && record->cells[0].text[0] == '#')) {
+        is_comment(record)) {
         return false;
     }
     if (!values) {
         return file->labels_only && !words && record->cells[0].kind != HB_CELL_EMPTY;
     }
-    return values > words || (values == words && record->filled == last->filled);
+    const bool below_header = index > 0 && record[-1].filled == last->filled;
+    return values > words || (record->filled == last->filled && (values == words || below_header));
 }
 
 /* Of the rows above the data, the last that could head it; but one that names the label beats a row of units.
@@ -76,7 +82,7 @@ static const hb_record *find_header(const hb_preview *preview, int first, const 
     const hb_record *header = NULL, *data = &preview->records[first];
     for (int i = 0; i < first; i++) {
         const hb_record *record = &preview->records[i];
-        const bool comment = record->cells[0].text[0] == '#' && record->count != data->count;
+        const bool comment = is_comment(record) && record->count != data->count;
         const bool corner = record->cells[0].kind == HB_CELL_EMPTY && record->filled == data->filled - 1;
         if (!comment && (record->filled > 1 || data->filled == 1 || corner)) {
             header = record;
@@ -152,7 +158,7 @@ hb_status hb_layout_find(hb_arena *arena, const hb_preview *preview, const hb_fi
     HB_TRY(HB_NEW(arena, layout->columns, layout->width));
     for (int64_t column = 0; column < layout->width; column++) {
         const char *heading = header ? hb_cell_at(header, column - shift).text : "";
-        /* numpy.savetxt writes its header as a comment. */
+        /* A header may be written as a comment. */
         layout->columns[column].heading = heading + (column == 0 && strncmp(heading, "# ", 2) == 0 ? 2 : 0);
         layout->columns[column].is_text = is_text_column(preview, first, column);
     }

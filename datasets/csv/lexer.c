@@ -11,7 +11,7 @@ hb_status hb_lexer_start(hb_arena *arena, char delimiter, hb_lexer *lexer) {
     HB_TRY(HB_NEW(arena, lexer->parser, 1));
     csv_init(lexer->parser, CSV_REPALL_NL | CSV_APPEND_NULL);
     csv_set_delim(lexer->parser, delimiter);
-    csv_set_blk_size(lexer->parser, 1 << 16);
+    csv_set_blk_size(lexer->parser, HB_MAX_LINE_BYTES / 8);
     lexer->line = 1;
     return hb_arena_own(arena, lexer->parser, release);
 }
@@ -57,7 +57,7 @@ static void take_cell(void *bytes, size_t size, void *context) {
     }
     lexer->status = lexer->on_cell(lexer->context, text);
     lexer->column++;
-    for (const char *next = text; lexer->parser->quoted && (next = strchr(next, '\n')); next++) {
+    for (const char *next = text; lexer->seen_quote && (next = strchr(next, '\n')); next++) {
         lexer->quoted_lines++;
     }
 }
@@ -75,6 +75,7 @@ static void take_line_end(int terminator, void *context) {
 }
 
 hb_status hb_lexer_feed(hb_lexer *lexer, const char *text, size_t size) {
+    lexer->seen_quote = lexer->seen_quote || memchr(text, '"', size);
     const char *nul = memchr(text, 0, size);
     const size_t clean = nul ? (size_t)(nul - text) : size;
     const size_t parsed = csv_parse(lexer->parser, text, clean, take_cell, take_line_end, lexer);

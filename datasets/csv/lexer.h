@@ -19,6 +19,7 @@ typedef struct {
     struct csv_parser *parser;
     hb_status status;
     int64_t quoted_lines;
+    bool seen_quote; /* until then, no cell need be searched for line breaks */
     bool after_return;
 } hb_lexer;
 

@@ -93,12 +93,10 @@ static hb_status on_line_end(void *context) {
     if (!reader->taken) {
         return HB_OK;
     }
-    for (int64_t index = reader->taken; index < reader->layout.width; index++) {
-        if (reader->layout.columns[index].role != HB_COLUMN_IGNORED) {
-            hb_set_error("the row ends after %" PRId64 " of %" PRId64 " columns", reader->taken,
-                         reader->layout.width);
-            return at(reader, (place){reader->lexer.line, reader->taken}, HB_BAD_INPUT);
-        }
+    if (reader->taken < reader->layout.width) {
+        hb_set_error("the row ends after %" PRId64 " of %" PRId64 " columns", reader->taken,
+                     reader->layout.width);
+        return at(reader, (place){reader->lexer.line, reader->taken}, HB_BAD_INPUT);
     }
     reader->rows++;
     reader->taken = reader->features = 0;

@@ -1,0 +1,59 @@
+#include "datasets/notes.h"
+
+#include "datasets/classes.h"
+#include "datasets/text.h"
+
+#include <inttypes.h>
+
+static hb_status note_unseen_classes(hb_arena *arena, const hb_dataset *dataset, char **note) {
+    int64_t unseen = 0;
+    for (int64_t row = 0; dataset->test.labels && row < dataset->test.rows; row++) {
+        unseen += dataset->test.labels[row] == HB_UNSEEN_CLASS;
+    }
+    if (!unseen) {
+        return HB_OK;
+    }
+    return hb_arena_printf(arena, note,
+                           "test rows of a class that no training row has count as errors: %" PRId64, unseen);
+}
+
+/* Labels are compared byte for byte, so a slip in typing one shows up as a class of its own. */
+static hb_status note_lone_classes(hb_arena *arena, const hb_dataset *dataset, char **note) {
+    int64_t *sizes, lone = 0;
+    const char *example = "";
+    HB_TRY(hb_classes_count_rows(arena, dataset, &sizes));
+    for (int32_t i = 0; i < dataset->class_count; i++) {
+        if (sizes[i] == 1 && !lone++) {
+            example = dataset->classes[i];
+        }
+    }
+    if (!lone) {
+        return HB_OK;
+    }
+    return hb_arena_printf(arena, note, "classes with only one row: %" PRId64 " of %d, such as \"%s\"", lone,
+                           dataset->class_count, hb_text_quotable(example));
+}
+
+hb_status hb_notes_write(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
+                         const hb_split *test, hb_dataset *dataset) {
+    const char *const sources[][2] = {
+        {request->data, train->note},
+        {request->labels, "the training rows' labels"},
+        {request->test, test->note},
+        {request->test_labels, "the test rows' labels"},
+    };
+    char **notes;
+    int32_t count = 0;
+    HB_TRY(HB_NEW(arena, notes, HB_COUNT(sources) + 2));
+    for (size_t i = 0; i < HB_COUNT(sources); i++) {
+        if (sources[i][0] && sources[i][1]) {
+            HB_TRY(hb_arena_printf(arena, &notes[count++], "%s: %s", sources[i][0], sources[i][1]));
+        }
+    }
+    HB_TRY(note_lone_classes(arena, dataset, &notes[count]));
+    count += notes[count] != NULL;
+    HB_TRY(note_unseen_classes(arena, dataset, &notes[count]));
+    dataset->note_count = count + (notes[count] != NULL);
+    dataset->notes = (const char *const *)notes;
+    return HB_OK;
+}

@@ -1,0 +1,201 @@
+#include "datasets/catalogue.h"
+#include "datasets/packed.h"
+#include "datasets/tests/support.h"
+
+#include <omp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static hb_dataset sample_of(const hb_dataset *whole, int64_t rows, uint64_t seed) {
+    hb_dataset sample;
+    assert_ok(hb_dataset_sample(&arena, whole, rows, seed, &sample));
+    return sample;
+}
+
+/* Stored results name their data by its hash, so neither the data nor the hash may ever change. */
+static void hashes_are_the_same_on_every_machine(void **state) {
+    (void)state;
+    const char *const cases[][2] = {{"iris", "96dfa5d433f2579b"},
+                                    {"digits", "52c47eb5f00bcc36"},
+                                    {"blobs:rows=2k,cols=301,test=5", "4c8d9bf55258f7cc"}};
+    for (size_t i = 0; i < 2 * HB_COUNT(cases); i++) {
+        omp_set_num_threads(i % 2 ? 1 : 3);
+        const hb_dataset dataset = LOAD(.data = cases[i / 2][0]);
+        const hb_data_hash hash = hb_dataset_hash(&dataset);
+        assert_string_equal(hash.text, cases[i / 2][1]);
+    }
+}
+
+static void the_hash_covers_shape_values_and_labels(void **state) {
+    (void)state;
+    const char *const texts[] = {"1,2\n3,4\n", "1,2,3,4\n", "1,2\n3,5\n", "1,2,a\n3,4,b\n", "1,2,b\n3,4,a\n"};
+    hb_data_hash hashes[HB_COUNT(texts)];
+    for (size_t i = 0; i < HB_COUNT(texts); i++) {
+        const hb_dataset dataset = LOAD(.data = write_text("t.csv", texts[i]));
+        hashes[i] = hb_dataset_hash(&dataset);
+        for (size_t other = 0; other < i; other++) {
+            assert_string_not_equal(hashes[i].text, hashes[other].text);
+        }
+    }
+}
+
+static void blobs_noise_is_standard_normal_and_uncorrelated(void **state) {
+    (void)state;
+    const hb_matrix noise = LOAD(.data = "blobs:rows=50k,cols=10,spread=0").train;
+    double moments[5] = {0}, neighbours = 0, below_one = 0;
+    const int count = 500000;
+    for (int i = 0; i < count; i++) {
+        for (int power = 1; power <= 4; power++) {
+            moments[power] += pow(noise.values[i], power) / count;
+        }
+        neighbours += noise.values[i] * noise.values[(i + 1) % count];
+        below_one += noise.values[i] < 1;
+    }
+    assert_near(moments[1], 0, 0.005);
+    assert_near(moments[2], 1, 0.007);
+    assert_near(moments[3], 0, 0.02);
+    assert_near(moments[4], 3, 0.05);
+    assert_near(neighbours / count, 0, 0.005);
+    assert_near(below_one / count, 0.841345, 0.002);
+}
+
+static void blobs_lie_round_centres_of_the_given_spread(void **state) {
+    (void)state;
+    const hb_dataset blobs = LOAD(.data = "blobs:rows=40,cols=4000,classes=3,spread=5,test=1");
+    assert_int_equal(blobs.class_count, 3);
+    for (int row = 0; row < 40; row++) {
+        double distance = 0;
+        for (int col = 0; col < 4000; col++) {
+            distance += pow(blobs.train.values[row * 4000 + col] - blobs.test.values[col], 2) / 4000;
+        }
+        const double expected = blobs.train.labels[row] == blobs.test.labels[0] ? 2 : 2 + 2 * 25;
+        assert_near(distance, expected, 0.1 * expected);
+    }
+}
+
+static void blobs_are_nested_and_their_settings_checked(void **state) {
+    (void)state;
+    const hb_dataset large = LOAD(.data = "blobs:cols=99", .cols = 3, .default_rows = 500);
+    const hb_dataset small = LOAD(.data = "blobs:rows=9,cols=3", .default_rows = 500),
+                     sample = sample_of(&large, 9, 4);
+    assert_int_equal(large.train.rows, 500);
+    assert_values(&sample.train, 9, 3, small.train.values);
+    assert_memory_equal(sample.train.labels, small.train.labels, 9 * sizeof(int32_t));
+    assert_memory_not_equal(LOAD(.data = "blobs:rows=9,cols=3,seed=2").train.values, small.train.values, 4);
+    assert_refused("colour: no such setting", .data = "blobs:colour=1");
+    assert_refused("rows: \"1.5\" is not a whole", .data = "blobs:rows=1.5");
+    assert_refused("classes must", .data = "blobs:classes=0");
+    assert_refused("the memory holds", .data = "blobs:rows=1e18");
+    assert_refused("--cols is for generators", .data = "iris", .cols = 2);
+}
+
+static void samples_are_nested_seeded_and_in_order(void **state) {
+    (void)state;
+    const hb_dataset whole =
+        LOAD(.data = write_text("t.csv", "0,a\n1,b\n2,c\n3,d\n4,e\n5,f\n6,g\n7,h\n"), .test = "t.csv");
+    int first_picks[8] = {0};
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        unsigned smaller = 0;
+        for (int rows = 1; rows <= 8; rows++) {
+            const hb_dataset sample = sample_of(&whole, rows, seed);
+            unsigned chosen = 0;
+            for (int row = 0; row < rows; row++) {
+                const int source = (int)sample.train.values[row];
+                assert_true(1U << source > chosen);
+                chosen |= 1U << source;
+                assert_int_equal(sample.classes[sample.train.labels[row]][0], 'a' + source);
+                assert_int_equal(sample.test.labels[source], sample.train.labels[row]);
+                first_picks[source] += rows == 1;
+            }
+            assert_int_equal(sample.class_count, rows);
+            assert_int_equal(chosen & smaller, smaller);
+            assert_int_equal(sample.test.labels[0] == HB_UNSEEN_CLASS, !(chosen & 1));
+            smaller = chosen;
+        }
+    }
+    for (int row = 0; row < 8; row++) {
+        assert_in_range(first_picks[row], 25, 75);
+    }
+    hb_dataset sample;
+    assert_fails(hb_dataset_sample(&arena, &whole, 9, 1, &sample), HB_BAD_INPUT,
+                 "9 rows from t.csv, which has 8");
+}
+
+static void assert_shard(const hb_matrix *mapped, hb_matrix expected) {
+    assert_values(mapped, expected.rows, expected.cols, expected.values);
+    assert_true(mapped->first == expected.first && mapped->total == expected.total && mapped->labels);
+    assert_memory_equal(mapped->labels, expected.labels, expected.rows * sizeof(int32_t));
+}
+
+static void a_packed_file_gives_each_rank_its_shard(void **state) {
+    (void)state;
+    const hb_dataset whole = LOAD(.data = "blobs:rows=5001,cols=13,test=2");
+    hb_dataset mapped;
+    assert_ok(hb_packed_write("packed", &whole));
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        for (int rank = 0; rank < ranks; rank++) {
+            HB_SCOPED_ARENA(scratch);
+            assert_ok(hb_packed_map(&scratch, "packed", rank, ranks, &mapped));
+            assert_shard(&mapped.train, hb_matrix_shard(whole.train, rank, ranks));
+            assert_shard(&mapped.test, hb_matrix_shard(whole.test, rank, ranks));
+            assert_string_equal(mapped.name, whole.name);
+            assert_string_equal(mapped.classes[mapped.class_count - 1], "15");
+        }
+    }
+    assert_int_equal(truncate("packed", 100000), 0);
+    assert_fails(hb_packed_map(&arena, "packed", 0, 1, &mapped), HB_FAILED, "not a complete");
+    assert_fails(hb_packed_write("/dev/full", &whole), HB_FAILED, "No space");
+
+    const hb_dataset bare = LOAD(.data = "iris", .label_column = "none");
+    assert_ok(hb_packed_write("packed", &bare));
+    assert_ok(hb_packed_map(&arena, "packed", 0, 1, &mapped));
+    assert_true(!mapped.train.labels && !mapped.class_count && !mapped.test.total && !mapped.test.values);
+}
+
+static void the_catalogue_describes_what_it_loads(void **state) {
+    (void)state;
+    const hb_catalogue_entry *entries;
+    int count;
+    assert_ok(hb_catalogue_list(&arena, &entries, &count));
+    assert_true(count >= 3 && !entries[0].missing);
+    for (int i = 0; i < count; i++) {
+        assert_true(entries[i].description && entries[i].credit);
+        if (!entries[i].missing) {
+            const hb_dataset dataset = LOAD(.data = entries[i].name);
+            assert_int_equal(dataset.test.rows, entries[i].test_rows);
+            assert_int_equal(dataset.class_count, entries[i].classes);
+        }
+    }
+    assert_refused("irsi: no such file or dataset; the names are iris, ", .data = "irsi");
+}
+
+static void a_missing_set_names_its_package_and_is_found_in_the_cache(void **state) {
+    (void)state;
+    hb_catalogue_entry entry = {
+        .name = "set", .rows = 1, .cols = 2, .data = "t.csv", .folder = "absent", .package = "dataset-set"};
+    hb_split train, test;
+    assert_int_equal(setenv("HETBENCH_CACHE", ".", 1) || mkdir("set", 0700), 0);
+    assert_ok(hb_catalogue_locate(&arena, &entry));
+    assert_fails(hb_catalogue_read(&arena, &entry, &train, &test), HB_UNAVAILABLE,
+                 "apt-get install dataset-set");
+    write_text("set/t.csv", "1,2,a\n");
+    assert_ok(hb_catalogue_locate(&arena, &entry));
+    assert_ok(hb_catalogue_read(&arena, &entry, &train, &test));
+    write_text("set/t.csv", "1,a\n");
+    assert_fails(hb_catalogue_read(&arena, &entry, &train, &test), HB_BAD_INPUT, "1 by 1, and set is 1 by 2");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hashes_are_the_same_on_every_machine),
+        cmocka_unit_test(the_hash_covers_shape_values_and_labels),
+        cmocka_unit_test(blobs_noise_is_standard_normal_and_uncorrelated),
+        cmocka_unit_test(blobs_lie_round_centres_of_the_given_spread),
+        cmocka_unit_test(blobs_are_nested_and_their_settings_checked),
+        cmocka_unit_test(samples_are_nested_seeded_and_in_order),
+        cmocka_unit_test(a_packed_file_gives_each_rank_its_shard),
+        cmocka_unit_test(the_catalogue_describes_what_it_loads),
+        cmocka_unit_test(a_missing_set_names_its_package_and_is_found_in_the_cache),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+}
