@@ -2,12 +2,14 @@ add_library(hb_harness STATIC
   command.c
   json.c
   output.c
+  commands/data.c
   commands/export.c
   commands/import.c
   commands/list.c
 )
 target_link_libraries(hb_harness PUBLIC
   hb_core
+  hb_datasets
   hb_plots
   hb_results
 )

@@ -11,6 +11,7 @@ static const struct {
     const char *summary; /* NULL hides a command that is not for users */
 } commands[] = {
     {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
+    {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
     {"export", hb_command_export, "Write stored results to standard output"},
     {"import", hb_command_import, "Add results from exports or other databases"},
 };
