@@ -6,6 +6,7 @@ add_library(hb_harness STATIC
   commands/export.c
   commands/import.c
   commands/list.c
+  commands/report.c
 )
 target_link_libraries(hb_harness PUBLIC
   hb_core

@@ -83,3 +83,4 @@ hb_command hb_command_data;
 hb_command hb_command_export;
 hb_command hb_command_import;
 hb_command hb_command_list;
+hb_command hb_command_report;

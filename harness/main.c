@@ -12,6 +12,7 @@ static const struct {
 } commands[] = {
     {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
+    {"report", hb_command_report, "Write a stored run as a page with figures"},
     {"export", hb_command_export, "Write stored results to standard output"},
     {"import", hb_command_import, "Add results from exports or other databases"},
 };

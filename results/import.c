@@ -48,7 +48,11 @@ static hb_status parse_export(hb_arena *arena, const char *path, const char *tex
                        "%s has format version %g, newer than this hetbench's %d: update hetbench", path,
                        version, HB_EXPORT_VERSION);
     }
-    if (version != HB_EXPORT_VERSION || !json_is_array(json_object_get(parsed, "runs"))) {
+    if (json_object_get(parsed, "run_id") && json_object_get(parsed, "cases")) { /* from `run --json` */
+        json_object_del(parsed, "format_version");
+        HB_TRY(hb_json_own(arena, json_pack("{s[O]}", "runs", parsed), document));
+    }
+    if (version != HB_EXPORT_VERSION || !json_is_array(json_object_get(*document, "runs"))) {
         return HB_FAIL(HB_BAD_INPUT,
                        "%s is not from `hetbench export`: it needs \"format_version\" and \"runs\"", path);
     }

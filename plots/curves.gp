@@ -1,0 +1,24 @@
+height = |labels| > 17 ? 120 + 20 * |labels| : 460
+margin = (last / first)**0.05
+count(x) = x >= 1e6 ? sprintf("%.3gM", x / 1e6) : x >= 1e4 ? sprintf("%.3gk", x / 1e3) : sprintf("%g", x)
+set logscale x
+set xrange [first / margin:last * margin]
+set xtics ()
+do for [i=1:|ticks|] { set xtics add (count(ticks[i]) ticks[i]) }
+evaluate log_ticks("y")
+set format y "%g"
+set xlabel axis
+set ylabel quantity
+set grid xtics ytics linestyle 100
+set key outside right top reverse Left samplen 3 spacing 1.2
+
+do for [format in formats] {
+    evaluate open(format)
+    plot for [i=1:|labels|] data index i - 1 using 1:2:(either($3, $2)):(either($4, $2)) \
+             with yerrorbars pointtype -1 linecolor rgb colour(i) notitle, \
+         for [i=1:|labels|] data index i - 1 using 1:2:(0):($5 * $2 * ((2.5 * most / least)**0.06 - 1)) \
+             with vectors head linewidth 1.5 linecolor rgb colour(i) notitle, \
+         for [i=1:|labels|] data index i - 1 using 1:2 with linespoints linewidth 2 dashtype earlier(i) % 5 + 1 \
+             pointtype mark(i) pointsize 0.8 linecolor rgb colour(i) title shorten(labels[i], 48)
+    unset output
+}

@@ -1,0 +1,13 @@
+height = 150 + 36 * |labels|
+evaluate label_rows
+set rmargin at screen 0.96
+set xrange [first:last]
+set xlabel "time since the run began (ms)"
+set grid xtics linestyle 100
+
+do for [format in formats] {
+    evaluate open(format)
+    plot data using 3:1:3:4:($1 - 0.36):($1 + 0.36):(light[abs(int($2)) % 4 + 1]) with boxxyerror \
+             fillstyle solid border rgb "#555555" linewidth 0.5 fillcolor rgb variable
+    unset output
+}
