@@ -10,6 +10,10 @@ hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/dig
 target_include_directories(hb_datasets SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})
 
-hb_test(datasets SOURCES tests/datasets.c tests/support.c LIBRARIES hb_datasets OpenMP::OpenMP_C PkgConfig::DATASETS)
-hb_test(datasets_arrays SOURCES tests/arrays.c tests/support.c LIBRARIES hb_datasets PkgConfig::DATASETS)
-hb_test(datasets_csv SOURCES tests/csv.c tests/support.c LIBRARIES hb_datasets PkgConfig::DATASETS)
+if(HETBENCH_TESTS)
+  add_library(hb_datasets_testing STATIC tests/support.c)
+  target_link_libraries(hb_datasets_testing PUBLIC hb_datasets PRIVATE PkgConfig::DATASETS PkgConfig::CMOCKA)
+endif()
+hb_test(datasets SOURCES tests/datasets.c LIBRARIES hb_datasets_testing OpenMP::OpenMP_C)
+hb_test(datasets_arrays SOURCES tests/arrays.c LIBRARIES hb_datasets_testing)
+hb_test(datasets_csv SOURCES tests/csv.c LIBRARIES hb_datasets_testing)

@@ -48,9 +48,9 @@ static void make_normal(const uint32_t *words, int64_t pairs, float *normal) {
 }
 
 static void draw_row(const blobs_settings *settings, uint32_t stream, int64_t row, float *values) {
+    uint32_t words[BATCH] = {0};
     for (int64_t first = 0; first < settings->cols; first += BATCH) {
         const int64_t count = hb_min(BATCH, settings->cols - first), draws = hb_divide_up(count, 4);
-        uint32_t words[BATCH];
         float normal[BATCH];
         for (int64_t i = 0; i < draws; i++) {
             const hb_random random =

@@ -112,7 +112,8 @@ hb_status hb_file_read(hb_arena *arena, const hb_file *file, hb_split *split) {
 
 /* Above a column of words, a heading shows only as one line too many whose word is never used again. */
 static bool starts_with_heading(const hb_split *labels, int64_t rows) {
-    bool heading = labels->rows == rows + 1 && isnan(hb_text_to_double(labels->labels.names[0]));
+    bool heading =
+        labels->rows == rows + 1 && labels->labels.names && isnan(hb_text_to_double(labels->labels.names[0]));
     for (int64_t row = 1; heading && row < labels->rows; row++) {
         heading = labels->labels.ids[row] != 0;
     }

@@ -12,7 +12,7 @@ static hb_status choose(int64_t total, int64_t rows, uint64_t seed, bool *chosen
     for (int64_t row = 0; row < total; row++) {
         order[row] = row;
     }
-    for (int64_t place = 0; place < rows; place++) {
+    for (int64_t place = 0; place < rows && place < total; place++) {
         const hb_random random = hb_random_draw(seed, HB_RANDOM_SAMPLE, 0, place);
         const uint64_t bits = (uint64_t)random.words[0] << 32 | random.words[1];
         const int64_t pick = place + (int64_t)(bits % (uint64_t)(total - place));

@@ -20,8 +20,7 @@ static void tables_as_people_save_them_give_the_clean_result(void **state) {
         "# x,y,kind\n1.5,-2,b\n3.25,40,a\n5,0.5,b\n",
         "\"x, in\nmm\",\"y\",\"kind\"\n\"1,5\",\"-2\",\"b\"\n\"3,25\",\" 40 \",a\n5,\"0,5\",b\n",
         "\xef\xbb\xbf\"x\",y,kind\r\n1.5,-2,b\r\n3.25,40,a\r\n5,0.5,b\r\n",
-        "\xef\xbb\xbf"
-        "1.5,-2,b\r3.25,40,a\r5,0.5,b\r",
+        "\ufeff1.5,-2,b\r3.25,40,a\r5,0.5,b\r",
         "Survey, second try\nYear,2024\n\nx,y,kind\n\n1.5,-2,b\n,,\n3.25,40,a\n5,0.5,b\n\n \n",
         "sep=;\nSurvey;;\n;;\nx;y;kind\n1,5;-2;b\n3,25;40;a\n5;0,5;b\n",
         " x , y , kind\n 1.5 ,\t−2 , b\n3.25\xc2\xa0, 40, a\n5, 0.5, b \n",
