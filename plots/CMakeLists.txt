@@ -3,3 +3,5 @@ add_library(hb_plots STATIC
   table.c words.c)
 hb_embed(hb_plots hb_plots_files page.html style.gp curves.gp rows.gp phases.gp timeline.gp)
 target_link_libraries(hb_plots PUBLIC hb_results)
+
+hb_test(plots SOURCES test.c LIBRARIES hb_plots)

@@ -120,7 +120,7 @@ hb_status hb_draw_speedup(const hb_series_set *set, hb_drawing *drawing) {
         return HB_OK;
     }
     char note[256];
-    snprintf(note, sizeof note, "single took %s. Bars show the 95%% interval, from six samples up.%s",
+    snprintf(note, sizeof note, "single ran for %s. Bars show the 95%% interval, from six samples up.%s",
              hb_quantity_range(fastest < slowest ? fastest : NAN, slowest, "s").text,
              bounded ? " Arrows: at least, as single timed out." : "");
     return draw_readings(set, speedup_of, "Speedup", "speedup over single (×)", "×", note, drawing);

@@ -10,7 +10,8 @@ set format y "%g"
 set xlabel axis
 set ylabel quantity
 set grid xtics ytics linestyle 100
-set key outside right top reverse Left samplen 3 spacing 1.2
+set rmargin at screen 0.9 - label_width
+set key at graph 1.01, 1 left top reverse Left samplen 3 spacing 1.2 maxcolumns 1
 
 do for [format in formats] {
     evaluate open(format)
@@ -19,6 +20,6 @@ do for [format in formats] {
          for [i=1:|labels|] data index i - 1 using 1:2:(0):($5 * $2 * ((2.5 * most / least)**0.06 - 1)) \
              with vectors head linewidth 1.5 linecolor rgb colour(i) notitle, \
          for [i=1:|labels|] data index i - 1 using 1:2 with linespoints linewidth 2 dashtype earlier(i) % 5 + 1 \
-             pointtype mark(i) pointsize 0.8 linecolor rgb colour(i) title shorten(labels[i], 48)
+             pointtype mark(i) pointsize 0.8 linecolor rgb colour(i) title shown(labels[i], 48)
     unset output
 }

@@ -17,6 +17,8 @@ static void put_string(FILE *script, const char *text) {
         if (control) {
             fputc(' ', script);
             text += control - 1;
+        } else if (strncmp(text, "&#x", 3) == 0) {
+            fputs("&\u200B", script); /* the SVG terminal would take it for an entity */
         } else if (strchr("\"'`\\@#;{}", *text)) {
             fprintf(script, "\\0%03o", (unsigned)*text);
         } else {
@@ -37,7 +39,25 @@ static void put_value(FILE *script, const json_t *value) {
     }
 }
 
+/* The characters that a server's few fonts may lack: those past Cyrillic, but for punctuation and signs. */
+static void put_rare_characters(FILE *script, const json_t *variables) {
+    char *all = json_dumps(variables, 0);
+    bool rare = false;
+    fputs("rare = \"", script);
+    for (const unsigned char *byte = (unsigned char *)all; byte && *byte; byte++) {
+        if ((*byte & 0xC0) != 0x80) {
+            rare = *byte >= 0xD4 && !(*byte == 0xE2 && byte[1] <= 0x8B);
+        }
+        if (rare) {
+            fputc(*byte, script);
+        }
+    }
+    fputs("\"\n", script);
+    free(all);
+}
+
 void hb_gnuplot_assign(FILE *script, const json_t *variables) {
+    put_rare_characters(script, variables);
     const char *name;
     const json_t *value;
     json_object_foreach((json_t *)variables, name, value) {

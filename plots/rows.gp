@@ -1,6 +1,5 @@
 height = 170 + 30 * |labels|
-evaluate label_rows
-evaluate value_rows
+set rmargin at screen 0.9
 evaluate log_ticks("x")
 set format x "%g"
 set xlabel quantity
@@ -8,6 +7,8 @@ set grid xtics ytics linestyle 100
 
 do for [format in formats] {
     evaluate open(format)
+    evaluate label_rows
+    evaluate value_rows
     plot for [i=1:|labels|] data index i - 1 using 2:(i):($5 * $2 * ((2.5 * most / least)**0.04 - 1)):(0) \
              with vectors head linewidth 1.5 linecolor rgb colour(i), \
          for [i=1:|labels|] data index i - 1 using 2:(i):(either($3, $2)):(either($4, $2)) \

@@ -1,14 +1,14 @@
 # What all figures share. A figure sets `height`, then for each format evaluates open(format) and plots.
 data = name . ".dat"
-width = 800
+width = 900
 formats = "svg png pdf"
 terminal(format) = \
     format eq "svg" ? sprintf("svg size %d,%d dynamic font 'Arial,13' background 'white'", width, height) : \
-    format eq "png" ? sprintf("pngcairo size %d,%d font 'Arial,10' fontscale 2 linewidth 2 pointscale 2", \
+    format eq "png" ? sprintf("pngcairo size %d,%d font 'Arial,10' fontscale 2 linewidth 2 pointscale 2.8", \
                               2 * width, 2 * height) : \
-    sprintf("pdfcairo size %fin,%fin font 'Arial,10' fontscale 0.5 linewidth 0.6 pointscale 0.6", \
+    sprintf("pdfcairo size %fin,%fin font 'Arial,10' fontscale 0.5 linewidth 0.6 pointscale 0.85", \
             width / 144.0, height / 144.0)
-open(format) = "set terminal " . terminal(format) . " noenhanced; set output name . '." . format . "'"
+open(format) = "set terminal " . terminal(format) . " noenhanced; set output name . '." . format . "'; " . captions
 
 # Paul Tol's "muted" colours for the variants and his "light" ones for the rest; both suit colour-blind readers.
 array known[9] = ["textbook", "single", "openmp", "cuda", "mpi-cuda", "streaming", "mpi-streaming", "mpi", "opencl"]
@@ -20,7 +20,13 @@ colour(i) = muted[place(variants[i], 1)]
 earlier(i) = int(sum [j=1:i] (variants[j] eq variants[i] || place(variants[j], 1) + place(variants[i], 1) == 20)) - 1
 mark(i) = marks[(place(variants[i], 1) - 1 + earlier(i)) % |marks| + 1]
 
-shorten(text, most) = strlen(text) <= most ? text : text[1:most / 2] . "…" . text[strlen(text) - most / 2 + 2:]
+# Cairo blacks out part of a picture for a character that no font has, so `rare` ones appear only in SVG.
+common(text) = text eq "" ? "" : (strstrt(rare, text[1:1]) ? "?" : text[1:1]) . common(text[2:])
+shorten(text, room) = strlen(text) <= room ? text : text[1:room / 2] . "…" . text[strlen(text) - room / 2 + 2:]
+shown(text, room) = format eq "svg" ? shorten(text, room) : common(shorten(text, room))
+longest = 0
+do for [i=1:|labels|] { n = strlen(shorten(labels[i], 48)); longest = n > longest ? n : longest }
+label_width = 6.6 * longest / width
 either(value, otherwise) = value > 0 ? value : otherwise
 
 # Ticks at 1, 2 and 5 times the powers of ten, or at the powers alone over a wide range.
@@ -29,17 +35,15 @@ log_ticks(a) = "set logscale " . a . "; set " . a . "range [least / 1.6:most * 1
         do for [m in most / least > 300 ? '1' : '1 2 5'] { set " . a . "tics add (m * 10.0**e) } }"
 
 # One row for each label, from the top, and each row's value on the right.
-label_rows = "set yrange [|labels| + 0.6:0.4]; set ytics scale 0 (); \
+label_rows = "set yrange [|labels| + 0.6:0.4]; set ytics scale 0 (); set lmargin at screen 0.04 + label_width; \
     do for [i=1:|labels|] { set ytics add ('' i); \
-        set label shorten(labels[i], 44) at graph 0, first i right offset -1, 0 }; \
-    longest = 0; do for [i=1:|labels|] { n = strlen(shorten(labels[i], 44)); longest = n > longest ? n : longest }; \
-    set lmargin at screen (30 + 7.0 * longest) / width"
-value_rows = "set rmargin at screen 0.89; \
-    do for [i=1:|values|] { set label values[i] at graph 1, first i left offset 1, 0 }"
+        set label shown(labels[i], 48) at graph 0, first i right offset -1, 0 }"
+value_rows = "do for [i=1:|values|] { set label values[i] at graph 1, first i left offset 1, 0 }"
 
-set label shorten(heading . ": " . subject, 90) at screen 0.015, screen 1 left offset 0, -1 font "Arial:Bold"
-set label shorten(setting, 110) at screen 0.015, screen 1 left offset 0, -2.2 textcolor rgb "#555555"
-set label shorten(note, 120) at screen 0.015, screen 0 left offset 0, 0.8 textcolor rgb "#555555"
+captions = "unset label; \
+    set label shown(heading . ': ' . subject, 100) at screen 0.015, 1 left offset 0, -1 font 'Arial Bold'; \
+    set label shown(setting, 120) at screen 0.015, 1 left offset 0, -2.2 textcolor rgb 0x555555; \
+    set label shown(note, 130) at screen 0.015, 0 left offset 0, 0.8 textcolor rgb 0x555555"
 set tmargin 3.5
 set bmargin 5
 set border 3 linecolor rgb "#555555"

@@ -1,5 +1,4 @@
 height = 150 + 36 * |labels|
-evaluate label_rows
 set rmargin at screen 0.96
 set xrange [first:last]
 set xlabel "time since the run began (ms)"
@@ -7,6 +6,7 @@ set grid xtics linestyle 100
 
 do for [format in formats] {
     evaluate open(format)
+    evaluate label_rows
     plot data using 3:1:3:4:($1 - 0.36):($1 + 0.36):(light[abs(int($2)) % 4 + 1]) with boxxyerror \
              fillstyle solid border rgb "#555555" linewidth 0.5 fillcolor rgb variable
     unset output

@@ -8,3 +8,7 @@ add_library(hb_results STATIC
 hb_embed(hb_results hb_results_files schema.sql queries.sql)
 target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_results PUBLIC hb_core PkgConfig::JANSSON PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
+
+hb_test(results_measurements SOURCES test_measurements.c LIBRARIES hb_results)
+hb_test(results_store SOURCES test_store.c LIBRARIES hb_results PkgConfig::SQLITE)
+hb_test(results_exchange SOURCES test_exchange.c LIBRARIES hb_results)

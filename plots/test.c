@@ -1,0 +1,157 @@
+#include "plots/report.h"
+#include "plots/series.h"
+#include "plots/table.h"
+#include "plots/words.h"
+#include "results/testing.h"
+
+static void assert_holds(const char *text, const char *words) {
+    HB_REQUIRE(text && strstr(text, words), "\"%s\" is missing", words);
+}
+
+static const char streamed[] =
+    "{'energy': [{'source': 'estimate', 'covers': 'cpu', 'joules': 2}], 'warnings': ['a debug build'], "
+    "'spans': ["
+    "{'phase': 'assign', 'stage': 'upload', 'tile': 0, 'start': 0.001, 'end': 0.002},"
+    "{'phase': 'assign', 'stage': 'compute', 'tile': 0, 'start': 0.002, 'end': 0.004}]}";
+
+static const char *text_of(hb_arena *arena, const char *path) {
+    size_t size;
+    return hb_file_bytes(arena, path, &size);
+}
+
+static const char *table_of(const hb_trial *trial) {
+    FILE *file = fopen("table.txt", "w");
+    assert_ok(hb_print_run(file, hb_trial_run(trial)));
+    fclose(file);
+    return text_of(trial->arena, "table.txt");
+}
+
+static size_t figures_drawn(const hb_trial *trial) {
+    json_t *figures;
+    assert_ok(hb_write_report(trial->arena, hb_trial_run(trial), ".", &figures));
+    return json_array_size(figures);
+}
+
+static hb_trial two_sizes(hb_arena *arena) {
+    const hb_trial trial = hb_trial_begin(arena, "none", "nightly");
+    hb_trial_add(&trial, "single", 100, 1, 7, "{}");
+    hb_trial_add(&trial, "streaming", 100, 0.01, 7, streamed);
+    hb_trial_add(&trial, "cuda", 100, 0, 0, "{'status': 'skipped', 'reason': 'no driver'}");
+    hb_trial_add(&trial, "single", 900, 0, 0, "{'status': 'timeout', 'seconds_at_least': 60}");
+    hb_trial_add(&trial, "streaming", 900, 0.1, 3, streamed);
+    hb_trial_add(&trial, "mpi", 900, 1, 3, "{'status': 'wrong', 'reason': 'row 7 is misplaced'}");
+    return trial;
+}
+
+static void quantities_have_three_digits(void **state) {
+    (void)state;
+    assert_string_equal(hb_quantity_of(0.012345, "s").text, "12.3 ms");
+    assert_string_equal(hb_quantity_of(0.99999, "s").text, "1.00 s");
+    assert_string_equal(hb_quantity_of(1234.4, "J").text, "1234 J");
+    assert_string_equal(hb_quantity_of(0.05, "×").text, "0.0500×");
+    assert_string_equal(hb_quantity_of(NAN, "s").text, "");
+    assert_string_equal(hb_quantity_range(9e-6, 2e-5, "s").text, "9.00–20.0 µs");
+}
+
+static void the_table_says_what_each_figure_rests_on(void **state) {
+    const hb_trial trial = two_sizes(*state);
+    const char *table = table_of(&trial);
+    static const char *const expected[] = {"rows=100",
+                                           "40.0 ms",
+                                           "10.0–70.0 ms",
+                                           "100× (14.3–700×)",
+                                           "single, which took 4.00 s",
+                                           "range 100–300 ms",
+                                           "at least 300×",
+                                           "timed out after 60.0 s",
+                                           "mpi (wrong): row 7 is misplaced",
+                                           "cuda: no driver",
+                                           "streaming: a debug build",
+                                           "2.00 J cpu:estimate"};
+    for (size_t i = 0; i < HB_COUNT(expected); i++) {
+        assert_holds(table, expected[i]);
+    }
+}
+
+static void only_like_problems_share_a_figure(void **state) {
+    const hb_trial trial = hb_trial_begin(*state, "none", "");
+    hb_series_set *sets;
+    size_t count;
+    hb_trial_add(&trial, "openmp", 100, 1, 1, "{'params': {'k': 9}, 'threads': 4}");
+    hb_trial_add(&trial, "openmp", 100, 1, 1, "{'params': {'k': 3}}");
+    assert_ok(hb_series_sets(*state, hb_trial_run(&trial), &sets, &count));
+    assert_int_equal(count, 1);
+    assert_string_equal(sets[0].axis, "k");
+    assert_string_equal(sets[0].points[0].label, "openmp, 1 thread");
+    assert_string_equal(sets[0].points[1].label, "openmp, 4 threads");
+
+    hb_trial_add(&trial, "openmp", 200, 1, 1, "{'params': {'k': 3}}");
+    assert_ok(hb_series_sets(*state, hb_trial_run(&trial), &sets, &count));
+    assert_int_equal(count, 2);
+    assert_string_equal(sets[1].axis, "rows");
+    assert_int_equal(sets[1].count, 2);
+}
+
+static void a_report_has_every_figure_and_replaces_the_last(void **state) {
+    const hb_trial trial = two_sizes(*state);
+    assert_int_equal(figures_drawn(&trial), 5);
+    assert_holds(text_of(*state, "kmeans-blobs-time.dat"), "100 0.04 0.01 0.07 0\n900 0.2 0.1 0.3 0\n");
+    assert_holds(text_of(*state, "kmeans-blobs-speedup.dat"), "900 300 nan nan 1\n");
+    assert_holds(text_of(*state, "kmeans-blobs-timeline.dat"), "3 0 2 4\n");
+    assert_null(strstr(text_of(*state, "kmeans-blobs-time.svg"), ">mpi<"));
+    assert_holds(text_of(*state, "kmeans-blobs-phases.png"), "PNG");
+    assert_holds(text_of(*state, "kmeans-blobs-energy.pdf"), "%PDF");
+    static const char *const expected[] = {"<svg", "Xeon", "a debug build", "hetbench run --tag nightly"};
+    for (size_t i = 0; i < HB_COUNT(expected); i++) {
+        assert_holds(text_of(*state, "index.html"), expected[i]);
+    }
+    assert_holds(text_of(*state, "summary.md"), "| streaming | ok | 40.0 ms |");
+
+    const hb_trial empty = hb_trial_begin(*state, "none", "");
+    hb_put_file("mine.png", "kept");
+    assert_int_equal(figures_drawn(&empty), 0);
+    assert_int_equal(access("kmeans-blobs-time.png", F_OK), -1);
+    assert_int_equal(access("mine.png", F_OK), 0);
+}
+
+static void hostile_text_stays_text(void **state) {
+    hb_trial trial = hb_trial_begin(*state, "none", HB_HOSTILE);
+    trial.dataset = "../" HB_HOSTILE;
+    hb_trial_add(&trial, "single", 100, 1, 1, "{}");
+    hb_trial_add(&trial, HB_HOSTILE, 100, 1, 1, streamed);
+    assert_int_equal(figures_drawn(&trial), 5);
+    assert_int_equal(access("ran", F_OK), -1);
+    const char *page = text_of(*state, "index.html");
+    assert_null(strstr(page, "<script"));
+    assert_null(strstr(page, "&#x;"));
+    assert_holds(strstr(page, "<svg"), "on ../=&lt;script>'\"`touch ran`$(touch ran)");
+    assert_holds(page, "--tag '=&lt;script&gt;'\\''&quot;`touch ran`");
+    assert_holds(text_of(*state, "summary.md"), "a\\_b\\|%s");
+    assert_null(strchr(table_of(&trial), '\033'));
+}
+
+static void without_gnuplot_the_rest_is_written(void **state) {
+    const hb_trial trial = two_sizes(*state);
+    char *search_path;
+    json_t *figures;
+    assert_ok(hb_arena_printf(*state, &search_path, "%s", getenv("PATH")));
+    setenv("PATH", ".", 1);
+    const hb_status status = hb_write_report(*state, hb_trial_run(&trial), ".", &figures);
+    setenv("PATH", search_path, 1);
+    assert_fails(status, HB_UNAVAILABLE, "install gnuplot");
+    assert_holds(text_of(*state, "index.html"), "install gnuplot");
+    assert_holds(text_of(*state, "summary.md"), "40.0 ms");
+    assert_holds(text_of(*state, "kmeans-blobs-energy.gp"), "plot");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantities_have_three_digits),
+        hb_folder_test(the_table_says_what_each_figure_rests_on),
+        hb_folder_test(only_like_problems_share_a_figure),
+        hb_folder_test(a_report_has_every_figure_and_replaces_the_last),
+        hb_folder_test(hostile_text_stays_text),
+        hb_folder_test(without_gnuplot_the_rest_is_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
