@@ -1,0 +1,21 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
+
+add_library(hb_variants STATIC
+  clock.c device_host.c device_sim.c exchange.c memory.c pass.c ring.c rows.c session.c threads.c
+  transfer.c variant.c)
+target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS PRIVATE OpenMP::OpenMP_C)
+
+if(HB_HAVE_CUDA)
+  target_sources(hb_variants PRIVATE device_cuda.c gpu.c)
+  target_link_libraries(hb_variants PUBLIC CUDA::cudart_static)
+else()
+  target_sources(hb_variants PRIVATE no_cuda.c)
+endif()
+
+if(HB_HAVE_MPI)
+  target_sources(hb_variants PRIVATE comm_mpi.c)
+  target_link_libraries(hb_variants PRIVATE MPI::MPI_C)
+else()
+  target_sources(hb_variants PRIVATE comm_self.c)
+endif()

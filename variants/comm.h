@@ -9,6 +9,7 @@ HB_BEGIN_C
 typedef struct {
     int rank, ranks;
     int host_rank, host_ranks; /* among the ranks on this host */
+    bool mpi;
 } hb_comm;
 
 /* A process can open an MPI communicator once. */
@@ -21,11 +22,12 @@ void hb_comm_abort(const hb_comm *comm, int exit_status);
 void hb_comm_barrier(const hb_comm *comm);
 void hb_comm_broadcast(const hb_comm *comm, void *data, int64_t bytes, int root);
 void hb_comm_sum(const hb_comm *comm, double *values, int64_t count);
+void hb_comm_bitwise_or(const hb_comm *comm, void *data, int64_t bytes);
 
 /* `all` receives each rank's `bytes`, in the order of the ranks. */
 void hb_comm_allgather(const hb_comm *comm, const void *mine, int64_t bytes, void *all);
 
-/* Sends to one rank while receiving from another. Only those ranks take part; 0 bytes skips a side. */
+/* Sends to one other rank while receiving from one. Only those ranks take part; 0 bytes skips a side. */
 void hb_comm_exchange(const hb_comm *comm, const void *out, int64_t out_bytes, int to, void *in,
                       int64_t in_bytes, int from);
 
