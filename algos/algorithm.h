@@ -4,6 +4,7 @@
 #include "algos/params.h"
 #include "algos/verdict.h"
 #include "core/matrix.h"
+#include "variants/pass.h"
 #include "variants/session.h"
 
 HB_BEGIN_C
@@ -58,5 +59,9 @@ hb_status hb_algorithm_run(const hb_algorithm *algorithm, hb_exec *exec, const h
 /* Checks any program's answer to a prepared problem. */
 hb_status hb_algorithm_check(const hb_algorithm *algorithm, const hb_problem *whole, const hb_answer *answer,
                              int threads, hb_verdict *verdict);
+
+/* For `run`: adds per-row state to rank 0's answer, as an array of `cols` columns (0 for a vector). */
+hb_status hb_answer_gather(hb_exec *exec, hb_answer *answer, const char *name, hb_type type, int64_t cols,
+                           hb_operand operand);
 
 HB_END_C

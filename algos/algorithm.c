@@ -1,0 +1,50 @@
+#include "algos/algorithm.h"
+#include "variants/exec.h"
+
+#include <math.h>
+#include <string.h>
+
+hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm) {
+    for (int i = 0; hb_algorithms[i]; i++) {
+        if (strcmp(hb_algorithms[i]->name, name) == 0) {
+            *algorithm = hb_algorithms[i];
+            return HB_OK;
+        }
+    }
+    return HB_FAIL(HB_BAD_INPUT, "unknown algorithm '%s'; `hetbench list algorithms` shows them", name);
+}
+
+static hb_status run_timed(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,
+                           hb_answer *answer, hb_timing *timing) {
+    HB_TRY(hb_exec_begin(exec));
+    if (hb_exec_options_of(exec)->variant->textbook) {
+        hb_phase(exec, "whole");
+        HB_TRY(algorithm->textbook(shard, answer));
+    } else {
+        HB_TRY(algorithm->run(exec, shard, answer));
+    }
+    return hb_exec_end(exec, timing);
+}
+
+hb_status hb_algorithm_run(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,
+                           hb_arena *arena, hb_answer *answer, hb_timing *timing) {
+    *answer = (hb_answer){.arena = arena};
+    const hb_status status = run_timed(algorithm, exec, shard, answer, timing);
+    hb_exec_release(exec);
+    return status;
+}
+
+hb_status hb_algorithm_check(const hb_algorithm *algorithm, const hb_problem *whole, const hb_answer *answer,
+                             int threads, hb_verdict *verdict) {
+    *verdict = (hb_verdict){.error = NAN};
+    return algorithm->check(whole, answer, (int)hb_max(threads, 1), verdict);
+}
+
+hb_status hb_answer_gather(hb_exec *exec, hb_answer *answer, const char *name, hb_type type, int64_t cols,
+                           hb_operand operand) {
+    void *whole = NULL;
+    if (hb_exec_options_of(exec)->comm.rank == 0) {
+        HB_TRY(hb_answer_add_array(answer, name, type, hb_rows_shape(operand.rows)->total, cols, &whole));
+    }
+    return hb_rows_gather(exec, operand, whole);
+}

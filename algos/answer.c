@@ -1,0 +1,48 @@
+#include "algos/answer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t hb_type_size(hb_type type) {
+    return type == HB_INT32 || type == HB_FLOAT32 ? 4 : 8;
+}
+
+hb_status hb_answer_add_array(hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols,
+                              void *pointer) {
+    if (answer->array_count == HB_MAX_ARRAYS) {
+        return HB_FAIL(HB_FAILED, "an answer holds at most %d arrays", HB_MAX_ARRAYS);
+    }
+    void *data;
+    HB_TRY(hb_arena_alloc(answer->arena, rows, (size_t)hb_max(cols, 1) * hb_type_size(type), &data));
+    answer->arrays[answer->array_count++] = (hb_array){name, type, rows, cols, data};
+    memcpy(pointer, &data, sizeof data);
+    return HB_OK;
+}
+
+void hb_answer_add_figure(hb_answer *answer, const char *name, hb_figure_kind kind, double value) {
+    if (answer->figure_count == HB_MAX_FIGURES) {
+        abort(); /* an algorithm's figures are fixed in its code */
+    }
+    answer->figures[answer->figure_count++] = (hb_figure){name, kind, value};
+}
+
+void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols) {
+    for (int i = 0; i < answer->array_count; i++) {
+        const hb_array *array = &answer->arrays[i];
+        if (strcmp(array->name, name) == 0 && array->type == type && array->rows == rows &&
+            array->cols == cols) {
+            return array->data;
+        }
+    }
+    return NULL;
+}
+
+double hb_answer_figure(const hb_answer *answer, const char *name) {
+    for (int i = 0; i < answer->figure_count; i++) {
+        if (strcmp(answer->figures[i].name, name) == 0) {
+            return answer->figures[i].value;
+        }
+    }
+    return NAN;
+}

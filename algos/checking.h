@@ -1,0 +1,26 @@
+/* What the algorithms' checks share. No kernel uses any of it. */
+#pragma once
+
+#include "core/base.h"
+
+/* The rows that a costly check looks at: all of them where that takes a second or two, else an even,
+ * seeded sample of at least 10,000. */
+typedef struct {
+    int64_t count, total;
+    uint64_t seed;
+} hb_sample;
+
+hb_sample hb_sample_rows(int64_t total, double operations_per_row, int threads, uint64_t seed);
+
+/* The sample's row number `index`, counted from 0. They rise with the index. */
+int64_t hb_sample_row(const hb_sample *sample, int64_t index);
+
+/* The squared distance as the answers define it: float64 differences, summed from the first column on. */
+double hb_defined_distance(const double *x, const float *y, int64_t cols);
+
+/* The same, summed in any order: several times faster, and within HB_REORDERING of it, relatively. */
+double hb_rough_distance(const double *x, const float *y, int64_t cols);
+#define HB_REORDERING 1e-9
+
+/* For hb_signature: never 0. */
+uint64_t hb_hash(const void *data, int64_t bytes);

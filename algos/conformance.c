@@ -1,0 +1,201 @@
+#include "algos/conformance.h"
+#include "datasets/dataset.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { THREADS = 3, SIM_TILE_ROWS = 37, GPU_TILE_ROWS = 701 };
+
+static struct {
+    bool gpu;
+    hb_comm comm;
+    hb_arena arena;
+    uint64_t runs;
+} target;
+
+hb_arena *hb_test_arena(void) {
+    return &target.arena;
+}
+
+static int release_arena(void **state) {
+    (void)state;
+    hb_arena_release(&target.arena);
+    return 0;
+}
+
+static size_t select_tests(struct CMUnitTest *tests, size_t count, const char *pattern) {
+    size_t selected = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(pattern, tests[i].name, FNM_EXTMATCH) == 0) {
+            tests[selected] = tests[i];
+            tests[selected++].teardown_func = release_arena;
+        }
+    }
+    return selected;
+}
+
+int hb_conformance_main(int argc, char **argv, struct CMUnitTest *tests, size_t count) {
+    const char *name = argc > 1 ? argv[1] : "sim";
+    const bool mpi = strncmp(name, "mpi-", 4) == 0;
+    target.gpu = strstr(name, "gpu");
+    count = select_tests(tests, count, argc > 2 ? argv[2] : "!(large_*|slow_*)");
+    const hb_variant *variant;
+    if (hb_variant_find(mpi ? "mpi-cuda" : "cuda", &variant) != HB_OK ||
+        hb_variant_available(variant, !target.gpu) != HB_OK || hb_comm_open(mpi, &target.comm) != HB_OK) {
+        printf("skipped: %s\n", hb_error());
+        return HB_TEST_SKIPPED;
+    }
+    if (target.comm.ranks > 1) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1); /* a rank that went on to the next test would hang the others */
+    }
+    if (target.comm.rank > 0 && !freopen("/dev/null", "w", stdout)) {
+        return EXIT_FAILURE;
+    }
+    const int failures = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+    hb_comm_close(&target.comm);
+    return failures || count == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+hb_problem hb_test_problem(const hb_algorithm *algorithm, hb_matrix train, int classes, const char *params) {
+    hb_problem problem = {
+        .train = train, .classes = classes, .seed = 1, .params = hb_params_defaults(algorithm->params)};
+    char *words;
+    assert_ok(hb_arena_printf(&target.arena, &words, "%s", params));
+    while (words && *words) {
+        char *value = strsep(&words, " ");
+        const char *name = strsep(&value, "=");
+        assert_ok(hb_params_parse(&problem.params, name, value));
+    }
+    return problem;
+}
+
+hb_problem hb_test_dataset(const hb_algorithm *algorithm, const char *data, const char *params) {
+    hb_dataset dataset = {0};
+    const hb_status status = hb_dataset_load(&target.arena, &(hb_dataset_request){.data = data}, &dataset);
+    if (status == HB_UNAVAILABLE) {
+        skip();
+    }
+    assert_ok(status);
+    hb_problem problem = hb_test_problem(algorithm, dataset.train, dataset.class_count, params);
+    problem.test = dataset.test;
+    return problem;
+}
+
+static int threads_for(bool large) {
+    return large             ? (int)hb_max(1, sysconf(_SC_NPROCESSORS_ONLN) / target.comm.ranks)
+           : target.comm.mpi ? 1
+                             : THREADS;
+}
+
+int hb_test_setups(bool whole_tiles, hb_exec_options *setups) {
+    int count = 0;
+    for (const hb_variant *variant = hb_variants; variant->name; variant++) {
+        const bool host = variant->device == HB_DEVICE_HOST;
+        if (variant->textbook || variant->mpi != target.comm.mpi ||
+            (host ? target.gpu : variant->device != HB_DEVICE_CUDA)) {
+            continue;
+        }
+        const bool ragged = !whole_tiles && variant->feed == HB_FEED_RING;
+        setups[count++] = (hb_exec_options){
+            .variant = variant,
+            .comm = target.comm,
+            .threads = host || whole_tiles ? threads_for(whole_tiles) : 1,
+            .sim = !target.gpu,
+            .sim_seed = target.runs++,
+            .tile_rows = !ragged      ? 0
+                         : target.gpu ? GPU_TILE_ROWS
+                                      : SIM_TILE_ROWS,
+        };
+    }
+    return count;
+}
+
+hb_answer hb_test_textbook(const hb_algorithm *algorithm, hb_problem *whole) {
+    hb_answer answer = {.arena = &target.arena};
+    assert_ok(algorithm->prepare(whole));
+    assert_ok(algorithm->textbook(whole, &answer));
+    return answer;
+}
+
+void hb_assert_rejected(const hb_algorithm *algorithm, const hb_problem *whole, const hb_answer *answer,
+                        const char *words) {
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(algorithm, whole, answer, 1, &verdict));
+    HB_REQUIRE(strstr(verdict.wrong, words), "the verdict \"%s\" lacks \"%s\"", verdict.wrong, words);
+}
+
+typedef struct {
+    const hb_algorithm *algorithm;
+    hb_problem whole;
+    hb_trial trial;
+    const char *first; /* the variant whose signature the others must share */
+    hb_signature signature;
+} comparison;
+
+static void judge(comparison *hearing, const char *variant, const hb_answer *answer) {
+    const hb_trial *trial = &hearing->trial;
+    HB_REQUIRE(trial->may_not_converge || !answer->unconverged[0], "%s: %s", variant, answer->unconverged);
+    if (!answer->unconverged[0]) {
+        hb_verdict verdict;
+        assert_ok(
+            hb_algorithm_check(hearing->algorithm, &hearing->whole, answer, threads_for(true), &verdict));
+        HB_REQUIRE(!verdict.wrong[0], "%s: %s", variant, verdict.wrong);
+        if (!hearing->first) {
+            hearing->first = variant;
+            hearing->signature = verdict.signature;
+        }
+        HB_REQUIRE(hb_signatures_agree(&hearing->signature, &verdict.signature),
+                   "%s (%.17g) disagrees with %s (%.17g)", variant, verdict.signature.value, hearing->first,
+                   hearing->signature.value);
+    }
+    if (trial->expect) {
+        trial->expect(&hearing->whole, answer, trial->context);
+    }
+}
+
+static void hear(comparison *hearing, hb_exec_options setup) {
+    const hb_variant *variant = setup.variant;
+    const int64_t cap = variant->device == HB_DEVICE_CUDA ? hearing->trial.device_memory : 0;
+    const bool must_fail = cap && variant->feed == HB_FEED_RESIDENT;
+    if (must_fail && setup.comm.ranks > 1) {
+        return; /* a failure on one rank ends all of them */
+    }
+    hb_problem shard = hearing->whole;
+    shard.train = hb_matrix_shard(shard.train, setup.comm.rank, setup.comm.ranks);
+    shard.test = hb_matrix_shard(shard.test, setup.comm.rank, setup.comm.ranks);
+    setup.device_memory = cap;
+    hb_exec *exec;
+    hb_answer answer;
+    hb_timing timing;
+    assert_ok(hb_exec_open(&setup, &exec));
+    const hb_status status =
+        hb_algorithm_run(hearing->algorithm, exec, &shard, &target.arena, &answer, &timing);
+    hb_exec_close(exec);
+    if (must_fail) {
+        assert_fails(status, HB_NO_MEMORY, "streaming");
+        return;
+    }
+    HB_REQUIRE(status == HB_OK, "%s: %s", variant->name, hb_error());
+    if (cap) {
+        assert_in_range(timing.peak_device_bytes, 1, cap);
+    }
+    if (setup.comm.rank == 0) {
+        judge(hearing, variant->name, &answer);
+    }
+}
+
+void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial) {
+    assert_ok(algorithm->prepare(&whole));
+    comparison hearing = {.algorithm = algorithm, .whole = whole, .trial = trial};
+    if (!trial.large && target.comm.rank == 0) {
+        hb_answer answer = {.arena = &target.arena};
+        assert_ok(algorithm->textbook(&whole, &answer));
+        judge(&hearing, "textbook", &answer);
+    }
+    hb_exec_options setups[HB_MAX_SETUPS];
+    const int count = hb_test_setups(trial.large || trial.device_memory, setups);
+    for (int i = 0; i < count; i++) {
+        hear(&hearing, setups[i]);
+    }
+}

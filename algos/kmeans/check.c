@@ -1,0 +1,182 @@
+/* Verifies a k-means answer. Its error is the share of the checked rows whose label is not their nearest
+ * centroid. */
+#include "algos/checking.h"
+#include "algos/kmeans/kmeans.h"
+#include "variants/threads.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const double tolerance = 1e-9;        /* float64 sums, taken in another order */
+static const double replay_operations = 1e9; /* about a second of the textbook's loops */
+
+typedef struct {
+    int64_t wrong, example;
+} finding;
+
+typedef struct {
+    const hb_matrix *points;
+    int64_t k;
+    const int32_t *labels;
+    const double *centroids;
+    hb_sample sample;
+    finding *findings; /* for each thread */
+} inspection;
+
+static bool is_nearest(const inspection *seen, int64_t row) {
+    const int64_t cols = seen->points->cols, label = seen->labels[row];
+    const float *point = seen->points->values + row * cols;
+    const double *own = seen->centroids + label * cols;
+    const double close = hb_rough_distance(own, point, cols) * (1 + HB_REORDERING);
+    for (int64_t cluster = 0; cluster < seen->k; cluster++) {
+        const double *other = seen->centroids + cluster * cols;
+        if (cluster == label || hb_rough_distance(other, point, cols) > close) {
+            continue;
+        }
+        const double theirs = hb_defined_distance(other, point, cols),
+                     ours = hb_defined_distance(own, point, cols);
+        if (!(cluster < label ? ours < theirs : ours <= theirs)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void search_rows(void *context, int64_t begin, int64_t end, int thread) {
+    const inspection *seen = context;
+    for (int64_t i = begin; i < end; i++) {
+        const int64_t row = hb_sample_row(&seen->sample, i);
+        if (!is_nearest(seen, row)) {
+            seen->findings[thread] = (finding){seen->findings[thread].wrong + 1, row};
+        }
+    }
+}
+
+static hb_status check_labels(inspection *seen, int threads, hb_verdict *verdict) {
+    HB_SCOPED_ARENA(scratch);
+    HB_TRY(HB_NEW(&scratch, seen->findings, threads));
+    hb_parallel_for(threads, seen->sample.count, 256, search_rows, seen);
+    finding all = {0};
+    for (int thread = 0; thread < threads; thread++) {
+        all = (finding){all.wrong + seen->findings[thread].wrong,
+                        hb_max(all.example, seen->findings[thread].example)};
+    }
+    verdict->checked_rows = seen->sample.count;
+    verdict->error = (double)all.wrong / (double)seen->sample.count;
+    if (all.wrong) {
+        hb_verdict_reject(verdict,
+                          "%" PRId64 " of %" PRId64
+                          " checked rows are not labelled with their nearest centroid, such as row %" PRId64,
+                          all.wrong, seen->sample.count, all.example);
+    }
+    return HB_OK;
+}
+
+static double inertia_of(const inspection *seen) {
+    const hb_matrix *points = seen->points;
+    double inertia = 0;
+    for (int64_t row = 0; row < points->rows; row++) {
+        inertia += hb_rough_distance(seen->centroids + seen->labels[row] * points->cols,
+                                     points->values + row * points->cols, points->cols);
+    }
+    return inertia;
+}
+
+/* A run that stopped early has settled, so each centroid is the mean of its rows. */
+static hb_status check_settled(const inspection *seen, hb_verdict *verdict) {
+    const int64_t cols = seen->points->cols;
+    HB_SCOPED_ARENA(scratch);
+    double *offsets, *masses;
+    HB_TRY(HB_NEW(&scratch, offsets, seen->k * cols));
+    HB_TRY(HB_NEW(&scratch, masses, seen->k));
+    for (int64_t row = 0; row < seen->points->rows; row++) {
+        const int64_t label = seen->labels[row];
+        double mass = 0;
+        for (int64_t c = 0; c < cols; c++) {
+            offsets[label * cols + c] +=
+                seen->points->values[row * cols + c] - seen->centroids[label * cols + c];
+            mass += fabsf(seen->points->values[row * cols + c]);
+        }
+        masses[label] += mass;
+    }
+    for (int64_t i = 0; i < seen->k * cols; i++) {
+        if (!(fabs(offsets[i]) <= tolerance * masses[i / cols])) {
+            hb_verdict_reject(verdict,
+                              "the run stopped early, but centroid %" PRId64 " is not the mean of its rows",
+                              i / cols);
+        }
+    }
+    return HB_OK;
+}
+
+/* Only the whole run shows that these are Lloyd's centroids. Where it is too long to repeat, the variants'
+ * agreement has to show it. */
+static hb_status check_by_replay(const hb_problem *whole, double inertia, hb_verdict *verdict) {
+    HB_SCOPED_ARENA(scratch);
+    hb_answer replay = {.arena = &scratch};
+    HB_TRY(hb_kmeans_textbook(whole, &replay));
+    const double expected = hb_answer_figure(&replay, "inertia");
+    if (!(fabs(inertia - expected) <= tolerance * expected)) {
+        hb_verdict_reject(verdict, "the inertia is %.12g, but Lloyd's iterations from this start give %.12g",
+                          inertia, expected);
+    }
+    return HB_OK;
+}
+
+static bool well_formed(const inspection *seen, hb_verdict *verdict) {
+    if (!seen->labels || !seen->centroids) {
+        hb_verdict_reject(verdict, "labels or centroids are missing, or have the wrong type or shape");
+        return false;
+    }
+    for (int64_t row = 0; row < seen->points->rows; row++) {
+        if (seen->labels[row] < 0 || seen->labels[row] >= seen->k) {
+            hb_verdict_reject(verdict, "row %" PRId64 " has the label %d, which is no cluster", row,
+                              seen->labels[row]);
+            return false;
+        }
+    }
+    for (int64_t i = 0; i < seen->k * seen->points->cols; i++) {
+        if (!isfinite(seen->centroids[i])) {
+            hb_verdict_reject(verdict, "centroid %" PRId64 " is not finite", i / seen->points->cols);
+            return false;
+        }
+    }
+    return true;
+}
+
+hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int threads,
+                          hb_verdict *verdict) {
+    const hb_matrix *points = &whole->train;
+    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
+    const double iters = whole->params.values[HB_KMEANS_ITERS],
+                 row_operations = (double)k * (double)points->cols;
+    inspection seen = {
+        .points = points,
+        .k = k,
+        .labels = hb_answer_array(answer, "labels", HB_INT32, points->rows, 0),
+        .centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, k, points->cols),
+        .sample = hb_sample_rows(points->rows, row_operations, threads, whole->seed),
+    };
+    if (!well_formed(&seen, verdict)) {
+        return HB_OK;
+    }
+    HB_TRY(check_labels(&seen, threads, verdict));
+
+    const double inertia = inertia_of(&seen), claimed = hb_answer_figure(answer, "inertia");
+    if (!(fabs(claimed - inertia) <= tolerance * inertia)) {
+        hb_verdict_reject(verdict, "the inertia is given as %.12g, but the labels and centroids give %.12g",
+                          claimed, inertia);
+    }
+    const double iterations = hb_answer_figure(answer, "iterations");
+    if (!(iterations >= 1 && iterations <= iters)) {
+        hb_verdict_reject(verdict, "%g iterations are not between 1 and iters", iterations);
+    } else if (iterations < iters) {
+        HB_TRY(check_settled(&seen, verdict));
+    }
+    if (!verdict->wrong[0] && (double)points->rows * row_operations * iterations <= replay_operations) {
+        HB_TRY(check_by_replay(whole, inertia, verdict));
+    }
+    verdict->signature =
+        (hb_signature){hb_hash(seen.labels, points->rows * (int64_t)sizeof(int32_t)), inertia, tolerance};
+    return HB_OK;
+}

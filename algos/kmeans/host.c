@@ -1,0 +1,99 @@
+/* k-means's tile kernels for the host. */
+#include "algos/kmeans/kernels.h"
+#include "variants/vectors.h"
+
+#include <string.h>
+
+/* `sign` is 1 for a row that joins, and -1 for one that leaves. */
+HB_VECTORISED static void tally_row(double *restrict tally, const float *restrict row, int64_t cols,
+                                    double sign) {
+    double mass = 0;
+#pragma omp simd reduction(+ : mass)
+    for (int64_t c = 0; c < cols; c++) {
+        tally[c] += sign * row[c];
+        mass += fabsf(row[c]);
+    }
+    tally[cols + HB_TALLY_ROWS] += sign;
+    tally[cols + HB_TALLY_MASS] += sign * mass;
+    tally[cols + HB_TALLY_DEPARTED] += sign < 0 ? mass : 0;
+}
+
+HB_VECTORISED static double distance_to(const double *centre, const float *row, int64_t cols) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t c = 0; c < cols; c++) {
+        sum += (row[c] - centre[c]) * (row[c] - centre[c]);
+    }
+    return sum;
+}
+
+void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_assign_arguments *assign = arguments;
+    const int64_t cols = assign->centres.frame.cols, width = cols + HB_TALLY_EXTRA;
+    const float *rows = tile->views[HB_SEARCH_QUERIES].data;
+    int32_t *labels = tile->views[HB_KMEANS_LABELS].data;
+    const int32_t *nearest = assign->search ? hb_nearest_on_host(tile, &assign->centres) : labels;
+    double *changes = tile->folds[0];
+    for (int64_t r = 0; r < tile->rows; r++) {
+        if (!assign->afresh) {
+            if (labels[r] == nearest[r]) {
+                continue;
+            }
+            tally_row(changes + labels[r] * width, rows + r * cols, cols, -1);
+        }
+        labels[r] = nearest[r];
+        tally_row(changes + labels[r] * width, rows + r * cols, cols, 1);
+        changes[assign->centres.count * width]++;
+    }
+}
+
+void hb_kmeans_move_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_move_arguments *move = arguments;
+    const int64_t cols = move->cols, width = cols + HB_TALLY_EXTRA;
+    for (int64_t cluster = tile->first; cluster < tile->first + tile->rows; cluster++) {
+        const double *change = move->changes + cluster * width;
+        double *total = move->totals + cluster * width;
+        for (int64_t i = 0; i < width; i++) {
+            total[i] = move->afresh ? change[i] : total[i] + change[i];
+        }
+        const double size = total[cols + HB_TALLY_ROWS];
+        for (int64_t c = 0; size > 0 && c < cols; c++) {
+            move->centres[cluster * cols + c] = total[c] / size;
+        }
+        move->report[cluster] = hb_tally_report(total + cols);
+    }
+    if (tile->first == 0) {
+        move->report[move->k] = move->changes[move->k * width];
+    }
+}
+
+void hb_kmeans_finish_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_assign_arguments *assign = arguments;
+    const int64_t cols = assign->centres.frame.cols;
+    const float *rows = tile->views[HB_SEARCH_QUERIES].data;
+    const double *centres = assign->centres.values;
+    int32_t *labels = tile->views[HB_KMEANS_LABELS].data;
+    if (assign->search) {
+        memcpy(labels, hb_nearest_on_host(tile, &assign->centres), (size_t)tile->rows * sizeof *labels);
+    }
+    double *used = tile->folds[0], inertia = 0;
+    for (int64_t r = 0; r < tile->rows; r++) {
+        used[labels[r]] = 1;
+        inertia += distance_to(centres + labels[r] * cols, rows + r * cols, cols);
+    }
+    used[assign->centres.count] += inertia;
+}
+
+void hb_kmeans_draw_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_draw_arguments *draw = arguments;
+    const float *rows = tile->views[HB_DRAW_POINTS].data;
+    double *distances = tile->views[HB_DRAW_DISTANCES].data;
+    hb_draw *leader = tile->folds[0];
+    for (int64_t r = 0; r < tile->rows; r++) {
+        const double distance = distance_to(draw->centre, rows + r * draw->cols, draw->cols);
+        if (draw->round == 1 || distance < distances[r]) {
+            distances[r] = distance;
+        }
+        *leader = hb_enter_draw(draw, *leader, tile->first + r, distances[r]);
+    }
+}

@@ -1,0 +1,71 @@
+/* k-means as the harness sees it. The loop is in lloyd.c. */
+#include "algos/kmeans/kmeans.h"
+#include "algos/kmeans/lloyd.h"
+
+#include <inttypes.h>
+
+static const char *const inits[] = {[HB_INIT_PLUS_PLUS] = "kmeans++", [HB_INIT_FIRST] = "first", NULL};
+
+static const hb_param_spec params[] = {
+    [HB_KMEANS_K] = {.name = "k",
+                     .kind = HB_PARAM_INTEGER,
+                     .preset = "8",
+                     .least = 1,
+                     .most = 1 << 30,
+                     .help = "the number of clusters"},
+    [HB_KMEANS_ITERS] = {.name = "iters",
+                         .kind = HB_PARAM_INTEGER,
+                         .preset = "20",
+                         .least = 1,
+                         .most = 1e9,
+                         .help = "the most iterations"},
+    [HB_KMEANS_INIT] = {.name = "init",
+                        .kind = HB_PARAM_CHOICE,
+                        .preset = "kmeans++",
+                        .choices = inits,
+                        .help = "the starting centres: drawn by distance, or the first k rows"},
+    {0},
+};
+
+static hb_status prepare(hb_problem *whole) {
+    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
+    if (k > whole->train.total) {
+        return HB_FAIL(HB_BAD_INPUT, "k is %" PRId64 ", but there are only %" PRId64 " rows", k,
+                       whole->train.total);
+    }
+    return HB_OK;
+}
+
+static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
+    const double *values = shard->params.values;
+    const int64_t k = (int64_t)values[HB_KMEANS_K], cols = shard->train.cols;
+    hb_rows *points;
+    HB_TRY(hb_rows_input(exec, &shard->train, &points));
+
+    hb_phase(exec, "start");
+    hb_lloyd lloyd;
+    HB_TRY(hb_lloyd_open(exec, points, k, &lloyd));
+    lloyd.own_phases = true;
+    HB_TRY(hb_lloyd_start(exec, &lloyd, (hb_init)values[HB_KMEANS_INIT], shard->seed));
+    HB_TRY(hb_lloyd_run(exec, &lloyd, (int64_t)values[HB_KMEANS_ITERS]));
+
+    hb_phase(exec, HB_DOWNLOAD);
+    double *centroids;
+    HB_TRY(hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = lloyd.labels}));
+    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, k, cols, &centroids));
+    hb_answer_add_figure(answer, "inertia", HB_FIGURE_REAL, lloyd.inertia);
+    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)lloyd.iterations);
+    hb_answer_add_figure(answer, "empty_clusters", HB_FIGURE_INTEGER, (double)lloyd.empty_clusters);
+    return hb_download(exec, centroids, lloyd.centres, k * cols * (int64_t)sizeof *centroids);
+}
+
+const hb_algorithm hb_kmeans = {
+    .name = "kmeans",
+    .summary = "Lloyd's k-means, with exact assignments",
+    .role = HB_CLUSTERER,
+    .params = params,
+    .prepare = prepare,
+    .run = run,
+    .textbook = hb_kmeans_textbook,
+    .check = hb_kmeans_check,
+};

@@ -1,0 +1,154 @@
+#include "algos/conformance.h"
+#include "algos/kmeans/kmeans.h"
+
+#include <stdio.h>
+
+static void conform(const char *data, const char *params) {
+    hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, data, params), (hb_trial){0});
+}
+
+static void widths_and_cluster_counts_of_every_kind(void **state) {
+    (void)state;
+    const int widths[] = {1, 3, 17, 40, 96, 128, 130, 300};
+    for (size_t i = 0; i < HB_COUNT(widths); i++) {
+        char data[64];
+        snprintf(data, sizeof data, "blobs:rows=750,cols=%d,classes=4", widths[i]);
+        conform(data, i % 2 ? "k=7 iters=6" : "k=70 iters=3 init=first");
+    }
+    conform("blobs:rows=90,cols=3", "k=1");
+    conform("blobs:rows=90,cols=3", "k=90");
+    conform("blobs:rows=900,cols=8", "k=300 iters=2 init=first");
+    conform("blobs:rows=2,cols=3,classes=2", "k=2"); /* leaves a third rank no rows */
+}
+
+static void real_data_with_exact_ties(void **state) {
+    (void)state;
+    conform("iris", "k=3 iters=100");
+    conform("digits", "k=40 init=first iters=4");
+}
+
+static void expect_no_inertia_and_two_empty(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)whole, (void)context;
+    assert_near(hb_answer_figure(answer, "inertia"), 0, 0);
+    assert_near(hb_answer_figure(answer, "empty_clusters"), 2, 0);
+}
+
+static void more_clusters_than_distinct_rows(void **state) {
+    (void)state;
+    static const float rows[] = {0.1f, 1, 0.1f, 1, 0.1f, 1, 5, 2, 5, 2, -3, 7, 8, 8};
+    hb_conform(&hb_kmeans, hb_test_problem(&hb_kmeans, hb_matrix_of(rows, NULL, 7, 2), 0, "k=6"),
+               (hb_trial){.expect = expect_no_inertia_and_two_empty});
+}
+
+static void conform_rescaled(const char *params, float scale, float offset, float outlier) {
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "blobs:rows=800,cols=12,classes=5", params);
+    float *values = (float *)problem.train.values;
+    for (int i = 0; i < 800 * 12; i++) {
+        values[i] = values[i] * scale + offset;
+    }
+    values[400 * 12] += outlier;
+    hb_conform(&hb_kmeans, problem, (hb_trial){0});
+}
+
+static void values_beyond_float16(void **state) {
+    (void)state;
+    conform_rescaled("k=9 iters=5", 1, 1e6f, 0);
+    conform_rescaled("k=9 iters=5", 1e-6f, 0, 0);
+    conform_rescaled("k=9 iters=5", 1e-42f, 0, 0);
+    conform_rescaled("k=9 iters=5", 3e37f, 0, 0);
+    conform_rescaled("k=9 iters=5", 1, 0, 1e9f);
+    conform("blobs:rows=800,cols=12,classes=2,spread=3000",
+            "k=40 iters=3 init=first"); /* too close to filter */
+}
+
+static void expect_the_mean_of_the_small_rows(const hb_problem *whole, const hb_answer *answer,
+                                              void *context) {
+    (void)whole, (void)context;
+    const double *centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, 2, 1);
+    assert_near(centroids[0], 2, 1e-12);
+}
+
+/* The last row starts in cluster 0 and swallows its sum's low digits, then leaves for cluster 1. */
+static void a_huge_row_leaves_no_trace_in_its_old_cluster(void **state) {
+    (void)state;
+    static const float rows[] = {1, 4e20f, 2, 3, 2.1e20f, 2.1e20f, 2.1e20f, 1.9e20f};
+    hb_conform(&hb_kmeans, hb_test_problem(&hb_kmeans, hb_matrix_of(rows, NULL, 8, 1), 0, "k=2 init=first"),
+               (hb_trial){.expect = expect_the_mean_of_the_small_rows});
+}
+
+static void streams_four_times_its_cap(void **state) {
+    (void)state;
+    hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "blobs:rows=8192,cols=32", "k=5 iters=3"),
+               (hb_trial){.device_memory = 8192 * 32});
+}
+
+static void more_clusters_than_rows_are_refused(void **state) {
+    (void)state;
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "iris", "k=151");
+    assert_fails(hb_kmeans.prepare(&problem), HB_BAD_INPUT, "k is 151, but there are only 150 rows");
+}
+
+static void the_check_rejects_spoiled_answers(void **state) {
+    (void)state;
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "iris", "k=3 iters=100 init=first");
+    hb_answer answer = hb_test_textbook(&hb_kmeans, &problem);
+    int32_t *labels = hb_answer_array(&answer, "labels", HB_INT32, 150, 0);
+    const int32_t label = labels[77];
+    labels[77] = (label + 1) % 3;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "1 of 150 checked rows");
+    labels[77] = 3;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "no cluster");
+    labels[77] = label;
+    answer.figures[0].value *= 1.000001;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "inertia is given as");
+    *(double *)hb_answer_array(&answer, "centroids", HB_FLOAT64, 3, 4) = NAN;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "not finite");
+    hb_assert_rejected(&hb_kmeans, &problem, &(hb_answer){0}, "missing");
+
+    hb_problem brief = hb_test_dataset(&hb_kmeans, "iris", "k=3 iters=1 init=first");
+    answer = hb_test_textbook(&hb_kmeans, &brief);
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "stopped early");
+    answer.figures[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
+    hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
+}
+
+/* The values are scikit-learn's. */
+static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    const int expected[] = {5062, 7441, 6427, 6231, 7759, 8808, 6894, 3095, 5164, 3119};
+    const int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, whole->train.rows, 0);
+    int sizes[10] = {0};
+    for (int64_t row = 0; row < whole->train.rows; row++) {
+        sizes[labels[row]]++;
+    }
+    assert_memory_equal(sizes, expected, sizeof sizes);
+    assert_near(hb_answer_figure(answer, "inertia"), 1.26968388e11, 500);
+}
+
+static void large_fashion_mnist(void **state) {
+    (void)state;
+    hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "fashion-mnist", "k=10 init=first"),
+               (hb_trial){.expect = expect_fashion_mnist, .large = true});
+}
+
+static void slow_fashion_mnist_by_the_textbook(void **state) {
+    (void)state;
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "fashion-mnist", "k=10 init=first");
+    const hb_answer answer = hb_test_textbook(&hb_kmeans, &problem);
+    expect_fashion_mnist(&problem, &answer, NULL);
+}
+
+static void slow_more_values_than_32_bits_count(void **state) {
+    (void)state;
+    hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "blobs:rows=17e6,cols=128,classes=4", "k=4 iters=2"),
+               (hb_trial){.large = true});
+}
+
+HB_CONFORMANCE_MAIN(
+    cmocka_unit_test(widths_and_cluster_counts_of_every_kind), cmocka_unit_test(real_data_with_exact_ties),
+    cmocka_unit_test(more_clusters_than_distinct_rows), cmocka_unit_test(values_beyond_float16),
+    cmocka_unit_test(a_huge_row_leaves_no_trace_in_its_old_cluster),
+    cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(more_clusters_than_rows_are_refused),
+    cmocka_unit_test(the_check_rejects_spoiled_answers), cmocka_unit_test(large_fashion_mnist),
+    cmocka_unit_test(slow_fashion_mnist_by_the_textbook),
+    cmocka_unit_test(slow_more_values_than_32_bits_count))
