@@ -1,4 +1,5 @@
 #include "algos/algorithm.h"
+#include "variants/dense.h"
 #include "variants/exec.h"
 
 #include <math.h>
@@ -16,6 +17,9 @@ hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm) {
 
 static hb_status run_timed(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,
                            hb_answer *answer, hb_timing *timing) {
+    if (algorithm->dense) {
+        HB_TRY(hb_dense_open(exec));
+    }
     HB_TRY(hb_exec_begin(exec));
     if (hb_exec_options_of(exec)->variant->textbook) {
         hb_phase(exec, "whole");

@@ -33,6 +33,7 @@ typedef struct {
     const char *summary;
     hb_role role;
     const hb_param_spec *params;
+    bool dense; /* uses variants/dense.h, or cuBLAS in its kernels */
 
     /* Refuses what is impossible (HB_BAD_INPUT), and sets the parameters that depend on the data. */
     hb_status (*prepare)(hb_problem *whole);

@@ -1,14 +1,15 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET GLOBAL lapacke)
 
 add_library(hb_variants STATIC
-  clock.c device_host.c device_sim.c exchange.c memory.c pass.c ring.c rows.c session.c threads.c
-  transfer.c variant.c)
-target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS PRIVATE OpenMP::OpenMP_C)
+  clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c memory.c pass.c ring.c
+  rows.c session.c threads.c transfer.c variant.c)
+target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS PkgConfig::LAPACKE PRIVATE OpenMP::OpenMP_C)
 
 if(HB_HAVE_CUDA)
-  target_sources(hb_variants PRIVATE device_cuda.c gpu.c)
-  target_link_libraries(hb_variants PUBLIC CUDA::cudart_static)
+  target_sources(hb_variants PRIVATE dense_cuda.c device_cuda.c gpu.c)
+  target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 else()
   target_sources(hb_variants PRIVATE no_cuda.c)
 endif()

@@ -1,6 +1,6 @@
 /* A CUDA GPU as a device: a stream for each queue. */
 #include "variants/cuda_context.h"
-#include "variants/device.h"
+#include "variants/dense_call.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,6 +19,10 @@ hb_status hb_cuda_status(cudaError_t error, const char *what) {
     (void)cudaGetLastError(); /* reported here, so not again */
     return HB_FAIL(error == cudaErrorMemoryAllocation ? HB_NO_MEMORY : HB_FAILED, "%s: %s", what,
                    cudaGetErrorString(error));
+}
+
+hb_cuda_context *hb_cuda_context_of(hb_device *device) {
+    return &((cuda_device *)device)->context;
 }
 
 static void *cuda_allocate(hb_device *device, int64_t bytes) {
@@ -93,6 +97,7 @@ static double cuda_seconds(hb_device *device, int from_event, int to_event) {
 
 static void cuda_close(hb_device *device) {
     cuda_device *cuda = (cuda_device *)device;
+    hb_dense_close_on_cuda(&cuda->context);
     for (int event = 0; event < HB_EVENTS && cuda->events[event]; event++) {
         cudaEventDestroy(cuda->events[event]);
     }
