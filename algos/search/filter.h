@@ -59,7 +59,7 @@ HB_INLINE int64_t hb_candidate_room(int64_t k) {
 }
 
 /* On CUDA, packed rows are float16 in whole chunks of columns, and references come in whole tiles. */
-enum { HB_CHUNK_COLS = 32, HB_REFERENCE_TILE = 64, HB_CENTRE_CANDIDATES = 8 };
+enum { HB_CHUNK_COLS = 32, HB_REFERENCE_TILE = 64, HB_CENTRE_CANDIDATES = 12 };
 
 /* Scratch on CUDA, for each query: candidates, their count and a threshold; for centres also the result, and
  * a place in the list of queries in doubt. */

@@ -4,6 +4,7 @@
 /* A packed block on the host is an extra copy of the data, so it stays small. On a device it is as large as
  * fits, because each block costs another pass over the queries. */
 enum { HOST_BLOCK_BYTES = 64 << 20, MOST_BLOCK_ROWS = 1 << 30 };
+enum { MOST_CUDA_QUERIES = 1 << 24 }; /* in one tile: bounds the scratch, and lets kernels count in ints */
 enum { HOST_QUERIES = 512, HOST_SCRATCH_BYTES = 32 << 20, CUDA_SCRATCH_BYTES = 128 << 20 };
 
 static int64_t packed_row_bytes(const hb_exec *exec, int64_t cols) {
@@ -70,6 +71,7 @@ static hb_pass search_pass(const hb_search *search) {
 
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
     hb_pass pass = search_pass(search);
+    pass.tile_rows = hb_on_cuda(exec) ? MOST_CUDA_QUERIES : 0;
     pass.scratch_bytes = HB_SCRATCH_PADDING;
     pass.scratch_bytes_per_row =
         hb_on_cuda(exec) ? HB_NEAREST_CUDA_SCRATCH : hb_nearest_host_scratch(&search->references);
