@@ -20,6 +20,27 @@ function(hb_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+# hb_test_again(NAME TARGET RANKS KIND)
+# Runs a test program once more with the arguments TARGET and KIND_*, under MPI unless RANKS is 0.
+function(hb_test_again program target ranks kind)
+  set(name ${program}.${target})
+  set(command $<TARGET_FILE:test_${program}> ${target})
+  if(ranks)
+    if(NOT HB_HAVE_MPI)
+      return()
+    endif()
+    string(APPEND name .${ranks})
+    list(PREPEND command ${MPIEXEC_EXECUTABLE} -n ${ranks} --oversubscribe --allow-run-as-root --bind-to none)
+  endif()
+  if(kind)
+    string(APPEND name .${kind})
+    list(APPEND command "${kind}_*")
+  endif()
+  add_test(NAME ${name} COMMAND ${command})
+  set_tests_properties(${name} PROPERTIES LABELS "${kind};${target}" SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT "OMP_WAIT_POLICY=passive;OMPI_MCA_mpi_yield_when_idle=1")
+endfunction()
+
 # hb_embed(TARGET SYMBOL file...)
 # Compiles files into TARGET as `const hb_embedded SYMBOL[]` (core/embedded.h), named by base name.
 function(hb_embed target symbol)
