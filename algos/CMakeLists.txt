@@ -9,3 +9,4 @@ hb_test(score SOURCES score_test.c LIBRARIES hb_algos)
 
 add_subdirectory(search)
 add_subdirectory(kmeans)
+add_subdirectory(knn)

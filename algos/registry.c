@@ -1,8 +1,12 @@
 #include "algos/algorithm.h"
 
-#define ALGORITHMS(X)                                                                                        \
-    X(hb_kmeans)                                                                                             \
-    /* one line for each folder */
+/* One line for each folder. */
+// clang-format off
+#define ALGORITHMS(X) \
+    X(hb_kmeans) \
+    X(hb_knn)
+
+// clang-format on
 
 #define DECLARE(name) extern const hb_algorithm name;
 #define ADDRESS(name) &(name),

@@ -29,6 +29,11 @@ struct Leaders {
     }
 };
 
+/* Field by field, which keeps both in registers. */
+__device__ __forceinline__ Leaders either(bool first, Leaders a, Leaders b) {
+    return {first ? a.best : b.best, first ? a.second : b.second, first ? a.index : b.index};
+}
+
 struct Doubts {
     int *count, *rows;
     Candidates candidates;
@@ -61,12 +66,13 @@ __global__ void __launch_bounds__(HB_BLOCK, CHUNKS == 1 ? 3 : 2)
             leaders[i].index = leaders[i].best > before ? tile : leaders[i].index;
         }
     });
-    Leaders own = leaders[0];
 #pragma unroll
-    for (int i = 0; i < LANE_ROWS; i++) {
-        leaders[i].merge_quad();
-        own = i == (int)threadIdx.x % QUAD ? leaders[i] : own;
+    for (Leaders &row_leaders : leaders) {
+        row_leaders.merge_quad();
     }
+    const bool odd = threadIdx.x & 1; /* each lane of a quad finishes one of its rows */
+    const Leaders own =
+        either(threadIdx.x & 2, either(odd, leaders[3], leaders[2]), either(odd, leaders[1], leaders[0]));
     if (row >= count) {
         return;
     }

@@ -1,0 +1,53 @@
+/* Verifies a KNN answer: its lists, then its votes. */
+#include "algos/search/check.h"
+#include "algos/checking.h"
+#include "algos/knn/knn.h"
+
+#include <inttypes.h>
+
+static hb_status check_votes(const hb_problem *whole, const hb_neighbour_lists *lists,
+                             const int32_t *predicted, hb_verdict *verdict) {
+    HB_SCOPED_ARENA(scratch);
+    int64_t *votes;
+    HB_TRY(HB_NEW(&scratch, votes, whole->classes));
+    for (int64_t query = 0; query < lists->queries->rows; query++) {
+        const int64_t *neighbours = lists->indices + query * lists->k;
+        const int32_t claimed = predicted[query];
+        for (int64_t i = 0; i < lists->k; i++) {
+            votes[whole->train.labels[neighbours[i]]]++;
+        }
+        const int64_t support = claimed >= 0 && claimed < whole->classes ? votes[claimed] : 0;
+        for (int64_t i = 0; i < lists->k; i++) {
+            const int32_t rival = whole->train.labels[neighbours[i]];
+            if (votes[rival] > support || (votes[rival] == support && rival < claimed)) {
+                hb_verdict_reject(verdict,
+                                  "query %" PRId64 " has the label %d, which is not its neighbours' majority",
+                                  query, claimed);
+                return HB_OK;
+            }
+            votes[rival] = 0;
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_knn_check(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict) {
+    const hb_matrix *queries = hb_problem_queries(whole);
+    const int64_t k = (int64_t)whole->params.values[HB_KNN_K];
+    const hb_neighbour_lists lists = {
+        .queries = queries,
+        .references = &whole->train,
+        .k = k,
+        .indices = hb_answer_array(answer, "neighbors", HB_INT64, queries->rows, k),
+        .distances = hb_answer_array(answer, "distances", HB_FLOAT64, queries->rows, k),
+    };
+    const int32_t *predicted = hb_answer_array(answer, "labels", HB_INT32, queries->rows, 0);
+    if (!lists.indices || !lists.distances || (whole->classes && !predicted)) {
+        hb_verdict_reject(verdict,
+                          "neighbors, distances or labels are missing, or have the wrong type or shape");
+        return HB_OK;
+    }
+    HB_TRY(hb_check_neighbours(&lists, whole->seed, threads, verdict));
+    verdict->signature.hash = hb_hash(lists.indices, queries->rows * k * (int64_t)sizeof *lists.indices);
+    return whole->classes && !verdict->wrong[0] ? check_votes(whole, &lists, predicted, verdict) : HB_OK;
+}

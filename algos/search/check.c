@@ -1,0 +1,180 @@
+#include "algos/search/check.h"
+#include "algos/checking.h"
+#include "variants/threads.h"
+#include "variants/vectors.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* Queries are searched in groups, one to a vector lane, against two references at a time. */
+enum { WIDTH = 8, VECTORS = 4, LANES = WIDTH * VECTORS, PAIR = 2 };
+
+typedef float vector __attribute__((vector_size(WIDTH * sizeof(float)), aligned(sizeof(float)), may_alias));
+typedef uint32_t mask __attribute__((vector_size(WIDTH * sizeof(uint32_t))));
+
+static const double distance_tolerance = 1e-12; /* float64 sums, taken in another order */
+
+typedef struct {
+    int64_t missed, missed_query;
+    const char *fault;
+    int64_t faulty_query;
+    double *wide;   /* LANES queries as float64 */
+    float *columns; /* the same, a column at a time */
+} finding;
+
+typedef struct {
+    const hb_neighbour_lists *lists;
+    hb_sample sample;
+    finding *findings; /* for each thread */
+} inspection;
+
+static void widen(const hb_matrix *matrix, int64_t row, double *wide) {
+    for (int64_t c = 0; c < matrix->cols; c++) {
+        wide[c] = matrix->values[row * matrix->cols + c];
+    }
+}
+
+static double distance_to(const hb_neighbour_lists *lists, const double *query, int64_t reference) {
+    return hb_defined_distance(query, lists->references->values + reference * lists->references->cols,
+                               lists->references->cols);
+}
+
+static const char *fault_in_list(const hb_neighbour_lists *lists, int64_t query, double *wide) {
+    const int64_t *indices = lists->indices + query * lists->k;
+    widen(lists->queries, query, wide);
+    double previous = -1;
+    for (int64_t i = 0; i < lists->k; i++) {
+        if (indices[i] < 0 || indices[i] >= lists->references->rows ||
+            (lists->others && indices[i] == query)) {
+            return "holds an index that cannot be a neighbour";
+        }
+        const double distance = distance_to(lists, wide, indices[i]);
+        if (!(fabs(lists->distances[query * lists->k + i] - distance) <= distance_tolerance * distance)) {
+            return "gives a distance that direct differences do not";
+        }
+        if (distance < previous || (distance == previous && indices[i] <= indices[i - 1])) {
+            return "is out of order, or repeats a neighbour";
+        }
+        previous = distance;
+    }
+    return NULL;
+}
+
+static void read_lists(void *context, int64_t begin, int64_t end, int thread) {
+    const inspection *seen = context;
+    finding *found = &seen->findings[thread];
+    for (int64_t query = begin; query < end && !found->fault; query++) {
+        found->fault = fault_in_list(seen->lists, query, found->wide);
+        found->faulty_query = query;
+    }
+}
+
+/* Which lanes may have either reference within their limit, by float32 differences. */
+HB_VECTORISED static uint32_t within_limits(const float *columns, const float *const references[PAIR],
+                                            int64_t cols, const float *limits) {
+    vector sums[PAIR][VECTORS] = {0};
+    for (int64_t c = 0; c < cols; c++) {
+#pragma GCC unroll 8
+        for (int i = 0; i < PAIR * VECTORS; i++) {
+            const vector difference =
+                ((const vector *)columns)[c * VECTORS + i / PAIR] - references[i % PAIR][c];
+            sums[i % PAIR][i / PAIR] += difference * difference;
+        }
+    }
+    const mask bits = {1, 2, 4, 8, 16, 32, 64, 128};
+    mask close = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < PAIR * VECTORS; i++) {
+        close |=
+            (mask)(sums[i % PAIR][i / PAIR] <= ((const vector *)limits)[i / PAIR]) & bits << i / PAIR * WIDTH;
+    }
+    return close[0] | close[1] | close[2] | close[3] | close[4] | close[5] | close[6] | close[7];
+}
+
+typedef struct {
+    int64_t query;
+    int64_t last; /* its farthest listed neighbour */
+    double reach; /* and that one's distance */
+    int64_t nearer;
+} lane_state;
+
+/* A list is sorted and true, so it is complete if exactly k - 1 references come before its last. */
+static void search_group(void *context, int64_t begin, int64_t end, int thread) {
+    const inspection *seen = context;
+    const hb_neighbour_lists *lists = seen->lists;
+    const int64_t cols = lists->queries->cols, rows = lists->references->rows;
+    finding *found = &seen->findings[thread];
+    lane_state lanes[LANES] = {0};
+    float limits[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const int64_t query = hb_sample_row(&seen->sample, hb_min(begin + lane, end - 1)),
+                      last = lists->indices[(query + 1) * lists->k - 1];
+        widen(lists->queries, query, found->wide + lane * cols);
+        for (int64_t c = 0; c < cols; c++) {
+            found->columns[c * LANES + lane] = lists->queries->values[query * cols + c];
+        }
+        lanes[lane] = (lane_state){query, last, distance_to(lists, found->wide + lane * cols, last), 0};
+        limits[lane] = begin + lane < end
+                           ? (float)(lanes[lane].reach * (1 + (double)(cols + 8) * FLT_EPSILON) + FLT_MIN)
+                           : -1;
+    }
+    for (int64_t first = 0; first < rows; first += PAIR) {
+        const float *const pair[PAIR] = {lists->references->values + first * cols,
+                                         lists->references->values + hb_min(first + 1, rows - 1) * cols};
+        for (uint32_t close = within_limits(found->columns, pair, cols, limits); close; close &= close - 1) {
+            const int lane = __builtin_ctz(close);
+            lane_state *state = &lanes[lane];
+            for (int64_t row = first; row < hb_min(first + PAIR, rows); row++) {
+                const double distance = distance_to(lists, found->wide + lane * cols, row);
+                const bool before =
+                    distance < state->reach || (distance == state->reach && row < state->last);
+                state->nearer += before && !(lists->others && row == state->query);
+            }
+        }
+    }
+    for (int lane = 0; lane < end - begin; lane++) {
+        if (lanes[lane].nearer >= lists->k) {
+            found->missed += hb_min(lanes[lane].nearer - lists->k + 1, lists->k);
+            found->missed_query = lanes[lane].query;
+        }
+    }
+}
+
+hb_status hb_check_neighbours(const hb_neighbour_lists *lists, uint64_t seed, int threads,
+                              hb_verdict *verdict) {
+    const int64_t cols = lists->queries->cols;
+    const double operations =
+        (double)lists->references->rows * (double)cols / 4; /* float32 vectors are that much faster */
+    inspection seen = {.lists = lists,
+                       .sample = hb_sample_rows(lists->queries->rows, operations, threads, seed)};
+    HB_SCOPED_ARENA(scratch);
+    HB_TRY(HB_NEW(&scratch, seen.findings, threads));
+    for (int thread = 0; thread < threads; thread++) {
+        HB_TRY(HB_NEW(&scratch, seen.findings[thread].wide, LANES * cols));
+        HB_TRY(HB_NEW(&scratch, seen.findings[thread].columns, LANES * cols));
+    }
+    hb_parallel_for(threads, lists->queries->rows, 256, read_lists, &seen);
+    for (int thread = 0; thread < threads; thread++) {
+        if (seen.findings[thread].fault) {
+            hb_verdict_reject(verdict, "the list of query %" PRId64 " %s", seen.findings[thread].faulty_query,
+                              seen.findings[thread].fault);
+            return HB_OK;
+        }
+    }
+    hb_parallel_for(threads, seen.sample.count, LANES, search_group, &seen);
+    int64_t missed = 0, example = 0;
+    for (int thread = 0; thread < threads; thread++) {
+        missed += seen.findings[thread].missed;
+        example = hb_max(example, seen.findings[thread].missed_query);
+    }
+    verdict->checked_rows = seen.sample.count;
+    verdict->error = (double)missed / (double)(seen.sample.count * lists->k);
+    if (missed) {
+        hb_verdict_reject(verdict,
+                          "%" PRId64 " nearer references are missing from the %" PRId64
+                          " checked lists, as for query %" PRId64,
+                          missed, seen.sample.count, example);
+    }
+    return HB_OK;
+}
