@@ -18,3 +18,5 @@ extern const char *const hb_git_commit;
  *   libraries     {name: version}
  *   blas_kernel   the one that workers use */
 hb_status hb_build_describe(json_t **build);
+
+extern const bool hb_build_optimised, hb_build_sanitized;

@@ -5,6 +5,8 @@
 #include "variants/comm.h"
 #include "variants/gpu.h"
 
+#include <jansson.h>
+
 /* Start from {0}. */
 typedef struct {
     double cpu_watts;         /* --cpu-watts: each host's CPU power, used where RAPL cannot be read; or 0 */
@@ -38,9 +40,6 @@ typedef struct {
     const hb_energy_reading *readings;
     int64_t runs;   /* in the loop */
     double seconds; /* of the loop */
-    /* Per run over all hosts, and NaN where not measured. `joules` counts nothing twice. */
-    double gpu_joules, cpu_joules, joules;
-    char source[64]; /* what `joules` covers, as in "gpu:nvml+cpu:rapl"; empty where it is NaN */
 } hb_energy;
 
 typedef struct {
@@ -54,6 +53,10 @@ typedef struct {
 hb_status hb_meters_check(const hb_meter_options *options);
 
 /* Reads idle power, then repeats the run for a second or more. With no meter on any rank it runs nothing
- * and returns at once. Every rank calls it, and all get the same result, which `arena` owns. */
+ * and returns at once. Every rank calls it, and all get the same result, which `arena` owns.
+ * A part never passes for the whole: if one GPU or host in use lacks a meter, that kind has no readings. */
 hb_status hb_energy_measure(hb_arena *arena, const hb_meter_options *options, const hb_comm *comm,
                             const hb_energy_work *work, hb_energy *energy);
+
+/* A new array of the readings, as a case's `energy` in results/store.h. */
+json_t *hb_energy_json(const hb_energy *energy);

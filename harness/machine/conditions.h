@@ -1,0 +1,27 @@
+/* The facts behind the warnings, and the rules that turn them into sentences. */
+#pragma once
+
+#include "harness/machine/blas.h"
+#include "harness/meters/nvml.h"
+#include "harness/meters/sharing.h"
+
+#include <jansson.h>
+#include <sched.h>
+
+/* What one rank found. It holds no pointer, since ranks send it to each other. */
+typedef struct {
+    bool optimised, sanitized;
+    int threads;
+    cpu_set_t affinity;
+    double cpu_quota;
+
+    bool host_blas, blas_openmp;
+    char blas_kernel[32];
+    hb_vectors cpu_vectors;
+
+    bool holds_gpu; /* this process is among those on the GPU */
+    hb_gpu_state gpu;
+} hb_conditions;
+
+/* Appends to an array of strings what is amiss on these ranks, leaving out what it already holds. */
+void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks, json_t *warnings);

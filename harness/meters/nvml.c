@@ -1,0 +1,101 @@
+#include "harness/meters/nvml.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* NVML's header is not always installed, so the little that is used of it is declared here. Every function
+ * returns an enumeration, and a device is an opaque pointer. */
+enum { SUCCESS = 0, INSUFFICIENT_SIZE = 7, FUNCTION_NOT_FOUND = 13 };
+enum { HARDWARE_SLOWDOWN = 0x8, SOFTWARE_THERMAL = 0x20, HARDWARE_THERMAL = 0x40, POWER_BRAKE = 0x80 };
+
+struct hb_nvml {
+    void *library, *device;
+};
+
+/* Calls the function `name`, whose parameters are `types`. An older driver may lack it. */
+#define CALL(library, name, types, ...)                                                                      \
+    (dlsym(library, name) ? ((int(*) types)dlsym(library, name))(__VA_ARGS__) : FUNCTION_NOT_FOUND)
+
+static hb_status check(void *library, int result, const char *action) {
+    if (result == SUCCESS) {
+        return HB_OK;
+    }
+    const char *(*explain)(int) = (const char *(*)(int))dlsym(library, "nvmlErrorString");
+    return HB_FAIL(HB_UNAVAILABLE, "NVML cannot %s: %s", action, explain ? explain(result) : "not NVML");
+}
+
+static void shut_down(void *library) {
+    (void)CALL(library, "nvmlShutdown", (void), );
+}
+
+hb_status hb_nvml_open(hb_arena *arena, const char *library, const hb_gpu *gpu, hb_nvml **nvml) {
+    const char *path = library ? library : getenv("HETBENCH_NVML");
+    /* Never unloaded, since CUDA and MPI may be using it too. */
+    void *loaded = dlopen(path ? path : "libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!loaded) {
+        return HB_FAIL(HB_UNAVAILABLE, "NVML cannot be loaded: %s", dlerror());
+    }
+    HB_TRY(check(loaded, CALL(loaded, "nvmlInit_v2", (void), ), "start"));
+    HB_TRY(hb_arena_own(arena, loaded, shut_down));
+
+    /* NVML numbers GPUs differently from CUDA. A MIG slice has a UUID of its own, but its GPU's PCI id. */
+    void *device = NULL;
+    int result = CALL(loaded, "nvmlDeviceGetHandleByUUID", (const char *, void **), gpu->uuid, &device);
+    if (result != SUCCESS) {
+        result = CALL(loaded, "nvmlDeviceGetHandleByPciBusId_v2", (const char *, void **), gpu->pci_id, &device);
+    }
+    HB_TRY(check(loaded, result, "find the GPU"));
+    HB_TRY(HB_NEW(arena, *nvml, 1));
+    **nvml = (hb_nvml){loaded, device};
+    return HB_OK;
+}
+
+hb_status hb_nvml_joules(const hb_nvml *nvml, double *joules) {
+    unsigned long long millijoules = 0;
+    const int result = CALL(nvml->library, "nvmlDeviceGetTotalEnergyConsumption", (void *, unsigned long long *),
+                            nvml->device, &millijoules);
+    *joules = 1e-3 * (double)millijoules;
+    return check(nvml->library, result, "read the energy counter (Volta and later GPUs have one)");
+}
+
+static double watts(const hb_nvml *nvml, const char *function) {
+    unsigned milliwatts = 0;
+    const int result = CALL(nvml->library, function, (void *, unsigned *), nvml->device, &milliwatts);
+    return result == SUCCESS ? 1e-3 * milliwatts : 0;
+}
+
+static unsigned long long slowdowns(const hb_nvml *nvml) {
+    /* One function under two names: the first from driver 535 on, the second deprecated in 580. */
+    static const char *const names[] = {"nvmlDeviceGetCurrentClocksEventReasons",
+                                        "nvmlDeviceGetCurrentClocksThrottleReasons"};
+    for (size_t i = 0; i < HB_COUNT(names); i++) {
+        unsigned long long reasons = 0;
+        if (CALL(nvml->library, names[i], (void *, unsigned long long *), nvml->device, &reasons) == SUCCESS) {
+            return reasons;
+        }
+    }
+    return 0;
+}
+
+void hb_nvml_state(const hb_nvml *nvml, hb_gpu_state *state) {
+    const unsigned long long reasons = slowdowns(nvml);
+    *state = (hb_gpu_state){
+        .hot = (reasons & (SOFTWARE_THERMAL | HARDWARE_THERMAL)) != 0,
+        .braked = (reasons & (HARDWARE_SLOWDOWN | POWER_BRAKE)) != 0,
+        .watts_limit = watts(nvml, "nvmlDeviceGetEnforcedPowerLimit"),
+        .default_watts_limit = watts(nvml, "nvmlDeviceGetPowerManagementDefaultLimit"),
+    };
+    (void)CALL(nvml->library, "nvmlSystemGetDriverVersion", (char *, unsigned), state->driver,
+               sizeof state->driver);
+
+    /* Given no room, it answers with the room that it needs. */
+    unsigned processes = 0;
+    if (CALL(nvml->library, "nvmlDeviceGetComputeRunningProcesses_v3", (void *, unsigned *, void *), nvml->device,
+             &processes, NULL) == INSUFFICIENT_SIZE) {
+        state->processes = (int)processes;
+    }
+    unsigned percent[2] = {0}; /* of the cores, then of memory */
+    if (CALL(nvml->library, "nvmlDeviceGetUtilizationRates", (void *, void *), nvml->device, percent) == SUCCESS) {
+        state->utilisation = (int)percent[0];
+    }
+}
