@@ -1,16 +1,49 @@
+pkg_check_modules(BENCHMARK REQUIRED IMPORTED_TARGET benchmark)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+
+add_subdirectory(meters)
+add_subdirectory(machine)
+
 add_library(hb_harness STATIC
   command.c
   json.c
   output.c
   commands/data.c
   commands/export.c
+  commands/fit.c
   commands/import.c
   commands/list.c
   commands/report.c
+  commands/run.c
+  driver/agreement.c
+  driver/attempt.c
+  driver/launcher.c
+  driver/process.c
+  driver/progress.c
+  driver/scratch.c
+  driver/sweep.c
+  plan/cases.c
+  plan/experiment.c
+  plan/params.c
+  plan/placement.c
+  plan/settings.c
+  plan/staging.c
+  plan/suite.c
+  worker/answer_files.c
+  worker/benchmark.cc
+  worker/judge.c
+  worker/metering.c
+  worker/record.c
+  worker/sampling.c
+  worker/worker.c
 )
+hb_embed(hb_harness hb_suites suites/quick.ini suites/targets.ini)
+target_link_libraries(hb_harness PRIVATE PkgConfig::BENCHMARK PkgConfig::INIH)
 target_link_libraries(hb_harness PUBLIC
+  hb_algos
   hb_core
   hb_datasets
+  hb_machine
   hb_plots
   hb_results
 )
@@ -20,3 +53,7 @@ target_compile_definitions(hetbench PRIVATE HB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hetbench PRIVATE hb_harness)
 set_target_properties(hetbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 hb_test(data_command SOURCES commands/data_test.c LIBRARIES hb_harness hb_datasets_testing)
+
+if(HETBENCH_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -81,6 +81,9 @@ typedef hb_status hb_command(hb_call *call);
 
 hb_command hb_command_data;
 hb_command hb_command_export;
+hb_command hb_command_fit;
 hb_command hb_command_import;
 hb_command hb_command_list;
 hb_command hb_command_report;
+hb_command hb_command_run;
+hb_command hb_command_worker;

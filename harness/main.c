@@ -11,6 +11,9 @@ static const struct {
     const char *summary; /* NULL hides a command that is not for users */
 } commands[] = {
     {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
+    {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
+    {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
+    {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
     {"report", hb_command_report, "Write a stored run as a page with figures"},
     {"export", hb_command_export, "Write stored results to standard output"},

@@ -1,0 +1,37 @@
+#include "harness/driver/agreement.h"
+
+#include <inttypes.h>
+
+/* The hash is text, since JSON's readers do not keep all 64 bits of a number. */
+json_t *hb_signature_to_json(const hb_signature *signature) {
+    return json_pack("{so so so}", "hash", json_sprintf("%016" PRIx64, signature->hash), "value",
+                     hb_json_measured(signature->value), "tolerance", hb_json_measured(signature->tolerance));
+}
+
+static hb_signature signature_of(const json_t *finished) {
+    const json_t *signature = json_object_get(finished, "signature");
+    return (hb_signature){.hash = strtoull(hb_json_text(signature, "hash"), NULL, 16),
+                          .value = hb_json_number(signature, "value"),
+                          .tolerance = hb_json_number(signature, "tolerance")};
+}
+
+hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_t *outcome) {
+    const hb_signature own = signature_of(outcome);
+    for (size_t i = 0; hb_json_is(outcome, "status", "ok") && i < json_array_size(cases); i++) {
+        const json_t *other = json_array_get(cases, i);
+        if (!hb_json_is(other, "status", "ok") ||
+            !hb_json_is(other, "problem_id", hb_json_text(planned, "problem_id"))) {
+            continue;
+        }
+        const hb_signature expected = signature_of(other);
+        if (!hb_signatures_agree(&expected, &own)) {
+            HB_TRY(hb_json_set(json_object_get(outcome, "summary"), "verified", json_false()));
+            return hb_json_merge(
+                outcome,
+                json_pack("{ss so}", "status", "wrong", "reason",
+                          json_sprintf("the answer differs from that of %s (case %" PRId64 ")",
+                                       hb_json_text(other, "variant"), hb_json_integer(other, "case_id"))));
+        }
+    }
+    return HB_OK;
+}

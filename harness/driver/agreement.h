@@ -1,0 +1,11 @@
+/* Variants that solve one problem must give one answer, even where each passes its own check. */
+#pragma once
+
+#include "algos/verdict.h"
+#include "harness/json.h"
+
+/* A new object, for a case's `signature`. */
+json_t *hb_signature_to_json(const hb_signature *signature);
+
+/* Makes an `ok` outcome `wrong` if it differs from an `ok` case of the same problem among `cases`. */
+hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_t *outcome);

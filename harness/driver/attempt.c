@@ -1,0 +1,178 @@
+#include "harness/driver/attempt.h"
+
+#include "harness/driver/launcher.h"
+#include "harness/driver/process.h"
+#include "harness/driver/scratch.h"
+#include "harness/worker/protocol.h"
+#include "variants/variant.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LOG_BYTES = 1000 };
+static const double tick_seconds = 0.1;
+
+/* A worker, from its start to its end. */
+typedef struct {
+    char *folder, *log, *running;
+    char **words;
+    bool launched; /* through the MPI launcher */
+    bool stopped;  /* by the driver */
+    int wait_status;
+    double first_run_seconds; /* how long the first run had lasted by then, or NaN */
+} worker;
+
+hb_status hb_driver_open(hb_arena *arena, const char *scratch_parent, hb_driver *driver) {
+    *driver = (hb_driver){.program = realpath("/proc/self/exe", NULL)};
+    if (!driver->program) {
+        return HB_FAIL(HB_FAILED, "cannot find this program's file: %s", strerror(errno));
+    }
+    HB_TRY(hb_arena_own(arena, driver->program, free));
+    stat(driver->program, &driver->program_file);
+    hb_launcher_set_environment();
+    return hb_scratch_open(arena, scratch_parent, &driver->scratch);
+}
+
+/* Workers start from the program's path, so a rebuild would put two builds' times in one run. */
+static hb_status check_program(const hb_driver *driver) {
+    struct stat now;
+    if (stat(driver->program, &now) != 0 || now.st_ino != driver->program_file.st_ino ||
+        now.st_mtime != driver->program_file.st_mtime) {
+        return HB_FAIL(HB_FAILED, "%s was replaced during the run", driver->program);
+    }
+    return HB_OK;
+}
+
+static void remove_folder(void *path) {
+    hb_remove_tree(path);
+}
+
+static hb_status write_job(hb_arena *arena, const hb_driver *driver, json_t *planned,
+                           const hb_attempt *attempt, worker *child) {
+    HB_TRY(hb_arena_printf(arena, &child->folder, "%s/case-XXXXXX", driver->scratch));
+    if (!mkdtemp(child->folder)) {
+        return HB_FAIL(HB_FAILED, "cannot write to %s: %s", driver->scratch, strerror(errno));
+    }
+    HB_TRY(hb_arena_own(arena, child->folder, remove_folder));
+    HB_TRY(hb_arena_printf(arena, &child->log, "%s/log", child->folder));
+    HB_TRY(hb_arena_printf(arena, &child->running, "%s/" HB_RUNNING_FILE, child->folder));
+    json_t *job;
+    HB_TRY(hb_json_own(arena, json_copy(planned), &job));
+    const double seconds = attempt->hurry ? fmin(attempt->timeout, attempt->budget) : attempt->timeout;
+    HB_TRY(hb_json_set(job, "seconds_left", hb_json_measured(seconds)));
+    return hb_json_save(child->folder, HB_JOB_FILE, job);
+}
+
+static hb_status write_command(hb_arena *arena, const hb_driver *driver, const json_t *planned,
+                               const char *out, worker *child) {
+    const hb_variant *variant;
+    HB_TRY(hb_variant_find(hb_json_text(planned, "variant"), &variant));
+    HB_TRY(HB_NEW(arena, child->words, 5));
+    child->words[0] = driver->program;
+    child->words[1] = "worker";
+    child->words[2] = child->folder;
+    if (out) {
+        HB_TRY(hb_arena_printf(arena, &child->words[3], "--out=%s", out));
+    }
+    child->launched = variant->mpi;
+    if (!child->launched) {
+        return HB_OK;
+    }
+    return hb_launcher_words(arena, hb_json_optional(json_object_get(planned, "plan"), "launcher"),
+                             (int)hb_json_integer(planned, "ranks"), (int)hb_json_integer(planned, "threads"),
+                             child->words, &child->words);
+}
+
+static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
+    pid_t pid;
+    HB_TRY(hb_process_start(child->words, child->log, &pid));
+    hb_scratch_watch(pid);
+    const double deadline = hb_now() + seconds;
+    double first_seen = NAN; /* by this host's clock, since rank 0 may be on another */
+    while (!child->stopped && !hb_process_wait(pid, fmin(tick_seconds, deadline - hb_now()))) {
+        const double now = hb_now();
+        first_seen = access(child->running, F_OK) == 0 ? fmin(first_seen, hb_now()) : NAN;
+        child->first_run_seconds = now > first_seen ? now - first_seen : NAN;
+        child->stopped = now >= deadline;
+        hb_progress_tick(&driver->progress);
+    }
+    hb_session_end(pid);
+    hb_scratch_watch(0);
+    if (!hb_process_wait(pid, 1) || waitpid(pid, &child->wait_status, 0) != pid) {
+        child->wait_status = -1; /* stuck in the kernel, as under a dead GPU */
+    }
+    return HB_OK;
+}
+
+/* The start of what the worker printed, on one line and without rules: the cause comes first. */
+static void read_log(const char *path, char text[LOG_BYTES]) {
+    FILE *file = fopen(path, "r");
+    size_t length = 0;
+    for (int byte; file && length < LOG_BYTES - 1 && (byte = fgetc(file)) != EOF;) {
+        const bool blank = isspace(byte) || iscntrl(byte);
+        const bool in_rule =
+            length >= 2 && strchr("-=*", byte) && text[length - 1] == byte && text[length - 2] == byte;
+        if (blank ? length && text[length - 1] != ' ' : !in_rule) {
+            text[length++] = (char)(blank ? ' ' : byte);
+        }
+    }
+    text[length - (length && text[length - 1] == ' ')] = '\0';
+    if (file) {
+        fclose(file);
+    }
+}
+
+static hb_status explain_death(const worker *child) {
+    char log[LOG_BYTES];
+    read_log(child->log, log);
+    const char *who = child->launched ? "the launcher" : "the worker", *colon = *log ? ": " : "";
+    if (WIFSIGNALED(child->wait_status)) {
+        const int number = WTERMSIG(child->wait_status);
+        return HB_FAIL(HB_FAILED, "%s was ended by signal %d (%s)%s%s%s", who, number, strsignal(number),
+                       number == SIGKILL ? ", perhaps for lack of memory" : "", colon, log);
+    }
+    return HB_FAIL(HB_FAILED, "%s exited with status %d and no result%s%s", who,
+                   WEXITSTATUS(child->wait_status), colon, log);
+}
+
+/* A failure that a rank reported counts for more than how the processes then ended. */
+static hb_status collect(hb_arena *arena, worker *child, json_t **outcome) {
+    json_t *failure;
+    if (hb_json_load(arena, child->folder, HB_FAILURE_FILE, &failure) == HB_OK) {
+        child->stopped = false;
+        return HB_FAIL((hb_status)hb_json_integer(failure, "status"), "%s", hb_json_text(failure, "message"));
+    }
+    if (!child->stopped && child->wait_status == 0 &&
+        hb_json_load(arena, child->folder, HB_OUTCOME_FILE, outcome) == HB_OK) {
+        return HB_OK;
+    }
+    return explain_death(child);
+}
+
+hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, hb_attempt *attempt) {
+    HB_SCOPED_ARENA(scratch);
+    worker child = {.first_run_seconds = NAN};
+    HB_TRY(check_program(driver));
+    HB_TRY(write_job(&scratch, driver, planned, attempt, &child));
+    HB_TRY(write_command(&scratch, driver, planned, attempt->out, &child));
+    attempt->outcome = NULL;
+    attempt->failure = supervise(driver, fmin(attempt->timeout, attempt->budget), &child);
+    if (attempt->failure == HB_OK) {
+        attempt->failure = collect(arena, &child, &attempt->outcome);
+    }
+    if (attempt->failure == HB_OK || (child.stopped && attempt->budget < attempt->timeout)) {
+        return HB_OK;
+    }
+    if (child.stopped) {
+        hb_set_error("not done after the time-out of %g s", attempt->timeout);
+    }
+    return hb_json_own(arena,
+                       json_pack("{ss so so}", "status", child.stopped ? "timeout" : "failed", "reason",
+                                 hb_json_string(hb_error()), "seconds_at_least",
+                                 hb_json_measured(child.stopped ? child.first_run_seconds : NAN)),
+                       &attempt->outcome);
+}

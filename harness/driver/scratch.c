@@ -1,0 +1,124 @@
+#include "harness/driver/scratch.h"
+
+#include "harness/driver/process.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t warden = -1; /* the driver's end of their socket */
+static const char *volatile farewell;
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place) {
+    (void)file;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void hb_remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* The kernel closes the driver's end of the socket even after SIGKILL. */
+static void be_warden(int driver, const char *path) {
+    setsid();
+    prctl(PR_SET_NAME, "hetbench-warden");
+    for (size_t i = 0; i < HB_COUNT(stopping_signals); i++) {
+        signal(stopping_signals[i], SIG_IGN);
+    }
+    pid_t session = 0;
+    for (pid_t next; recv(driver, &next, sizeof next, MSG_WAITALL) == sizeof next;) {
+        session = next;
+    }
+    if (session) {
+        hb_session_end(session);
+    }
+    hb_remove_tree(path);
+}
+
+/* Sets the warden to work and waits for it. Safe in a signal handler. */
+static void dismiss_warden(void) {
+    char byte;
+    shutdown(warden, SHUT_WR);
+    recv(warden, &byte, 1, 0); /* returns when the warden exits */
+}
+
+static void stop(int signal_number) {
+    dismiss_warden();
+    const char *text = farewell;
+    if (text && write(STDERR_FILENO, text, strlen(text)) < 0) {
+        farewell = NULL;
+    }
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void close_scratch(void *path) {
+    farewell = NULL;
+    dismiss_warden();
+    close(warden);
+    warden = -1;
+    hb_remove_tree(path); /* in case the warden was killed */
+}
+
+static hb_status start_warden(const char *path) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        return HB_FAIL(HB_FAILED, "cannot create a socket: %s", strerror(errno));
+    }
+    warden = ends[0];
+    const pid_t child = fork();
+    if (child == 0) {
+        close(ends[0]);
+        if (fork() == 0) { /* an orphan, so that what ends the driver's children spares it */
+            be_warden(ends[1], path);
+        }
+        _exit(0);
+    }
+    close(ends[1]);
+    if (child < 0) {
+        return HB_FAIL(HB_FAILED, "cannot start a process: %s", strerror(errno));
+    }
+    waitpid(child, NULL, 0);
+    for (size_t i = 0; i < HB_COUNT(stopping_signals); i++) {
+        if (signal(stopping_signals[i], stop) == SIG_IGN) { /* as under nohup */
+            signal(stopping_signals[i], SIG_IGN);
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path) {
+    const char *temporary = getenv("TMPDIR");
+    parent = parent ? parent : temporary && *temporary ? temporary : "/tmp";
+    char *absolute = realpath(parent, NULL), *folder = NULL;
+    if (absolute) {
+        HB_TRY(hb_arena_own(arena, absolute, free));
+        HB_TRY(hb_arena_printf(arena, &folder, "%s/hetbench-XXXXXX", absolute));
+    }
+    if (!folder || !mkdtemp(folder)) {
+        return HB_FAIL(HB_BAD_INPUT, "cannot make a scratch folder in %s: %s; name another with --scratch",
+                       parent, strerror(errno));
+    }
+    *path = folder;
+    HB_TRY(hb_arena_own(arena, folder, close_scratch));
+    return start_warden(folder);
+}
+
+void hb_scratch_watch(pid_t session) {
+    send(warden, &session, sizeof session, MSG_NOSIGNAL);
+}
+
+void hb_scratch_set_farewell(const char *text) {
+    farewell = text;
+}

@@ -1,0 +1,13 @@
+/* From experiments to cases, in the shape of results/store.h. A case's `plan` tells its worker the rest:
+ *   source       what to load: data, cols, default_rows, last-column and the data options
+ *   rows         the size of the sample, unless it is all the rows
+ *   gpu, sim     the device, unless each rank picks its own
+ *   experiment, launcher, reps, sampling-time, timeout, cpu-watts, power-sensor: as the experiment had them
+ */
+#pragma once
+
+#include "harness/json.h"
+
+/* Every combination, once. A case whose variant cannot run here is `skipped`, with the reason.
+ * The fields that depend on the data are left to hb_stage_data. */
+hb_status hb_plan_cases(hb_arena *arena, const json_t *experiments, json_t **cases);

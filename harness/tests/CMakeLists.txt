@@ -1,0 +1,20 @@
+# End-to-end tests of the program. They need a Python that has NumPy, which may not be the first on the PATH.
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+foreach(candidate ${Python3_EXECUTABLE} /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
+  if(NOT lacks_numpy AND NOT python)
+    set(python ${candidate})
+  endif()
+endforeach()
+if(NOT python)
+  message(FATAL_ERROR "The tests need Python 3 with NumPy: install python3-numpy, or set Python3_EXECUTABLE")
+endif()
+
+file(GLOB modules CONFIGURE_DEPENDS test_*.py)
+foreach(module ${modules})
+  get_filename_component(name ${module} NAME_WE)
+  string(REPLACE "test_" "command_" test ${name})
+  add_test(NAME ${test} COMMAND ${python} -B -m unittest -v ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT HETBENCH=$<TARGET_FILE:hetbench> TIMEOUT 600)
+endforeach()

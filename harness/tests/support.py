@@ -1,0 +1,122 @@
+"""Runs the real program, which $HETBENCH names, in a folder of each test's own."""
+
+import contextlib
+import functools
+import json
+import os
+import shlex
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+PROGRAM = str(Path(os.environ["HETBENCH"]).resolve())
+PATIENCE = 120  # seconds after which a test gives up waiting
+
+# A background shell ignores Ctrl-C, and the program would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Too much work for a worker to finish while a test looks on.
+ENDLESS = ["--algo", "kmeans", "--data", "blobs:rows=40k,cols=64", "--param", "k=400", "--reps", "100000"]
+
+
+@functools.cache
+def available(variant):
+    listed = subprocess.run([PROGRAM, "list", "variants", "--json"], capture_output=True, check=True)
+    return next(v["available"] for v in json.loads(listed.stdout)["variants"] if v["name"] == variant)
+
+
+def needs_mpi(test):
+    @functools.wraps(test)
+    def wrapped(self):
+        if not available("mpi"):
+            self.skipTest("no MPI")
+        self.environment["ASAN_OPTIONS"] = "detect_leaks=0"  # Open MPI leaks from its plug-ins
+        test(self)
+
+    return wrapped
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        temporary = tempfile.TemporaryDirectory()
+        self.addCleanup(temporary.cleanup)
+        self.folder = Path(temporary.name).resolve()
+        self.scratch = self.folder / "tmp"
+        self.scratch.mkdir()
+        # An empty sysfs keeps the machine's own energy meters, and their second a case, out of the tests.
+        self.environment = {**os.environ, "TMPDIR": str(self.scratch), "HETBENCH_SYSFS": str(self.scratch)}
+
+    def start(self, *arguments, cwd=None):
+        process = subprocess.Popen(
+            [PROGRAM, *map(str, arguments)],
+            cwd=cwd or self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        )
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def finish(self, process, status):
+        """Waits for the program, which must leave nothing behind, and returns its two streams."""
+        output, errors = process.communicate(timeout=PATIENCE)
+        self.assertEqual(process.returncode, status, errors)
+        self.assertEqual(self.processes(), {})
+        self.assertEqual(list(self.scratch.glob("hetbench-*")), [])
+        return output, errors
+
+    def hetbench(self, *arguments, status=0, cwd=None):
+        return self.finish(self.start(*arguments, cwd=cwd), status)
+
+    def document(self, *arguments, status=0, cwd=None):
+        document = json.loads(self.hetbench(*arguments, "--json", status=status, cwd=cwd)[0])
+        self.assertEqual(document["format_version"], 1)
+        return document
+
+    def refused(self, words, *arguments, status=2):
+        self.assertIn(words, self.hetbench(*arguments, status=status)[1])
+
+    def query(self, sql):
+        with contextlib.closing(sqlite3.connect(self.folder / "hetbench.db")) as database, database:
+            return database.execute(sql).fetchall()
+
+    def statuses(self):
+        return self.query("SELECT variant, status FROM measurements ORDER BY case_id")
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def launcher(self, script):
+        """A launcher whose shell script gets the number of ranks, then the worker's command."""
+        return f"sh {shlex.quote(str(self.write('launch.sh', script)))} {{ranks}}"
+
+    def processes(self):
+        """The command lines of this test's workers and launchers, which all name its scratch folder."""
+        found = {}
+        for path in Path("/proc").glob("[0-9]*/cmdline"):
+            with contextlib.suppress(OSError):
+                words = path.read_bytes().decode(errors="replace").split("\0")
+                if any(word.startswith(f"{self.scratch}/") for word in words):
+                    found[int(path.parent.name)] = words
+        return found
+
+    def busy_workers(self, count=1):
+        """Waits until that many workers have mapped their rows, and returns their ids."""
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            with contextlib.suppress(OSError):
+                busy = [pid for pid in self.processes() if ".rows" in Path(f"/proc/{pid}/maps").read_text()]
+                if len(busy) == count:
+                    return busy
+            time.sleep(0.02)
+        self.fail("no worker started")

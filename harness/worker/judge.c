@@ -1,0 +1,56 @@
+/* What an answer is worth: its check, its figures, and its scores against the known classes. */
+#include "algos/score.h"
+#include "harness/driver/agreement.h"
+#include "harness/machine/cores.h"
+#include "harness/plan/staging.h"
+#include "harness/worker/job.h"
+
+#include <math.h>
+
+static json_t *figure_value(const hb_figure *figure) {
+    if (figure->kind == HB_FIGURE_REAL || !isfinite(figure->value)) {
+        return hb_json_measured(figure->value);
+    }
+    return figure->kind == HB_FIGURE_INTEGER ? json_integer((json_int_t)figure->value)
+                                             : json_boolean(figure->value != 0);
+}
+
+static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summary) {
+    const hb_matrix *rows = hb_problem_queries(whole);
+    const int32_t *labels = hb_answer_array(&job->answer, "labels", HB_INT32, rows->rows, 0);
+    if (!labels || !rows->labels) {
+        return HB_OK;
+    }
+    if (job->algorithm->role != HB_CLUSTERER) {
+        return hb_json_set(summary, "accuracy",
+                           hb_json_measured(hb_accuracy(labels, rows->labels, rows->rows)));
+    }
+    hb_cluster_scores scores;
+    HB_TRY(hb_score_clusters(labels, rows->labels, rows->rows, &scores));
+    return hb_json_merge(summary, json_pack("{sf sf}", "ari", scores.ari, "nmi", scores.nmi));
+}
+
+hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
+    const hb_answer *answer = &job->answer;
+    hb_problem problem = job->shard;
+    hb_problem_use(&problem, job->algorithm, whole);
+    hb_verdict verdict = {0};
+    HB_TRY(hb_algorithm_check(job->algorithm, &problem, answer, hb_usable_cores(), &verdict));
+
+    json_t *summary = json_pack("{sf sb}", "seconds", job->median, "verified", !*verdict.wrong);
+    HB_TRY(hb_json_set(job->outcome, "summary", summary));
+    for (int i = 0; i < answer->figure_count; i++) {
+        HB_TRY(hb_json_set(summary, answer->figures[i].name, figure_value(&answer->figures[i])));
+    }
+    HB_TRY(score(job, &problem, summary));
+    if (*answer->warning) {
+        HB_TRY(hb_job_warn(job, answer->warning));
+    }
+    const char *status = *answer->unconverged ? "unconverged" : *verdict.wrong ? "wrong" : "ok";
+    const char *reason = *answer->unconverged ? answer->unconverged : *verdict.wrong ? verdict.wrong : NULL;
+    return hb_json_merge(job->outcome,
+                         json_pack("{ss so so sI so}", "status", status, "reason", hb_json_string(reason),
+                                   "error", hb_json_measured(verdict.error), "checked_rows",
+                                   (json_int_t)verdict.checked_rows, "signature",
+                                   hb_signature_to_json(&verdict.signature)));
+}

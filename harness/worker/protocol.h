@@ -1,0 +1,18 @@
+/* The driver and a worker talk through files, in a folder of the scratch folder that is the case's own.
+ * The worker is `hetbench worker FOLDER`, and for `fit` also has `--out DIR`. */
+#pragma once
+
+/* From the driver: the planned case, with `seconds_left` if its time is limited. */
+#define HB_JOB_FILE "job.json"
+
+/* From rank 0: the finished fields of results/store.h. */
+#define HB_OUTCOME_FILE "outcome.json"
+
+/* From a rank that fails: {status, message}, where the status is an hb_status. */
+#define HB_FAILURE_FILE "failure.json"
+
+/* Exists while the first run is under way. */
+#define HB_RUNNING_FILE "running"
+
+/* From rank 0 of `fit`, in --out. */
+#define HB_SUMMARY_FILE "summary.json"

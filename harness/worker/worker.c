@@ -1,0 +1,158 @@
+/* hetbench worker: one case, in a process of its own, or one process for each rank. */
+#include "datasets/packed.h"
+#include "harness/command.h"
+#include "harness/machine/blas.h"
+#include "harness/machine/warnings.h"
+#include "harness/plan/params.h"
+#include "harness/plan/staging.h"
+#include "harness/worker/job.h"
+#include "harness/worker/protocol.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+/* OpenBLAS chooses its kernel as it is loaded. Starting again here corrects it on whichever host this is. */
+static hb_status correct_blas(hb_call *call) {
+    const char *kernel = hb_blas_coretype();
+    if (!kernel) {
+        return HB_OK;
+    }
+    setenv("OPENBLAS_CORETYPE", kernel, 1);
+    char **words;
+    HB_TRY(HB_NEW(&call->arena, words, call->argc + 2));
+    words[0] = program_invocation_name;
+    words[1] = "worker";
+    memcpy(words + 2, call->argv + 1, (size_t)(call->argc - 1) * sizeof *words);
+    execv(words[0], words);
+    return HB_FAIL(HB_FAILED, "cannot start %s again: %s", words[0], strerror(errno));
+}
+
+hb_status hb_job_warn(hb_job *job, const char *text) {
+    return hb_json_append(json_object_get(job->outcome, "warnings"), hb_json_string(text));
+}
+
+static hb_status read_job(hb_job *job) {
+    if (hb_json_load(job->arena, job->folder, HB_JOB_FILE, &job->planned) != HB_OK) {
+        return HB_FAIL(HB_FAILED, "%s; --scratch must name a folder that every host sees", hb_error());
+    }
+    job->plan = json_object_get(job->planned, "plan");
+    job->deadline = job->started + fmin(hb_json_number(job->planned, "seconds_left"), INFINITY);
+    HB_TRY(hb_json_own(job->arena, json_pack("{s[]}", "warnings"), &job->outcome));
+    HB_TRY(hb_case_problem(job->planned, &job->algorithm, &job->shard));
+    return hb_variant_find(hb_json_text(job->planned, "variant"), &job->variant);
+}
+
+static hb_status map_rows(const hb_job *job, hb_arena *arena, int rank, int ranks, hb_dataset *dataset) {
+    char *scratch, *path;
+    HB_TRY(hb_arena_printf(arena, &scratch, "%s/..", job->folder));
+    HB_TRY(hb_staged_path(arena, scratch, job->planned, &path));
+    return hb_packed_map(arena, path, rank, ranks, dataset);
+}
+
+static hb_status choose_gpu(hb_job *job) {
+    int count;
+    hb_gpu *gpu;
+    HB_TRY(hb_gpu_count(&count));
+    HB_TRY(HB_NEW(job->arena, gpu, 1));
+    const bool given = json_object_get(job->plan, "gpu");
+    job->gpu_index = given ? (int)hb_json_integer(job->plan, "gpu") : job->comm.host_rank % count;
+    job->gpu = gpu;
+    return hb_gpu_describe(job->gpu_index, gpu);
+}
+
+static void close_exec(void *exec) {
+    hb_exec_close(exec);
+}
+
+static hb_status set_up(hb_job *job, hb_arena *session) {
+    const int ranks = (int)hb_json_integer(job->planned, "ranks");
+    if (job->comm.ranks != ranks) {
+        return HB_FAIL(HB_FAILED,
+                       "asked for %d ranks, but the launcher started a group of %d; it needs {ranks}, "
+                       "and must belong to the MPI that hetbench was built with",
+                       ranks, job->comm.ranks);
+    }
+    hb_dataset shard;
+    HB_TRY(map_rows(job, session, job->comm.rank, ranks, &shard));
+    hb_problem_use(&job->shard, job->algorithm, &shard);
+
+    const bool sim = json_is_true(json_object_get(job->plan, "sim"));
+    if (job->variant->device != HB_DEVICE_HOST && !sim) {
+        HB_TRY(choose_gpu(job));
+    }
+    const hb_exec_options options = {.variant = job->variant,
+                                     .comm = job->comm,
+                                     .threads = (int)hb_json_integer(job->planned, "threads"),
+                                     .gpu = job->gpu_index,
+                                     .sim = sim,
+                                     .sim_seed = job->shard.seed,
+                                     .device_memory = hb_json_integer(job->planned, "device_memory")};
+    HB_TRY(hb_exec_open(&options, &job->exec));
+    HB_TRY(hb_arena_own(session, job->exec, close_exec));
+    return hb_json_set(job->outcome, "setup_seconds", json_real(hb_now() - job->started));
+}
+
+/* `session` takes the shard and the device. */
+static hb_status measure(hb_job *job, hb_arena *session) {
+    HB_TRY(set_up(job, session));
+    HB_TRY(hb_job_sample(job));
+    const hb_case_setting setting = {.threads = (int)hb_json_integer(job->planned, "threads"),
+                                     .host_blas =
+                                         job->variant->device == HB_DEVICE_HOST && !job->variant->textbook,
+                                     .gpu = job->gpu};
+    HB_TRY(hb_warnings_of_case(&job->comm, &setting, json_object_get(job->outcome, "warnings")));
+    return hb_job_meter(job);
+}
+
+static hb_status conclude(hb_job *job) {
+    hb_dataset whole;
+    HB_TRY(map_rows(job, job->arena, 0, 1, &whole));
+    HB_TRY(hb_job_judge(job, &whole));
+    if (job->out) {
+        HB_TRY(hb_job_write_answer(job, &whole));
+    }
+    return hb_json_save(job->folder, HB_OUTCOME_FILE, job->outcome);
+}
+
+static hb_status report(const hb_job *job, hb_status status) {
+    if (status == HB_OK) {
+        return HB_OK;
+    }
+    if (job->comm.ranks > 1) {
+        hb_set_error("rank %d: %s", job->comm.rank, hb_error());
+    }
+    json_t *failure = json_pack("{si so}", "status", (int)status, "message", hb_json_string(hb_error()));
+    if (hb_json_save(job->folder, HB_FAILURE_FILE, failure) != HB_OK) {
+        hb_set_error("%s", hb_json_text(failure, "message"));
+        hb_tell("%s", hb_error()); /* the log is then all that the driver has, and an abort skips main */
+    }
+    json_decref(failure);
+    return status;
+}
+
+static hb_status work(hb_job *job) {
+    HB_TRY(report(job, read_job(job)));
+    HB_TRY(report(job, hb_comm_open(job->variant->mpi, &job->comm)));
+    HB_SCOPED_ARENA(session);
+    const hb_status status = report(job, measure(job, &session));
+    if (status != HB_OK) {
+        hb_comm_abort(&job->comm, HB_EXIT_UNMEASURED);
+    }
+    hb_arena_release(&session);
+    hb_comm_close(&job->comm); /* before the check, whose cores the other ranks would spin on */
+    HB_TRY(status);
+    return job->comm.rank == 0 ? report(job, conclude(job)) : HB_OK;
+}
+
+hb_status hb_command_worker(hb_call *call) {
+    static const hb_syntax syntax = {
+        .usage = "FOLDER", .least_arguments = 1, .most_arguments = 1, .shared = HB_WITH_OUT};
+    HB_TRY(correct_blas(call));
+    HB_TRY(hb_parse_options(call, &syntax, NULL));
+    hb_job job = {.arena = &call->arena, .folder = call->arguments[0], .out = call->out, .started = hb_now()};
+    const hb_status status = work(&job);
+    hb_arena_release(&job.answer_arena);
+    return status;
+}
