@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What the scripts share.
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
+
+# NVIDIA's packages leave nvcc off the PATH.
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+
+tell() {
+    printf '%s\n' "$@" >&2
+}
+
+fail() {
+    tell "$@"
+    exit 3
+}
+
+# Prints the comment that opens the calling script, and exits with the given status.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" >&$(($1 ? 2 : 1))
+    exit "$1"
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+step() {
+    tell "" "== $1 (at $SECONDS s)"
+}
+
+# configure FOLDER, where the folder's name says which build it is.
+configure() {
+    local options=()
+    case $1 in
+    build-test) options=(-DHETBENCH_TESTS=ON -DHETBENCH_WERROR=ON) ;;
+    build-sanitize)
+        options=(-DHETBENCH_TESTS=ON -DHETBENCH_SANITIZE=ON -DHETBENCH_CUDA=OFF
+            -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
+        ;;
+    build-minimal)
+        options=(-DHETBENCH_WERROR=ON -DHETBENCH_CUDA=OFF -DHETBENCH_MPI=OFF -DHETBENCH_OPENCL=OFF
+            -DCMAKE_BUILD_TYPE=Debug)
+        ;;
+    esac
+    # The variable, unlike -G, leaves a folder that has another generator alone.
+    if have ninja; then
+        export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+    fi
+    cmake -S "$root" -B "$root/$1" --log-level=NOTICE --no-warn-unused-cli "${options[@]}" >&2
+}
+
+build() {
+    configure "$1" &&
+        cmake --build "$root/$1" --parallel "$jobs" >&2
+}
