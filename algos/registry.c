@@ -4,6 +4,7 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(hb_kmeans) \
+    X(hb_dirichlet) \
     X(hb_knn)
 
 // clang-format on

@@ -1,0 +1,8 @@
+hb_algorithm_sources(dirichlet.c chain.c start.c reduce.c moves.c map.c host.c cuda.cu textbook.c check.c
+  check_rows.c)
+# Likelihoods are defined only up to rounding, and loops with a comparison vectorise only if it cannot trap.
+set_source_files_properties(host.c check_rows.c TARGET_DIRECTORY hb_algos PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-trapping-math")
+hb_conformance_test(dirichlet SOURCES test.c KINDS large slow)
+hb_conformance_test(dirichlet_sampler SOURCES sampler_test.c KINDS large)
+hb_test(dirichlet_check SOURCES check_test.c LIBRARIES hb_conformance)

@@ -1,0 +1,168 @@
+/* Verifies a Dirichlet answer: its arrays are the moments of its labels, its likelihood is theirs, and the
+ * labels are what its model gives. Its error is the share of the checked rows with an implausible label. */
+#include "algos/dirichlet/check.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const double tolerance = 1e-6; /* of a variance, and of a mean in deviations */
+
+static int64_t weight_count(const hb_answer *answer) {
+    for (int i = 0; i < answer->array_count; i++) {
+        if (strcmp(answer->arrays[i].name, "weights") == 0) {
+            return answer->arrays[i].rows;
+        }
+    }
+    return 0;
+}
+
+static bool well_formed(const hb_mixture_claim *claim, hb_verdict *verdict) {
+    if (!claim->labels || !claim->weights || !claim->means || !claim->variances) {
+        hb_verdict_reject(verdict,
+                          "labels, weights, means or variances are missing, or have the wrong type or shape");
+        return false;
+    }
+    if ((double)claim->clusters > claim->problem->params.values[HB_DIRICHLET_MAX_CLUSTERS]) {
+        hb_verdict_reject(verdict, "%" PRId64 " clusters are more than max_clusters", claim->clusters);
+        return false;
+    }
+    for (int64_t row = 0; row < claim->problem->train.rows; row++) {
+        if (claim->labels[row] < 0 || claim->labels[row] >= claim->clusters) {
+            hb_verdict_reject(verdict, "the label %d of row %" PRId64 " has no weight, mean and variance",
+                              claim->labels[row], row);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Sums about the first row, so that a constant column's variance is exactly 0. */
+static void measure_columns(const hb_mixture_claim *claim) {
+    const hb_matrix *points = &claim->problem->train;
+    double *sums = claim->column_means, *squares = claim->column_variances;
+    for (int64_t row = 0; row < points->rows; row++) {
+        for (int64_t c = 0; c < points->cols; c++) {
+            const double difference = (double)points->values[row * points->cols + c] - points->values[c];
+            sums[c] += difference;
+            squares[c] += difference * difference;
+        }
+    }
+    for (int64_t c = 0; c < points->cols; c++) {
+        const double offset = sums[c] / (double)points->rows;
+        claim->column_means[c] = points->values[c] + offset;
+        claim->column_variances[c] = squares[c] / (double)points->rows - offset * offset;
+    }
+}
+
+/* `offset` and `square` are the mean difference from the claimed mean, and its mean square. */
+static void check_moment(const hb_mixture_claim *claim, int64_t k, int64_t column, double offset,
+                         double square, hb_verdict *verdict) {
+    const int64_t i = k * claim->problem->train.cols + column;
+    const double overall = claim->column_variances[column] > 0 ? claim->column_variances[column] : 1;
+    const double rounding = 1e-14 * (fabs(claim->means[i]) + sqrt(overall));
+    if (!(fabs(offset) <= tolerance * sqrt(square) + rounding) || !isfinite(offset)) {
+        hb_verdict_reject(verdict, "cluster %" PRId64 "'s mean in column %" PRId64 " is %.3g from its rows'",
+                          k, column, fabs(offset));
+    }
+    if (!(fabs(claim->variances[i] - square) <= tolerance * square + 1e-14 * overall + rounding * rounding) ||
+        claim->variances[i] < 0) {
+        hb_verdict_reject(
+            verdict, "cluster %" PRId64 "'s variance in column %" PRId64 " is %.9g, but its rows' is %.9g", k,
+            column, claim->variances[i], square);
+    }
+}
+
+static hb_status check_moments(const hb_mixture_claim *claim, double claimed_clusters, hb_verdict *verdict) {
+    const hb_matrix *points = &claim->problem->train;
+    const int64_t cols = points->cols;
+    HB_SCOPED_ARENA(scratch);
+    double *counts, *sums, *squares, used = 0;
+    HB_TRY(HB_NEW(&scratch, counts, claim->clusters));
+    HB_TRY(HB_NEW(&scratch, sums, claim->clusters * cols));
+    HB_TRY(HB_NEW(&scratch, squares, claim->clusters * cols));
+    for (int64_t row = 0; row < points->rows; row++) {
+        counts[claim->labels[row]]++;
+        for (int64_t c = 0, i = claim->labels[row] * cols; c < cols; c++, i++) {
+            const double difference = points->values[row * cols + c] - claim->means[i];
+            sums[i] += difference;
+            squares[i] += difference * difference;
+        }
+    }
+    for (int64_t k = 0; k < claim->clusters; k++) {
+        const double share = counts[k] / (double)points->rows;
+        if (!(fabs(claim->weights[k] - share) <= tolerance * share)) {
+            hb_verdict_reject(verdict, "cluster %" PRId64 "'s weight is %.9g, but it has %.9g of the rows", k,
+                              claim->weights[k], share);
+        }
+        for (int64_t c = 0; counts[k] > 0 && c < cols; c++) {
+            check_moment(claim, k, c, sums[k * cols + c] / counts[k], squares[k * cols + c] / counts[k],
+                         verdict);
+        }
+        used += counts[k] > 0;
+    }
+    if (claimed_clusters != used) {
+        hb_verdict_reject(verdict, "%g clusters are claimed, but the labels have %g", claimed_clusters, used);
+    }
+    return HB_OK;
+}
+
+/* Labels that ignore the data are plausible under their own moments, since all clusters then look alike. But
+ * burn-in merges such clusters: those that it leaves save about as many nats on the rows as their labels
+ * cost. */
+static void check_informative(const hb_mixture_claim *claim, hb_verdict *verdict) {
+    const hb_matrix *points = &claim->problem->train;
+    double cost = 0, saving = 0;
+    for (int64_t k = 0; k < claim->clusters; k++) {
+        const double weight = claim->weights[k];
+        for (int64_t c = 0; weight > 0 && c < points->cols; c++) {
+            const double overall = claim->column_variances[c], own = claim->variances[k * points->cols + c];
+            saving += overall > 0 ? weight * log(overall / hb_likelihood_variance(own, overall)) / 2 : 0;
+        }
+        cost -= weight > 0 ? weight * log(weight) : 0;
+    }
+    if (!(saving >= cost / 10 - 0.01 - 20 / (double)points->rows)) {
+        hb_verdict_reject(verdict, "the clusters are alike: labels cost %.3g nats a row, and save %.3g", cost,
+                          saving);
+    }
+}
+
+hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, int threads,
+                             hb_verdict *verdict) {
+    const double *params = whole->params.values;
+    const int64_t clusters = weight_count(answer), cols = whole->train.cols;
+    hb_mixture_claim claim = {
+        .problem = whole,
+        .threads = threads,
+        .clusters = clusters,
+        .labels = hb_answer_array(answer, "labels", HB_INT32, whole->train.rows, 0),
+        .weights = hb_answer_array(answer, "weights", HB_FLOAT64, clusters, 0),
+        .means = hb_answer_array(answer, "means", HB_FLOAT64, clusters, cols),
+        .variances = hb_answer_array(answer, "variances", HB_FLOAT64, clusters, cols),
+        .last_model = hb_answer_array(answer, "last_model", HB_FLOAT64,
+                                      (int64_t)params[HB_DIRICHLET_MAX_CLUSTERS], HB_LAST_MEANS + 2 * cols),
+    };
+    if (!well_formed(&claim, verdict)) {
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    HB_TRY(HB_NEW(&scratch, claim.column_means, cols));
+    HB_TRY(HB_NEW(&scratch, claim.column_variances, cols));
+    measure_columns(&claim);
+    HB_TRY(check_moments(&claim, hb_answer_figure(answer, "clusters"), verdict));
+    HB_TRY(hb_judge_labels(&claim, verdict));
+    /* Under a large alpha, the posterior itself favours clusters that are alike. */
+    if (params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_ITERS] >= 10 &&
+        params[HB_DIRICHLET_ALPHA] <= 10) {
+        check_informative(&claim, verdict);
+    }
+    double log_likelihood, allowance;
+    HB_TRY(hb_recompute_likelihood(&claim, &log_likelihood, &allowance));
+    const double claimed = hb_answer_figure(answer, "log_likelihood");
+    if (!(fabs(claimed - log_likelihood) <= allowance)) {
+        hb_verdict_reject(verdict, "the log-likelihood is given as %.12g, but the clusters give %.12g",
+                          claimed, log_likelihood);
+    }
+    /* No signature: one label flipped by rounding can take a correct chain to another mode. */
+    return HB_OK;
+}

@@ -1,0 +1,20 @@
+/* The check's row by row part, in float64. No kernel uses any of it. */
+#pragma once
+
+#include "algos/dirichlet/dirichlet.h"
+
+typedef struct {
+    const hb_problem *problem;
+    int threads;
+    int64_t clusters; /* rows of the answer's arrays; some may have no members */
+    const int32_t *labels;
+    const double *weights, *means, *variances;
+    const double *last_model;                /* NULL in another program's answer */
+    double *column_means, *column_variances; /* of the data */
+} hb_mixture_claim;
+
+/* The likelihood of the claimed mixture, and how far from it float32 scores may add up. */
+hb_status hb_recompute_likelihood(const hb_mixture_claim *claim, double *log_likelihood, double *allowance);
+
+/* Sets the verdict's error and checked rows, and rejects labels that the model would not have given. */
+hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict);

@@ -1,0 +1,146 @@
+/* The check rejects spoiled answers. */
+#include "algos/conformance.h"
+#include "algos/dirichlet/chain.h"
+
+static const char apart[] = "blobs:rows=2000,cols=4,classes=3,spread=10";
+
+static hb_problem problem;
+static hb_answer answer;
+
+static void solve(const char *data, const char *params) {
+    problem = hb_test_dataset(&hb_dirichlet, data, params);
+    answer = hb_test_textbook(&hb_dirichlet, &problem);
+}
+
+static hb_array *array(const char *name) {
+    int i = 0;
+    while (strcmp(answer.arrays[i].name, name) != 0) {
+        i++;
+    }
+    return &answer.arrays[i];
+}
+
+static void rejected(const char *words) {
+    hb_assert_rejected(&hb_dirichlet, &problem, &answer, words);
+}
+
+static void accepted(void) {
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_dirichlet, &problem, &answer, 2, &verdict));
+    assert_string_equal(verdict.wrong, "");
+    assert_int_equal(verdict.checked_rows, problem.train.rows);
+}
+
+static void rejected_with(double *value, double spoiled, const char *words) {
+    const double kept = *value;
+    *value = spoiled;
+    rejected(words);
+    *value = kept;
+}
+
+static void spoiled_numbers(void **state) {
+    (void)state;
+    solve(apart, "max_clusters=8 iters=15");
+    double *weights = array("weights")->data, *means = array("means")->data,
+           *variances = array("variances")->data;
+    rejected_with(&weights[1], weights[1] * 1.0001, "weight is");
+    rejected_with(&means[5], means[5] + 1e-4, "mean in column 1");
+    rejected_with(&means[5], INFINITY, "mean in column 1");
+    rejected_with(&variances[2], variances[2] * 1.0001, "variance in column 2");
+    rejected_with(&variances[2], NAN, "variance in column 2");
+    rejected_with(&answer.figures[0].value, 4, "4 clusters are claimed");
+    rejected_with(&answer.figures[1].value, answer.figures[1].value * 1.0001, "log-likelihood");
+    rejected_with(&answer.figures[1].value, NAN, "log-likelihood");
+    rejected_with(&problem.params.values[HB_DIRICHLET_MAX_CLUSTERS], 2, "more than max_clusters");
+    rejected_with((double *)array("last_model")->data + HB_LAST_MEANS, NAN, "implausible");
+    accepted();
+    ((int32_t *)array("labels")->data)[9] = 3;
+    rejected("label 3 of row 9");
+    answer.array_count = 0;
+    rejected("missing");
+}
+
+/* A mapper with a fault: its moments are true to its labels, so only the labels can give it away. */
+static hb_mapper sound;
+static void (*spoil)(hb_map_request *request);
+
+static hb_status map_with_a_fault(const hb_mapper *mapper, const hb_map_request *request) {
+    (void)mapper;
+    hb_map_request spoiled = *request;
+    hb_mixture model = *request->model;
+    spoiled.model = &model;
+    if (request->sweep > 0) {
+        spoil(&spoiled);
+    }
+    return sound.map(&sound, &spoiled);
+}
+
+static void solve_with(void (*fault)(hb_map_request *), const char *data, const char *params) {
+    problem = hb_test_dataset(&hb_dirichlet, data, params);
+    answer = (hb_answer){.arena = hb_test_arena()};
+    assert_ok(hb_textbook_mapper_open(answer.arena, &problem, &sound));
+    hb_mapper faulty = sound;
+    faulty.map = map_with_a_fault;
+    spoil = fault;
+    assert_ok(hb_chain_run(&faulty, &problem, &answer));
+}
+
+static void never_draw(hb_map_request *request) {
+    request->mode = HB_MAP_BEST;
+}
+
+static void always_draw(hb_map_request *request) {
+    request->mode = HB_MAP_DRAW;
+}
+
+static void miss_a_cluster(hb_map_request *request) {
+    static double log_weights[8] = {0, 0, -INFINITY};
+    if (request->sweep == 15) {
+        ((hb_mixture *)request->model)->log_weights = log_weights;
+    }
+}
+
+static void faulty_kernels(void **state) {
+    (void)state;
+    solve_with(never_draw, apart, "max_clusters=16 iters=1");
+    rejected("more likely");
+    solve_with(always_draw, apart, "max_clusters=16 iters=3 method=mahout");
+    rejected("implausible");
+    solve_with(miss_a_cluster, apart, "max_clusters=8 iters=15");
+    rejected("implausible");
+}
+
+/* Gives every `stride`th row a label by its number, and makes the moments true again. */
+static void relabel(int64_t stride) {
+    const int64_t clusters = array("weights")->rows, rows = problem.train.rows, cols = problem.train.cols;
+    int32_t *labels = array("labels")->data;
+    for (int64_t row = 0; row < rows; row += stride) {
+        labels[row] = (int32_t)(row / stride % clusters);
+    }
+    for (int64_t i = 0; i < clusters * cols; i++) {
+        double count = 0, sum = 0, squares = 0;
+        for (int64_t row = 0; row < rows; row++) {
+            const double value = labels[row] == i / cols ? problem.train.values[row * cols + i % cols] : 0;
+            count += labels[row] == i / cols;
+            sum += value;
+            squares += value * value;
+        }
+        ((double *)array("weights")->data)[i / cols] = count / (double)rows;
+        ((double *)array("means")->data)[i] = sum / count;
+        ((double *)array("variances")->data)[i] = (squares - sum * sum / count) / count;
+    }
+}
+
+static void other_programs_answers(void **state) {
+    (void)state;
+    solve(apart, "max_clusters=8 iters=15");
+    array("last_model")->name = "unknown";
+    accepted();
+    relabel(20);
+    rejected("implausible");
+    relabel(1);
+    rejected("alike");
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(spoiled_numbers), cmocka_unit_test(faulty_kernels),
+                    cmocka_unit_test(other_programs_answers))

@@ -1,0 +1,53 @@
+/* Dirichlet-process clustering as the harness sees it. The loop is in chain.c. */
+#include "algos/dirichlet/chain.h"
+
+static const char *const methods[] = {[HB_METHOD_GIBBS] = "gibbs", [HB_METHOD_MAHOUT] = "mahout", NULL};
+
+static const hb_param_spec params[] = {
+    [HB_DIRICHLET_MAX_CLUSTERS] = {.name = "max_clusters",
+                                   .kind = HB_PARAM_INTEGER,
+                                   .preset = "64",
+                                   .least = 1,
+                                   .most = 1 << 20,
+                                   .help = "where the stick-breaking is cut off"},
+    [HB_DIRICHLET_ALPHA] = {.name = "alpha",
+                            .kind = HB_PARAM_REAL,
+                            .preset = "1",
+                            .least = 1e-12,
+                            .most = 1e12,
+                            .help = "the concentration: larger values favour more clusters"},
+    [HB_DIRICHLET_ITERS] = {.name = "iters",
+                            .kind = HB_PARAM_INTEGER,
+                            .preset = "50",
+                            .least = 1,
+                            .most = 1e9,
+                            .help = "the number of sweeps"},
+    [HB_DIRICHLET_METHOD] = {.name = "method",
+                             .kind = HB_PARAM_CHOICE,
+                             .preset = "gibbs",
+                             .choices = methods,
+                             .help = "the blocked Gibbs sampler, or the loop of Apache Mahout 0.6"},
+    {0},
+};
+
+static hb_status prepare(hb_problem *whole) {
+    (void)whole; /* any rows can be clustered, and no default depends on them */
+    return HB_OK;
+}
+
+static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
+    hb_mapper mapper;
+    HB_TRY(hb_mapper_open(exec, shard, &mapper));
+    return hb_chain_run(&mapper, shard, answer);
+}
+
+const hb_algorithm hb_dirichlet = {
+    .name = "dirichlet",
+    .summary = "A Dirichlet-process mixture of Gaussians, which finds the number of clusters",
+    .role = HB_CLUSTERER,
+    .params = params,
+    .prepare = prepare,
+    .run = run,
+    .textbook = hb_dirichlet_textbook,
+    .check = hb_dirichlet_check,
+};

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "algos/algorithm.h"
+
+/* Positions in the list of parameters. */
+enum { HB_DIRICHLET_MAX_CLUSTERS, HB_DIRICHLET_ALPHA, HB_DIRICHLET_ITERS, HB_DIRICHLET_METHOD };
+
+typedef enum { HB_METHOD_GIBBS, HB_METHOD_MAHOUT } hb_dirichlet_method;
+
+/* A row of the answer's `last_model`: the label that the cluster's rows carry (-1 if it has none), its log
+ * weight, its means, then its variances. */
+enum { HB_LAST_LABEL, HB_LAST_LOG_WEIGHT, HB_LAST_MEANS };
+
+/* The variance that `log_likelihood` uses. Equal values would have an infinite density. */
+static inline double hb_likelihood_variance(double variance, double column_variance) {
+    return variance > 0 ? variance : column_variance > 0 ? 1e-6 * column_variance : 1;
+}
+
+extern const hb_algorithm hb_dirichlet;
+
+hb_status hb_dirichlet_textbook(const hb_problem *whole, hb_answer *answer);
+hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, int threads,
+                             hb_verdict *verdict);
