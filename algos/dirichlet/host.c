@@ -7,6 +7,11 @@
 
 enum { STRIP = HB_MAP_STRIP };
 
+/* fmaxf's care for NaN keeps it from vectorising. */
+static inline float larger(float a, float b) {
+    return a > b ? a : b;
+}
+
 /* A short strip repeats its last row. */
 HB_VECTORISED static void transpose(const hb_map_arguments *map, const float *restrict rows, int64_t count,
                                     float *restrict strip) {
@@ -50,8 +55,8 @@ HB_VECTORISED static void score(const hb_map_arguments *map, int64_t group, int6
         }
 #pragma omp simd
         for (int r = 0; r < STRIP; r++) {
-            scores[k][r] = first[r] > -HB_FARTHEST ? first[r] : -HB_FARTHEST;
-            scores[k + 1][r] = second[r] > -HB_FARTHEST ? second[r] : -HB_FARTHEST;
+            scores[k][r] = larger(first[r], -HB_FARTHEST);
+            scores[k + 1][r] = larger(second[r], -HB_FARTHEST);
         }
     }
 }
@@ -72,33 +77,38 @@ static inline float power_of_two(float x) {
 HB_VECTORISED static void pick(hb_map_mode mode, int64_t members, float scores[restrict HB_GROUP][STRIP],
                                const hb_row_draw *restrict draws, hb_choice *restrict picks) {
     float tops[STRIP], masses[STRIP] = {0}, targets[STRIP];
-    int32_t best[STRIP] = {0}, drawn[STRIP] = {0};
+    int32_t labels[STRIP] = {0};
     memcpy(tops, scores[0], sizeof tops);
-    for (int32_t k = 1; k < members; k++) {
+    for (int64_t k = 1; k < members; k++) {
 #pragma omp simd
         for (int r = 0; r < STRIP; r++) {
-            best[r] = scores[k][r] > tops[r] ? k : best[r];
-            tops[r] = scores[k][r] > tops[r] ? scores[k][r] : tops[r];
+            tops[r] = larger(scores[k][r], tops[r]);
         }
     }
     for (int64_t k = 0; k < members; k++) {
+        if (mode == HB_MAP_BEST) { /* only the highest score has any mass */
 #pragma omp simd
-        for (int r = 0; r < STRIP; r++) {
-            const float gap = scores[k][r] - tops[r];
-            scores[k][r] = masses[r] += power_of_two(gap > -100 ? gap : -100);
+            for (int r = 0; r < STRIP; r++) {
+                scores[k][r] = masses[r] += (float)(scores[k][r] == tops[r]);
+            }
+        } else {
+#pragma omp simd
+            for (int r = 0; r < STRIP; r++) {
+                scores[k][r] = masses[r] += power_of_two(larger(scores[k][r] - tops[r], -100));
+            }
         }
     }
     for (int r = 0; r < STRIP; r++) {
-        targets[r] = draws[r].within * masses[r];
+        targets[r] = mode == HB_MAP_BEST ? 0 : draws[r].within * masses[r];
     }
     for (int64_t k = 0; k < members - 1; k++) {
 #pragma omp simd
         for (int r = 0; r < STRIP; r++) {
-            drawn[r] += scores[k][r] <= targets[r];
+            labels[r] += scores[k][r] <= targets[r];
         }
     }
     for (int r = 0; r < STRIP; r++) {
-        picks[r] = (hb_choice){tops[r], masses[r], mode == HB_MAP_BEST ? best[r] : drawn[r]};
+        picks[r] = (hb_choice){tops[r], masses[r], labels[r]};
     }
 }
 
