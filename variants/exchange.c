@@ -190,3 +190,26 @@ hb_status hb_route(hb_exec *exec, int64_t total, hb_records sent, hb_records *re
     hb_free(exec, ends);
     return HB_OK;
 }
+
+/* Pairs of ranks merge up a tree, so that none holds more than one other's array. */
+hb_status hb_merge_ranks(hb_exec *exec, const hb_merge *merge, void *host, int64_t count) {
+    const hb_comm *comm = &exec->options.comm;
+    const int64_t bytes = count * (int64_t)merge->size;
+    if (merge == &hb_sum) {
+        hb_comm_sum(comm, host, count);
+        return HB_OK;
+    }
+    for (int step = 1; step < comm->ranks && comm->rank % step == 0; step *= 2) {
+        if (comm->rank & step) {
+            hb_comm_exchange(comm, host, bytes, comm->rank - step, NULL, 0, 0);
+        } else if (comm->rank + step < comm->ranks) {
+            void *theirs;
+            HB_TRY(hb_host_alloc(exec, count, merge->size, &theirs));
+            hb_comm_exchange(comm, NULL, 0, 0, theirs, bytes, comm->rank + step);
+            merge->merge(host, theirs, count);
+            hb_free(exec, theirs);
+        }
+    }
+    hb_comm_broadcast(comm, host, bytes, 0);
+    return HB_OK;
+}

@@ -88,4 +88,7 @@ typedef struct {
 /* Sends each record to the rank that owns its row, of `total` rows. `received` is from hb_host_alloc. */
 hb_status hb_route(hb_exec *exec, int64_t total, hb_records sent, hb_records *received);
 
+/* Leaves the merge of every rank's host array on all of them. The merge is given whole arrays. */
+hb_status hb_merge_ranks(hb_exec *exec, const hb_merge *merge, void *host, int64_t count);
+
 HB_END_C

@@ -177,6 +177,24 @@ static void try_routing_and_ragged_rows(hb_exec *exec, int64_t total) {
     }
 }
 
+static void join_bits(void *into, const void *from, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        ((int64_t *)into)[i] ^= ((const int64_t *)from)[i];
+    }
+}
+
+static void host_arrays_merge_once_from_each_rank(void **state) {
+    (void)state;
+    hb_exec *exec = begin("openmp", (hb_exec_options){.threads = 1});
+    int64_t bits[] = {0, (int64_t)1 << comm.rank};
+    double ones = 1;
+    assert_ok(hb_merge_ranks(exec, &(hb_merge){.size = sizeof *bits, .merge = join_bits}, bits, 2));
+    assert_ok(hb_merge_ranks(exec, &hb_sum, &ones, 1));
+    assert_int_equal(bits[1], ((int64_t)1 << comm.ranks) - 1);
+    assert_near(ones, comm.ranks, 0);
+    hb_exec_close(exec);
+}
+
 static void records_reach_their_owners_and_ragged_rows_stream(void **state) {
     (void)state;
     on_every_feed(try_routing_and_ragged_rows);
@@ -267,6 +285,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_move_the_columns_they_name_and_fold_every_row),
         cmocka_unit_test(every_rank_can_see_any_row),
+        cmocka_unit_test(host_arrays_merge_once_from_each_rank),
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),
         cmocka_unit_test(large_copies_survive_the_staging_buffers),
         cmocka_unit_test(sim_starts_as_nan_and_defers_its_work),
