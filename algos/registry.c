@@ -5,7 +5,8 @@
 #define ALGORITHMS(X) \
     X(hb_kmeans) \
     X(hb_dirichlet) \
-    X(hb_knn)
+    X(hb_knn) \
+    X(hb_spectral)
 
 // clang-format on
 

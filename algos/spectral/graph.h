@@ -1,0 +1,27 @@
+/* The normalised similarity graph. It is built on the host, where each rank holds its own rows' edges and
+ * a few numbers for every row. */
+#pragma once
+
+#include "algos/search/search.h"
+#include "algos/spectral/kernels.h"
+
+typedef struct {
+    int64_t total, first, rows; /* this rank's are `rows` from `first` on */
+    int64_t *offsets;
+    hb_edge *edges;                /* M = D^-½ S D^-½ */
+    double *inverse_roots;         /* D^-½, of all rows */
+    int64_t all_edges, duplicates; /* over all ranks; duplicates are rows at distance 0 from another */
+} hb_graph;
+
+hb_status hb_graph_build(hb_exec *exec, const hb_neighbours *neighbours, hb_graph *graph);
+void hb_graph_free(hb_exec *exec, hb_graph *graph);
+
+/* Each connected component has an eigenvector D^½ · 1 on its rows, with eigenvalue 1. They take columns in
+ * order of size, and those that `most_columns` has no room for share the last. */
+typedef struct {
+    int64_t count, columns;
+    hb_membership *members; /* for this rank's rows */
+} hb_components;
+
+hb_status hb_find_components(hb_exec *exec, const hb_graph *graph, int64_t most_columns,
+                             hb_components *components);

@@ -1,0 +1,163 @@
+/* Spectral clustering on the t-nearest-neighbour graph: PSC's method, in PSCH's blocks. */
+#include "algos/spectral/spectral.h"
+#include "algos/kmeans/lloyd.h"
+#include "algos/spectral/lanczos.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const hb_param_spec params[] = {
+    [HB_SPECTRAL_K] = {.name = "k",
+                       .kind = HB_PARAM_INTEGER,
+                       .preset = "8",
+                       .least = 1,
+                       .most = 10000,
+                       .help = "the number of clusters, and of eigenvectors"},
+    [HB_SPECTRAL_T] = {.name = "t",
+                       .kind = HB_PARAM_INTEGER,
+                       .preset = "16",
+                       .least = 1,
+                       .most = 1 << 30,
+                       .help = "how many nearest rows each row is joined to"},
+    [HB_SPECTRAL_RESTARTS] = {.name = "restarts",
+                              .kind = HB_PARAM_INTEGER,
+                              .preset = "5000",
+                              .least = 0,
+                              .most = 1e9,
+                              .help = "the most restarts before the eigensolver gives up"},
+    {0},
+};
+
+static hb_status prepare(hb_problem *whole) {
+    const double *values = whole->params.values;
+    const int64_t rows = whole->train.total;
+    if (values[HB_SPECTRAL_T] >= (double)rows) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "t is %.0f, but each of the %" PRId64 " rows has only %" PRId64 " others",
+                       values[HB_SPECTRAL_T], rows, rows - 1);
+    }
+    if (values[HB_SPECTRAL_K] > (double)rows) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "k is %.0f, but the graph of %" PRId64 " rows has only as many eigenvectors",
+                       values[HB_SPECTRAL_K], rows);
+    }
+    return HB_OK;
+}
+
+void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer) {
+    const double *values = problem->params.values;
+    hb_answer_add_figure(answer, "components", HB_FIGURE_INTEGER, (double)outcome.components);
+    hb_answer_add_figure(answer, "converged", HB_FIGURE_BOOLEAN, outcome.converged);
+    int written = 0;
+    if ((double)outcome.components > values[HB_SPECTRAL_K]) {
+        written =
+            snprintf(answer->warning, sizeof answer->warning,
+                     "the graph has %" PRId64 " connected components, more than k = %.0f, so the smallest "
+                     "share a cluster; raise k or t",
+                     outcome.components, values[HB_SPECTRAL_K]);
+    }
+    if (outcome.duplicates) {
+        snprintf(answer->warning + written, sizeof answer->warning - (size_t)written,
+                 "%s%" PRId64 " rows are duplicates, and their copies count among their t neighbours",
+                 written ? ". " : "", outcome.duplicates);
+    }
+    if (!outcome.converged) {
+        snprintf(
+            answer->unconverged, sizeof answer->unconverged,
+            "the eigensolver did not converge on the %.0f largest eigenpairs within %.0f restarts; raise "
+            "restarts, or t",
+            values[HB_SPECTRAL_K], values[HB_SPECTRAL_RESTARTS]);
+    }
+}
+
+typedef struct {
+    hb_spectral_outcome outcome;
+    const double *values;
+    hb_rows *vectors, *embedding;
+} spectrum;
+
+static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_neighbours *neighbours,
+                               spectrum *found) {
+    const int k = (int)shard->params.values[HB_SPECTRAL_K];
+    hb_graph graph;
+    hb_phase(exec, "graph");
+    HB_TRY(hb_graph_build(exec, neighbours, &graph));
+
+    hb_components components;
+    hb_phase(exec, "components");
+    HB_TRY(hb_find_components(exec, &graph, k, &components));
+
+    hb_eigenpairs pairs;
+    HB_TRY(hb_lanczos(exec, &graph, &components, k, (int64_t)shard->params.values[HB_SPECTRAL_RESTARTS],
+                      shard->seed, &pairs));
+    found->outcome = (hb_spectral_outcome){components.count, graph.duplicates, pairs.converged};
+    found->values = pairs.values;
+
+    hb_phase(exec, "k-means");
+    HB_TRY(hb_basis_embed(&pairs.basis, k, &found->vectors, &found->embedding));
+    hb_basis_close(&pairs.basis);
+    hb_free(exec, components.members);
+    hb_graph_free(exec, &graph);
+    return HB_OK;
+}
+
+static hb_status cluster(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_lloyd *lloyd) {
+    const int64_t k = hb_rows_shape(embedding)->width, bytes = k * k * (int64_t)sizeof(double);
+    double *best_centres, best = INFINITY;
+    HB_TRY(hb_lloyd_open(exec, embedding, k, lloyd));
+    HB_TRY(HB_DEVICE_NEW(exec, best_centres, k * k));
+    for (int start = 0; start < HB_SPECTRAL_STARTS && hb_better_start(0, best); start++) {
+        HB_TRY(hb_lloyd_start(exec, lloyd, HB_INIT_PLUS_PLUS, hb_seed_of_start(seed, start)));
+        HB_TRY(hb_lloyd_run(exec, lloyd, HB_TRIAL_ITERS));
+        if (hb_better_start(lloyd->inertia, best)) {
+            best = lloyd->inertia;
+            hb_device_copy(exec, best_centres, lloyd->centres, bytes);
+        }
+    }
+    hb_device_copy(exec, lloyd->centres, best_centres, bytes);
+    return hb_lloyd_run(exec, lloyd, HB_SETTLING_ITERS);
+}
+
+static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
+    const int64_t k = (int64_t)shard->params.values[HB_SPECTRAL_K],
+                  t = (int64_t)shard->params.values[HB_SPECTRAL_T];
+    hb_rows *points;
+    HB_TRY(hb_rows_input(exec, &shard->train, &points));
+
+    hb_neighbours neighbours;
+    hb_phase(exec, "neighbours");
+    HB_TRY(hb_find_neighbours(exec, points, points, t, true, &neighbours));
+    hb_rows_free(exec, points);
+
+    spectrum found;
+    hb_lloyd lloyd;
+    HB_TRY(find_spectrum(exec, shard, &neighbours, &found));
+    HB_TRY(cluster(exec, found.embedding, shard->seed, &lloyd));
+
+    hb_phase(exec, HB_DOWNLOAD);
+    double *eigenvalues;
+    HB_TRY(hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = lloyd.labels}));
+    HB_TRY(hb_answer_add_array(answer, "eigenvalues", HB_FLOAT64, k, 0, &eigenvalues));
+    memcpy(eigenvalues, found.values, (size_t)k * sizeof *eigenvalues);
+    HB_TRY(hb_answer_gather(exec, answer, "embedding", HB_FLOAT32, k, (hb_operand){.rows = found.embedding}));
+    HB_TRY(
+        hb_answer_gather(exec, answer, "eigenvectors", HB_FLOAT64, k, (hb_operand){.rows = found.vectors}));
+    HB_TRY(
+        hb_answer_gather(exec, answer, "neighbors", HB_INT64, t, (hb_operand){.rows = neighbours.indices}));
+    HB_TRY(hb_answer_gather(exec, answer, "distances", HB_FLOAT64, t,
+                            (hb_operand){.rows = neighbours.distances}));
+    hb_spectral_report(shard, found.outcome, answer);
+    return HB_OK;
+}
+
+const hb_algorithm hb_spectral = {
+    .name = "spectral",
+    .summary = "spectral clustering of the nearest-neighbour graph, by Lanczos and k-means",
+    .role = HB_CLUSTERER,
+    .params = params,
+    .prepare = prepare,
+    .run = run,
+    .textbook = hb_spectral_textbook,
+    .check = hb_spectral_check,
+};

@@ -1,0 +1,123 @@
+/* The eigensolver, on every variant, against LAPACK and against spectra that are known exactly. */
+#include "algos/spectral/testing.h"
+
+#include <lapacke.h>
+
+static int falling(const void *left, const void *right) {
+    return (*(const double *)left < *(const double *)right) -
+           (*(const double *)left > *(const double *)right);
+}
+
+static void conform_to(hb_problem problem, double *values) {
+    qsort(values, (size_t)problem.train.rows, sizeof *values, falling);
+    hb_conform(&hb_spectral, problem, (hb_trial){.expect = hb_expect_eigenvalues, .context = values});
+}
+
+static double *lapack_eigenvalues(hb_problem problem) {
+    const hb_answer answer = hb_test_textbook(&hb_spectral, &problem);
+    const hb_plain_graph graph = hb_graph_of_answer(&problem, &answer);
+    const int rows = (int)graph.rows;
+    double *dense, *values;
+    assert_ok(HB_NEW(hb_test_arena(), dense, graph.rows * rows));
+    assert_ok(HB_NEW(hb_test_arena(), values, rows));
+    for (int row = 0; row < rows; row++) {
+        for (int64_t e = graph.starts[row]; e < graph.starts[row + 1]; e++) {
+            dense[row * rows + graph.columns[e]] = graph.weights[e];
+        }
+    }
+    assert_int_equal(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'U', rows, dense, rows, values), 0);
+    return values;
+}
+
+static void conform_to_lapack(const char *data, const char *params) {
+    const hb_problem problem = hb_test_dataset(&hb_spectral, data, params);
+    conform_to(problem, lapack_eigenvalues(problem));
+}
+
+static void agrees_with_lapack(void **state) {
+    (void)state;
+    conform_to_lapack("iris", "k=3");
+    conform_to_lapack("blobs:rows=300,cols=2,classes=1", "k=5 t=6");
+    conform_to_lapack("blobs:rows=200,cols=20,classes=4", "k=20 t=3");
+}
+
+static void bases_that_fill_the_space(void **state) {
+    (void)state;
+    conform_to_lapack("blobs:rows=2,cols=3,classes=2", "k=2 t=1"); /* leaves a third rank no rows */
+    conform_to_lapack("blobs:rows=12,cols=3", "k=12 t=3");
+    conform_to_lapack("blobs:rows=25,cols=3", "k=4 t=24");
+    conform_to_lapack("blobs:rows=30,cols=3", "k=22 t=1");
+}
+
+/* Tight groups lie far out along the axes, each one row too small for its lists, so that every row has an
+ * edge to the group at the origin. Those weigh so little that the eigenvalues crowd just below 1, and no
+ * component tells of them. */
+static void close_eigenvalues_in_a_connected_graph(void **state) {
+    (void)state;
+    enum { GROUPS = 6, SIZE = 24, ROWS = GROUPS * SIZE + 1 };
+    float values[ROWS * GROUPS] = {0};
+    for (int row = 0; row < ROWS; row++) {
+        const int group = row % GROUPS, place = row / GROUPS;
+        values[row * GROUPS + group] = (float)((group ? 10000 : 0) + place * (group + 2));
+    }
+    const hb_problem problem =
+        hb_test_problem(&hb_spectral, hb_matrix_of(values, NULL, ROWS, GROUPS), 0, "k=7 t=24");
+    double *expected = lapack_eigenvalues(problem);
+    conform_to(problem, expected);
+    assert_true(expected[1] < 1 - 1e-10 && expected[GROUPS - 1] > 1 - 1e-6);
+}
+
+static void conform_to_torus(int around, int across, const char *params) {
+    double *values;
+    assert_ok(HB_NEW(hb_test_arena(), values, (int64_t)around * across));
+    for (int i = 0; i < around; i++) {
+        for (int j = 0; j < across; j++) {
+            const double ring = cos(2 * M_PI * i / around);
+            values[i * across + j] = across == 1 ? ring : (ring + cos(2 * M_PI * j / across)) / 2;
+        }
+    }
+    conform_to(hb_torus_problem(around, across, params), values);
+}
+
+static void a_ring_has_each_eigenvalue_twice(void **state) {
+    (void)state;
+    conform_to_torus(120, 1, "k=7 t=2");
+    conform_to_torus(120, 1, "k=4 t=2"); /* parts a pair */
+}
+
+static void a_torus_has_them_four_and_eight_times(void **state) {
+    (void)state;
+    conform_to_torus(13, 13, "k=21 t=4");
+}
+
+/* A cube of 7 dimensions has only 8 distinct eigenvalues, so every round ends in an invariant subspace. */
+static void a_cube_has_one_21_times(void **state) {
+    (void)state;
+    enum { COLS = 7, ROWS = 1 << COLS };
+    float corners[ROWS * COLS];
+    double values[ROWS];
+    for (int i = 0; i < ROWS * COLS; i++) {
+        corners[i] = (float)(i / COLS >> i % COLS & 1);
+        values[i / COLS] = 1 - 2.0 * __builtin_popcount(i / COLS) / COLS;
+    }
+    conform_to(hb_test_problem(&hb_spectral, hb_matrix_of(corners, NULL, ROWS, COLS), 0, "k=30 t=7"), values);
+}
+
+static void expect_no_convergence(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    assert_non_null(strstr(answer->unconverged, "within 1 restarts"));
+    assert_near(hb_answer_figure(answer, "converged"), 0, 0);
+    assert_near(hb_eigenvalues_of(whole, answer)[hb_k_of(whole) - 1], 1, 0.2);
+}
+
+static void giving_up_is_reported(void **state) {
+    (void)state;
+    hb_conform(&hb_spectral, hb_torus_problem(200, 1, "k=4 t=2 restarts=1"),
+               (hb_trial){.expect = expect_no_convergence, .may_not_converge = true});
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(agrees_with_lapack), cmocka_unit_test(bases_that_fill_the_space),
+                    cmocka_unit_test(close_eigenvalues_in_a_connected_graph),
+                    cmocka_unit_test(a_ring_has_each_eigenvalue_twice),
+                    cmocka_unit_test(a_torus_has_them_four_and_eight_times),
+                    cmocka_unit_test(a_cube_has_one_21_times), cmocka_unit_test(giving_up_is_reported))
