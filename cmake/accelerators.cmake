@@ -17,6 +17,9 @@ endfunction()
 set(cuda_found FALSE)
 if(HETBENCH_CUDA)
   include(CheckLanguage)
+  if(NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE) # the toolkit may have been installed since the last look
+  endif()
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     # Machine code for Ampere and Hopper; the driver compiles the PTX for older and newer GPUs.

@@ -5,6 +5,19 @@
 #include <mpi.h>
 #include <string.h>
 
+/* Open MPI loses memory as it starts and ends, in plug-ins that it unloads, so no suppression can name them.
+ * The leak check therefore passes over the start, and is made before the end. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define LEAK_CHECKER(action) __lsan_##action()
+
+const char *__lsan_default_suppressions(void) {
+    return "leak:libpmix.so"; /* from a thread of its own */
+}
+#else
+#define LEAK_CHECKER(action) (void)0
+#endif
+
 enum { MOST_AT_ONCE = 1 << 27 }; /* MPI counts are ints */
 
 static int piece(int64_t count, int64_t done) {
@@ -17,7 +30,10 @@ hb_status hb_comm_open(bool mpi, hb_comm *comm) {
         return HB_OK;
     }
     int threading;
-    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) {
+    LEAK_CHECKER(disable);
+    const int started = MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+    LEAK_CHECKER(enable);
+    if (started != MPI_SUCCESS) {
         return HB_FAIL(HB_FAILED, "MPI did not start");
     }
     MPI_Comm_rank(MPI_COMM_WORLD, &comm->rank);
@@ -33,6 +49,7 @@ hb_status hb_comm_open(bool mpi, hb_comm *comm) {
 
 void hb_comm_close(const hb_comm *comm) {
     if (comm->mpi) {
+        LEAK_CHECKER(do_leak_check);
         MPI_Finalize();
     }
 }

@@ -34,7 +34,6 @@ def needs_mpi(test):
     def wrapped(self):
         if not available("mpi"):
             self.skipTest("no MPI")
-        self.environment["ASAN_OPTIONS"] = "detect_leaks=0"  # Open MPI leaks from its plug-ins
         test(self)
 
     return wrapped
