@@ -9,12 +9,15 @@ add_library(hb_harness STATIC
   json.c
   output.c
   commands/data.c
+  commands/doctor.c
   commands/export.c
   commands/fit.c
   commands/import.c
   commands/list.c
   commands/report.c
   commands/run.c
+  doctor/features.c
+  doctor/text.c
   driver/agreement.c
   driver/attempt.c
   driver/launcher.c

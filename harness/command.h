@@ -80,6 +80,7 @@ void hb_tell(const char *format, ...) HB_PRINTF(1);
 typedef hb_status hb_command(hb_call *call);
 
 hb_command hb_command_data;
+hb_command hb_command_doctor;
 hb_command hb_command_export;
 hb_command hb_command_fit;
 hb_command hb_command_import;

@@ -10,6 +10,7 @@ static const struct {
     hb_command *run;
     const char *summary; /* NULL hides a command that is not for users */
 } commands[] = {
+    {"doctor", hb_command_doctor, "Describe this machine, what it lacks and what would distort its results"},
     {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
     {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
     {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},

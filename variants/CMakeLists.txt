@@ -21,6 +21,8 @@ else()
   target_sources(hb_variants PRIVATE comm_self.c)
 endif()
 
+add_subdirectory(ceilings)
+
 if(HETBENCH_TESTS)
   hb_test(variants SOURCES test.c LIBRARIES hb_variants)
   hb_test_again(variants mpi-sim 2 "")

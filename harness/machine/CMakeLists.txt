@@ -17,12 +17,12 @@ add_custom_target(hb_commit
   BYPRODUCTS ${commit_source} VERBATIM)
 
 add_library(hb_machine STATIC
-  blas.c build.c conditions.c cores.c host.c topology.c warnings.c ${commit_source})
+  blas.c build.c ceilings.c conditions.c cores.c host.c topology.c warnings.c ${commit_source})
 add_dependencies(hb_machine hb_commit)
 target_include_directories(hb_machine PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(hb_machine PRIVATE HB_SANITIZED=$<BOOL:${HETBENCH_SANITIZE}>)
 target_link_libraries(hb_machine
   PUBLIC hb_meters hb_results
-  PRIVATE OpenMP::OpenMP_C PkgConfig::HWLOC PkgConfig::OPENBLAS PkgConfig::XXHASH)
+  PRIVATE hb_ceilings OpenMP::OpenMP_C PkgConfig::HWLOC PkgConfig::OPENBLAS PkgConfig::XXHASH)
 
 hb_test(machine SOURCES test.c LIBRARIES hb_machine hb_fake_sysfs)

@@ -1,10 +1,12 @@
 #include "harness/machine/blas.h"
 
-#include "core/base.h"
+#include "core/arena.h"
 
 #include <cblas.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 hb_vectors hb_cpu_vectors(void) {
 #ifdef __x86_64__
@@ -29,8 +31,9 @@ const char *hb_vectors_name(hb_vectors vectors) {
 
 hb_vectors hb_blas_kernel_vectors(const char *kernel) {
     static const char *const kernels[][16] = {
-        [HB_VECTORS_SSE] = {"Katmai", "Coppermine", "Northwood", "Prescott", "Banias", "Atom", "Core2", "Penryn",
-                            "Dunnington", "Nehalem", "Athlon", "Opteron", "Opteron_SSE3", "Barcelona", "Nano", "Bobcat"},
+        [HB_VECTORS_SSE] = {"Katmai", "Coppermine", "Northwood", "Prescott", "Banias", "Atom", "Core2",
+                            "Penryn", "Dunnington", "Nehalem", "Athlon", "Opteron", "Opteron_SSE3",
+                            "Barcelona", "Nano", "Bobcat"},
         [HB_VECTORS_AVX] = {"Sandybridge", "Bulldozer", "Piledriver", "Steamroller"},
         [HB_VECTORS_AVX2] = {"Haswell", "Zen", "Excavator"},
         [HB_VECTORS_AVX512] = {"SkylakeX", "Cooperlake", "SapphireRapids"},
@@ -61,4 +64,20 @@ const char *hb_blas_coretype(void) {
 const char *hb_blas_worker_kernel(void) {
     const char *coretype = hb_blas_coretype();
     return coretype ? coretype : openblas_get_corename();
+}
+
+hb_status hb_blas_correct(const char *command, int count, char *const *arguments) {
+    HB_SCOPED_ARENA(scratch);
+    const char *kernel = hb_blas_coretype();
+    if (!kernel) {
+        return HB_OK;
+    }
+    setenv("OPENBLAS_CORETYPE", kernel, 1);
+    char **words;
+    HB_TRY(HB_NEW(&scratch, words, count + 3));
+    words[0] = program_invocation_name;
+    words[1] = (char *)command;
+    memcpy(words + 2, arguments, (size_t)count * sizeof *words);
+    execvp(words[0], words);
+    return HB_FAIL(HB_FAILED, "cannot start %s again: %s", words[0], strerror(errno));
 }

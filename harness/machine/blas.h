@@ -2,6 +2,8 @@
  * speedup several times too high. It chooses as it is loaded, so only a new process can be corrected. */
 #pragma once
 
+#include "core/status.h"
+
 /* In rising order of speed. */
 typedef enum {
     HB_VECTORS_OTHER,
@@ -26,3 +28,6 @@ const char *hb_blas_coretype(void);
 
 /* The kernel that a worker runs, given that value. */
 const char *hb_blas_worker_kernel(void);
+
+/* Where there is such a value, starts this program again with it, as `hetbench COMMAND ARGUMENTS`. */
+hb_status hb_blas_correct(const char *command, int count, char *const *arguments);

@@ -59,9 +59,9 @@ hb_status hb_build_describe(json_t **build) {
                                   HB_HAVE_CUDA ? HB_CUDA_COMPILER : NULL);
     json_error_t error;
     *build = json_pack_ex(&error, 0, "{ss ss? so ss sb sb so ss* so ss}", "version", hb_version, "git_commit",
-                          hb_git_commit, "build_id", id, "build_type", hb_build_type, "optimised", hb_build_optimised,
-                          "sanitizers", hb_build_sanitized, "compilers", compilers, "cuda_architectures",
-                          HB_HAVE_CUDA ? HB_CUDA_ARCHITECTURES : NULL, "libraries", describe_libraries(),
-                          "blas_kernel", hb_blas_worker_kernel());
+                          hb_git_commit, "build_id", id, "build_type", hb_build_type, "optimised",
+                          hb_build_optimised, "sanitizers", hb_build_sanitized, "compilers", compilers,
+                          "cuda_architectures", HB_HAVE_CUDA ? HB_CUDA_ARCHITECTURES : NULL, "libraries",
+                          describe_libraries(), "blas_kernel", hb_blas_worker_kernel());
     return *build ? HB_OK : HB_FAIL(HB_FAILED, "cannot describe this build: %s", error.text);
 }

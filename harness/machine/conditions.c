@@ -36,14 +36,16 @@ static void judge_blas(const hb_conditions *rank, json_t *warnings) {
     const hb_vectors kernel = hb_blas_kernel_vectors(rank->blas_kernel);
     if (kernel != HB_VECTORS_OTHER && kernel < rank->cpu_vectors) {
         warn(warnings,
-             "weak baseline: OpenBLAS runs its %s kernel (%s) on a CPU with %s, so speedups over the CPU may be "
+             "weak baseline: OpenBLAS runs its %s kernel (%s) on a CPU with %s, so speedups over the CPU may "
+             "be "
              "too high: install a newer OpenBLAS or set OPENBLAS_CORETYPE=%s",
              rank->blas_kernel, hb_vectors_name(kernel), hb_vectors_name(rank->cpu_vectors),
              fitting[rank->cpu_vectors]);
     }
     if (!rank->blas_openmp) {
-        warn(warnings, "weak baseline: this OpenBLAS was not built for OpenMP, and does not share its threads: "
-                       "install libopenblas-openmp-dev, or another OpenMP build");
+        warn(warnings,
+             "weak baseline: this OpenBLAS was not built for OpenMP, and does not share its threads: "
+             "install libopenblas-openmp-dev, or another OpenMP build");
     }
 }
 
@@ -60,10 +62,12 @@ static void judge_threads(const hb_conditions *ranks, const hb_place *places, in
     }
     const int usable = (int)fmax(1, fmin(CPU_COUNT(&cpus), ranks[rank].cpu_quota));
     if (threads > usable) {
-        warn(warnings, "%d threads on %d usable core%s (%s): lower --threads or --ranks, or allow more cores", threads,
-             usable, usable == 1 ? "" : "s", usable < CPU_COUNT(&cpus) ? "cgroup quota" : "CPU affinity");
+        warn(warnings, "%d threads on %d usable core%s (%s): lower --threads or --ranks, or allow more cores",
+             threads, usable, usable == 1 ? "" : "s",
+             usable < CPU_COUNT(&cpus) ? "cgroup quota" : "CPU affinity");
     } else if (ranks[rank].threads > own_cpus) {
-        warn(warnings, "a rank's %d threads are bound to %d core%s: have --launcher give each rank {threads} cores",
+        warn(warnings,
+             "a rank's %d threads are bound to %d core%s: have --launcher give each rank {threads} cores",
              ranks[rank].threads, own_cpus, own_cpus == 1 ? "" : "s");
     }
 }
@@ -72,11 +76,14 @@ static void judge_threads(const hb_conditions *ranks, const hb_place *places, in
 static void judge_gpu(const hb_conditions *rank, const hb_gpu *gpu, int sharers, json_t *warnings) {
     const hb_gpu_state *state = &rank->gpu;
     if (sharers > 1) {
-        warn(warnings, "%d ranks share a GPU, so the times show no scaling: use one rank for each GPU", sharers);
+        warn(warnings, "%d ranks share a GPU, so the times show no scaling: use one rank for each GPU",
+             sharers);
     }
     /* A container sees none of its neighbours' processes, but it sees their load. */
-    if (rank->holds_gpu ? state->processes > sharers : state->processes > 0 || state->utilisation >= BUSY_PERCENT) {
-        warn(warnings, "GPU %s is busy with another process, which adds to times and joules: stop it (see nvidia-smi)",
+    if (rank->holds_gpu ? state->processes > sharers
+                        : state->processes > 0 || state->utilisation >= BUSY_PERCENT) {
+        warn(warnings,
+             "GPU %s is busy with another process, which adds to times and joules: stop it (see nvidia-smi)",
              gpu->pci_id);
     }
     if (state->hot) {
@@ -85,12 +92,14 @@ static void judge_gpu(const hb_conditions *rank, const hb_gpu *gpu, int sharers,
         warn(warnings, "GPU %s is throttled by its hardware: check its power supply", gpu->pci_id);
     }
     if (state->watts_limit > 0 && state->watts_limit < state->default_watts_limit) {
-        warn(warnings, "GPU %s is throttled to %.0f W of its usual %.0f W: raise that with nvidia-smi --power-limit",
+        warn(warnings,
+             "GPU %s is throttled to %.0f W of its usual %.0f W: raise that with nvidia-smi --power-limit",
              gpu->pci_id, state->watts_limit, state->default_watts_limit);
     }
 }
 
-void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks, json_t *warnings) {
+void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks,
+                         json_t *warnings) {
     for (int rank = 0; rank < ranks; rank++) {
         judge_build(&conditions[rank], warnings);
         if (conditions[rank].host_blas) {
@@ -98,7 +107,8 @@ void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places
         }
         judge_threads(conditions, places, ranks, rank, warnings);
         if (places[rank].has_gpu) {
-            judge_gpu(&conditions[rank], &places[rank].gpu, hb_places_on_gpu(places, ranks, &places[rank]), warnings);
+            judge_gpu(&conditions[rank], &places[rank].gpu, hb_places_on_gpu(places, ranks, &places[rank]),
+                      warnings);
         }
     }
 }

@@ -24,4 +24,5 @@ typedef struct {
 } hb_conditions;
 
 /* Appends to an array of strings what is amiss on these ranks, leaving out what it already holds. */
-void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks, json_t *warnings);
+void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks,
+                         json_t *warnings);

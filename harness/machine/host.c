@@ -17,14 +17,14 @@ static json_t *describe_cpu(hwloc_topology_t topology, const char *architecture)
     /* Arm CPUs give a part number and no name. Virtual machines may give one name to several generations. */
     const char *model = hwloc_obj_get_info_by_name(described, "CPUModel");
     const char *part = hwloc_obj_get_info_by_name(described, model ? "CPUModelNumber" : "CPUPart");
-    return json_pack("{ss ss? ss? ss ss si si si si si}", "model", model ? model : architecture,
-                     "family", hwloc_obj_get_info_by_name(described, "CPUFamilyNumber"), "part", part,
-                     "architecture", architecture, "vectors", hb_vectors_name(hb_cpu_vectors()),
-                     "packages", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE),
-                     "cores", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE),
-                     "threads", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU),
-                     "numa_nodes", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE),
-                     "usable_cores", hb_usable_cores());
+    return json_pack("{ss ss? ss? ss ss si si si si si}", "model", model ? model : architecture, "family",
+                     hwloc_obj_get_info_by_name(described, "CPUFamilyNumber"), "part", part, "architecture",
+                     architecture, "vectors", hb_vectors_name(hb_cpu_vectors()), "packages",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE), "cores",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE), "threads",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU), "numa_nodes",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), "usable_cores",
+                     hb_usable_cores());
 }
 
 static json_t *describe_gpu(int index, const hb_gpu *gpu) {
@@ -34,8 +34,8 @@ static json_t *describe_gpu(int index, const hb_gpu *gpu) {
     if (hb_nvml_open(&scratch, NULL, gpu, &nvml) == HB_OK) {
         hb_nvml_state(nvml, &state);
     }
-    return json_pack("{si ss ss ss sI so si ss?}", "index", index, "name", gpu->name, "uuid", gpu->uuid, "pci_id",
-                     gpu->pci_id, "memory_bytes", (json_int_t)gpu->memory, "compute_capability",
+    return json_pack("{si ss ss ss sI so si ss?}", "index", index, "name", gpu->name, "uuid", gpu->uuid,
+                     "pci_id", gpu->pci_id, "memory_bytes", (json_int_t)gpu->memory, "compute_capability",
                      json_sprintf("%d.%d", gpu->major, gpu->minor), "multiprocessors", gpu->multiprocessors,
                      "driver", *state.driver ? state.driver : NULL);
 }
@@ -89,7 +89,8 @@ json_t *hb_hardware_id(const json_t *cpu, const json_t *gpus) {
     size_t index;
     json_array_foreach(gpus, index, gpu) {
         const char *name = json_string_value(json_object_get(gpu, "name"));
-        json_object_set_new(gpu_counts, name, json_integer(1 + json_integer_value(json_object_get(gpu_counts, name))));
+        json_object_set_new(gpu_counts, name,
+                            json_integer(1 + json_integer_value(json_object_get(gpu_counts, name))));
     }
     return fingerprint_of(json_pack("[oo]", cpu_facts, gpu_counts));
 }
@@ -111,9 +112,10 @@ hb_status hb_host_describe(json_t **host) {
     json_t *cpu = describe_cpu(topology, system.machine), *gpus = describe_gpus();
     json_t *hardware_id = hb_hardware_id(cpu, gpus);
     json_error_t error;
-    *host = json_pack_ex(&error, 0, "{so so ss so? ss sI so so}", "machine_id", machine_id(system.nodename, hardware_id),
-                         "hardware_id", hardware_id, "hostname", system.nodename, "os", describe_system(), "kernel",
-                         system.release, "memory_bytes", (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                         "cpu", cpu, "gpus", gpus);
+    *host =
+        json_pack_ex(&error, 0, "{so so ss so? ss sI so so}", "machine_id",
+                     machine_id(system.nodename, hardware_id), "hardware_id", hardware_id, "hostname",
+                     system.nodename, "os", describe_system(), "kernel", system.release, "memory_bytes",
+                     (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), "cpu", cpu, "gpus", gpus);
     return *host ? HB_OK : HB_FAIL(HB_FAILED, "cannot describe this host: %s", error.text);
 }

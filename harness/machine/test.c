@@ -64,8 +64,9 @@ static bool same_hardware(const char *first, const char *second) {
 
 static void hardware_is_models_and_counts(void **state) {
     (void)state;
-    assert_true(same_hardware("[{\"cores\":8,\"usable_cores\":8},[{\"name\":\"A\",\"uuid\":\"1\"},{\"name\":\"B\"}]]",
-                              "[{\"cores\":8,\"usable_cores\":2},[{\"name\":\"B\"},{\"name\":\"A\",\"uuid\":\"2\"}]]"));
+    assert_true(same_hardware(
+        "[{\"cores\":8,\"usable_cores\":8},[{\"name\":\"A\",\"uuid\":\"1\"},{\"name\":\"B\"}]]",
+        "[{\"cores\":8,\"usable_cores\":2},[{\"name\":\"B\"},{\"name\":\"A\",\"uuid\":\"2\"}]]"));
     assert_false(same_hardware("[{\"cores\":8},[]]", "[{\"cores\":16},[]]"));
     assert_false(same_hardware("[{},[{\"name\":\"A\"}]]", "[{},[{\"name\":\"A\"},{\"name\":\"A\"}]]"));
 }
@@ -87,10 +88,18 @@ typedef struct {
 } job;
 
 static job sound_job(void) {
-    job sound = {.places = {{"host", true, {.uuid = "A", .pci_id = "a"}}, {"host", true, {.uuid = "B", .pci_id = "b"}}}};
+    job sound = {.places = {{"host", true, {.uuid = "A", .pci_id = "a"}},
+                            {"host", true, {.uuid = "B", .pci_id = "b"}}}};
     for (int rank = 0; rank < 2; rank++) {
-        sound.ranks[rank] = (hb_conditions){.optimised = true, .threads = 2, .cpu_quota = INFINITY, .host_blas = true,
-            .blas_openmp = true, .blas_kernel = "Zen", .cpu_vectors = HB_VECTORS_AVX2, .holds_gpu = true,
+        sound.ranks[rank] = (hb_conditions){
+            .optimised = true,
+            .threads = 2,
+            .cpu_quota = INFINITY,
+            .host_blas = true,
+            .blas_openmp = true,
+            .blas_kernel = "Zen",
+            .cpu_vectors = HB_VECTORS_AVX2,
+            .holds_gpu = true,
             .gpu = {.processes = 1, .utilisation = 100, .watts_limit = 700, .default_watts_limit = 700}};
         CPU_SET(2 * rank, &sound.ranks[rank].affinity);
         CPU_SET(2 * rank + 1, &sound.ranks[rank].affinity);
@@ -108,7 +117,12 @@ static void assert_warning(const job *spoiled, const char *words) {
 }
 
 /* After these changes to `j`, a sound job, there is one warning with these words, or none for NULL. */
-#define assert_spoiled(words, ...) do { job j = sound_job(); __VA_ARGS__; assert_warning(&j, words); } while (0)
+#define assert_spoiled(words, ...)                                                                           \
+    do {                                                                                                     \
+        job j = sound_job();                                                                                 \
+        __VA_ARGS__;                                                                                         \
+        assert_warning(&j, words);                                                                           \
+    } while (0)
 
 static void each_fault_draws_one_warning(void **state) {
     (void)state;

@@ -29,7 +29,8 @@ static hb_status judge(const hb_comm *comm, const hb_case_setting *setting, bool
     hb_conditions mine = {.holds_gpu = in_case}, *all;
     hb_place *places;
     observe(setting, &mine);
-    snprintf(mine.blas_kernel, sizeof mine.blas_kernel, "%s", in_case ? openblas_get_corename() : hb_blas_worker_kernel());
+    snprintf(mine.blas_kernel, sizeof mine.blas_kernel, "%s",
+             in_case ? openblas_get_corename() : hb_blas_worker_kernel());
     HB_TRY(HB_NEW(&scratch, all, comm->ranks));
     hb_comm_allgather(comm, &mine, sizeof mine, all);
     HB_TRY(hb_places_gather(&scratch, comm, setting->gpu, &places));

@@ -135,7 +135,8 @@ static void work_out(hb_energy_reading *reading, const meters *m, const hb_mark 
     reading->idle_watts = (marks[IDLE_ENDS].joules - marks[IDLE_BEGINS].joules) /
                           (marks[IDLE_ENDS].time - marks[IDLE_BEGINS].time);
     const double idle_seconds = marks[LOOP_ENDS].time - marks[LOOP_BEGINS].time - m->loop_seconds;
-    const double joules = marks[LOOP_ENDS].joules - marks[LOOP_BEGINS].joules - reading->idle_watts * idle_seconds;
+    const double joules =
+        marks[LOOP_ENDS].joules - marks[LOOP_BEGINS].joules - reading->idle_watts * idle_seconds;
     /* Virtual machines show counters that never move. */
     reading->joules = joules > 0 ? joules / (double)m->runs : NAN;
 }
@@ -185,7 +186,8 @@ static void list_readings(const meters *m, double estimate, readings *list) {
 }
 
 /* A reading without joules stands for something in use that was not metered. */
-static hb_status gather_readings(hb_arena *arena, const hb_comm *comm, const readings *mine, hb_energy *energy) {
+static hb_status gather_readings(hb_arena *arena, const hb_comm *comm, const readings *mine,
+                                 hb_energy *energy) {
     HB_SCOPED_ARENA(scratch);
     readings *lists;
     hb_energy_reading *all;

@@ -47,7 +47,10 @@ const char *nvmlErrorString(int result) {
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **device) {
-    *device = !strcmp(uuid, "GPU-good") ? &good : !strcmp(uuid, "GPU-stuck") ? &stuck : !strcmp(uuid, "GPU-old") ? &old : NULL;
+    *device = !strcmp(uuid, "GPU-good")    ? &good
+              : !strcmp(uuid, "GPU-stuck") ? &stuck
+              : !strcmp(uuid, "GPU-old")   ? &old
+                                           : NULL;
     return *device ? SUCCESS : NOT_FOUND;
 }
 

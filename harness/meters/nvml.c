@@ -42,7 +42,8 @@ hb_status hb_nvml_open(hb_arena *arena, const char *library, const hb_gpu *gpu, 
     void *device = NULL;
     int result = CALL(loaded, "nvmlDeviceGetHandleByUUID", (const char *, void **), gpu->uuid, &device);
     if (result != SUCCESS) {
-        result = CALL(loaded, "nvmlDeviceGetHandleByPciBusId_v2", (const char *, void **), gpu->pci_id, &device);
+        result =
+            CALL(loaded, "nvmlDeviceGetHandleByPciBusId_v2", (const char *, void **), gpu->pci_id, &device);
     }
     HB_TRY(check(loaded, result, "find the GPU"));
     HB_TRY(HB_NEW(arena, *nvml, 1));
@@ -52,8 +53,8 @@ hb_status hb_nvml_open(hb_arena *arena, const char *library, const hb_gpu *gpu, 
 
 hb_status hb_nvml_joules(const hb_nvml *nvml, double *joules) {
     unsigned long long millijoules = 0;
-    const int result = CALL(nvml->library, "nvmlDeviceGetTotalEnergyConsumption", (void *, unsigned long long *),
-                            nvml->device, &millijoules);
+    const int result = CALL(nvml->library, "nvmlDeviceGetTotalEnergyConsumption",
+                            (void *, unsigned long long *), nvml->device, &millijoules);
     *joules = 1e-3 * (double)millijoules;
     return check(nvml->library, result, "read the energy counter (Volta and later GPUs have one)");
 }
@@ -70,7 +71,8 @@ static unsigned long long slowdowns(const hb_nvml *nvml) {
                                         "nvmlDeviceGetCurrentClocksThrottleReasons"};
     for (size_t i = 0; i < HB_COUNT(names); i++) {
         unsigned long long reasons = 0;
-        if (CALL(nvml->library, names[i], (void *, unsigned long long *), nvml->device, &reasons) == SUCCESS) {
+        if (CALL(nvml->library, names[i], (void *, unsigned long long *), nvml->device, &reasons) ==
+            SUCCESS) {
             return reasons;
         }
     }
@@ -90,12 +92,13 @@ void hb_nvml_state(const hb_nvml *nvml, hb_gpu_state *state) {
 
     /* Given no room, it answers with the room that it needs. */
     unsigned processes = 0;
-    if (CALL(nvml->library, "nvmlDeviceGetComputeRunningProcesses_v3", (void *, unsigned *, void *), nvml->device,
-             &processes, NULL) == INSUFFICIENT_SIZE) {
+    if (CALL(nvml->library, "nvmlDeviceGetComputeRunningProcesses_v3", (void *, unsigned *, void *),
+             nvml->device, &processes, NULL) == INSUFFICIENT_SIZE) {
         state->processes = (int)processes;
     }
     unsigned percent[2] = {0}; /* of the cores, then of memory */
-    if (CALL(nvml->library, "nvmlDeviceGetUtilizationRates", (void *, void *), nvml->device, percent) == SUCCESS) {
+    if (CALL(nvml->library, "nvmlDeviceGetUtilizationRates", (void *, void *), nvml->device, percent) ==
+        SUCCESS) {
         state->utilisation = (int)percent[0];
     }
 }

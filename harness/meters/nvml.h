@@ -16,10 +16,10 @@ hb_status hb_nvml_joules(const hb_nvml *nvml, double *joules);
 /* What the driver would not tell is left 0. */
 typedef struct {
     char driver[80];
-    int processes;        /* with a compute context, the caller's included */
-    int utilisation;      /* percent, over as much as the last second */
-    bool hot;             /* slowed for its temperature */
-    bool braked;          /* slowed by the hardware for another cause, such as its power supply */
+    int processes;   /* with a compute context, the caller's included */
+    int utilisation; /* percent, over as much as the last second */
+    bool hot;        /* slowed for its temperature */
+    bool braked;     /* slowed by the hardware for another cause, such as its power supply */
     double watts_limit, default_watts_limit;
 } hb_gpu_state;
 

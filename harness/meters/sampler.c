@@ -43,8 +43,10 @@ static void stop(void *argument) {
 hb_status hb_sampler_start(hb_arena *arena, const hb_sensors *sensors, hb_sampler **started) {
     hb_sampler *sampler;
     HB_TRY(hb_arena_alloc(arena, 1, sizeof(hb_sampler), &sampler));
-    *sampler = (hb_sampler){.sensors = *sensors, .period_ms = COUNTER_PERIOD_MS,
-                            .lock = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+    *sampler = (hb_sampler){.sensors = *sensors,
+                            .period_ms = COUNTER_PERIOD_MS,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .stop = PTHREAD_COND_INITIALIZER};
     *started = sampler;
     if (sensors->count == 0) {
         return HB_OK;

@@ -43,11 +43,16 @@ static hb_status add_zone(hb_arena *arena, const char *zone, hb_sensors *sensors
     }
     HB_TRY(hb_arena_printf(arena, &path, "%s/energy_uj", zone));
     if (isnan(hb_read_number("%s", path))) {
-        return HB_FAIL(HB_UNAVAILABLE, "%s: %s; have root make the energy_uj files readable, or give --cpu-watts",
-                       path, strerror(errno));
+        return HB_FAIL(HB_UNAVAILABLE,
+                       "%s: %s; have root make the energy_uj files readable, or give --cpu-watts", path,
+                       strerror(errno));
     }
-    hb_sensor sensor = {.source = "rapl", .path = path, .covers = HB_COVERS_CPU, .counter = true,
-                        .optional = memory, .range = hb_read_number("%s/max_energy_range_uj", zone)};
+    hb_sensor sensor = {.source = "rapl",
+                        .path = path,
+                        .covers = HB_COVERS_CPU,
+                        .counter = true,
+                        .optional = memory,
+                        .range = hb_read_number("%s/max_energy_range_uj", zone)};
     snprintf(sensor.name, sizeof sensor.name, "%s (%.24s)", name, strrchr(zone, '/') + 1);
     return add(sensors, &sensor);
 }
@@ -61,7 +66,8 @@ hb_status hb_sensors_add_rapl(hb_arena *arena, const hb_meter_options *options, 
         HB_TRY(add_zone(arena, zones->gl_pathv[i], &all));
     }
     if (all.count == sensors->count) {
-        return HB_FAIL(HB_UNAVAILABLE, "no RAPL zones, as in most virtual machines; --cpu-watts gives an estimate");
+        return HB_FAIL(HB_UNAVAILABLE,
+                       "no RAPL zones, as in most virtual machines; --cpu-watts gives an estimate");
     }
     *sensors = all;
     return HB_OK;
@@ -75,7 +81,8 @@ static hb_status add_device(hb_arena *arena, const char *device, const char *nam
         HB_TRY(hb_arena_printf(arena, &path, "%s/%s", device, files[i]));
         if (!isnan(hb_read_number("%s", path))) {
             const bool whole = strcmp(name, node_meter) == 0;
-            hb_sensor sensor = {.source = "hwmon", .path = path, .covers = whole ? HB_COVERS_NODE : HB_COVERS_BOARD};
+            hb_sensor sensor = {
+                .source = "hwmon", .path = path, .covers = whole ? HB_COVERS_NODE : HB_COVERS_BOARD};
             snprintf(sensor.name, sizeof sensor.name, "%.40s (%.16s)", name, strrchr(device, '/') + 1);
             return add(sensors, &sensor);
         }
@@ -98,8 +105,9 @@ hb_status hb_sensors_add_hwmon(hb_arena *arena, const hb_meter_options *options,
             continue;
         }
         if (chosen) {
-            return HB_FAIL(HB_UNAVAILABLE, "%s and %s are both named %s; give --power-sensor one of them as hwmonN",
-                           chosen, device, wanted);
+            return HB_FAIL(HB_UNAVAILABLE,
+                           "%s and %s are both named %s; give --power-sensor one of them as hwmonN", chosen,
+                           device, wanted);
         }
         chosen = device;
         HB_TRY(hb_arena_printf(arena, &chosen_name, "%s", name));
@@ -107,8 +115,9 @@ hb_status hb_sensors_add_hwmon(hb_arena *arena, const hb_meter_options *options,
     if (chosen) {
         return add_device(arena, chosen, chosen_name, sensors);
     }
-    return options->power_sensor ? HB_FAIL(HB_UNAVAILABLE, "no hwmon device is named %s", wanted)
-                                 : HB_FAIL(HB_UNAVAILABLE, "no whole-node meter; --power-sensor names a board's");
+    return options->power_sensor
+               ? HB_FAIL(HB_UNAVAILABLE, "no hwmon device is named %s", wanted)
+               : HB_FAIL(HB_UNAVAILABLE, "no whole-node meter; --power-sensor names a board's");
 }
 
 hb_status hb_meters_check(const hb_meter_options *options) {

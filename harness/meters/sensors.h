@@ -10,11 +10,11 @@ typedef struct {
     char name[64];
     const char *path;
     hb_coverage covers;
-    bool counter;         /* the file holds microjoules; otherwise microwatts */
-    bool optional;        /* the CPU counts as metered without it */
-    double range;         /* where a counter wraps */
-    double value, time;   /* at the last sample */
-    double joules;        /* since the first sample; NaN once a read has failed */
+    bool counter;       /* the file holds microjoules; otherwise microwatts */
+    bool optional;      /* the CPU counts as metered without it */
+    double range;       /* where a counter wraps */
+    double value, time; /* at the last sample */
+    double joules;      /* since the first sample; NaN once a read has failed */
 } hb_sensor;
 
 typedef struct {

@@ -26,7 +26,8 @@ static hb_status run(void *context) {
     work->first_reads = work->runs++ ? work->first_reads : work->reads;
     usleep(10000 * (1 + comm.rank));
     fake_nvml_spend(GPU_JOULES);
-    hb_fake_sysfs_write(work->sysfs, "class/powercap/intel-rapl:0/energy_uj", "%ld", (long)work->runs * CPU_JOULES * 1000000);
+    hb_fake_sysfs_write(work->sysfs, "class/powercap/intel-rapl:0/energy_uj", "%ld",
+                        (long)work->runs * CPU_JOULES * 1000000);
     return work->fails ? HB_FAIL(HB_FAILED, "the run failed") : HB_OK;
 }
 
@@ -35,7 +36,8 @@ static void add_package(const char *sysfs) {
     hb_fake_sysfs_write(sysfs, "class/powercap/intel-rapl:0/energy_uj", "0");
 }
 
-static hb_status measure(hb_arena *arena, workload *work, const hb_gpu *gpu, double cpu_watts, hb_energy *energy) {
+static hb_status measure(hb_arena *arena, workload *work, const hb_gpu *gpu, double cpu_watts,
+                         hb_energy *energy) {
     const hb_meter_options options = {.sysfs = work->sysfs, .nvml = FAKE_NVML, .cpu_watts = cpu_watts};
     return hb_energy_measure(arena, &options, &comm, &(hb_energy_work){run, work, 0.5, gpu}, energy);
 }
@@ -147,7 +149,8 @@ int main(int argc, char **argv) {
     if (hb_comm_open(argc > 1, &comm) != HB_OK) {
         return EXIT_FAILURE;
     }
-    const int failures = argc > 1 ? cmocka_run_group_tests(together, NULL, NULL) : cmocka_run_group_tests(alone, NULL, NULL);
+    const int failures =
+        argc > 1 ? cmocka_run_group_tests(together, NULL, NULL) : cmocka_run_group_tests(alone, NULL, NULL);
     hb_comm_close(&comm);
     return failures;
 }

@@ -98,7 +98,8 @@ static void nvml_says_why_it_has_no_counter(void **state) {
     double joules;
     assert_fails(hb_nvml_open(&arena, "/absent.so", &old, &nvml), HB_UNAVAILABLE, "/absent.so");
     assert_fails(hb_nvml_open(&arena, "libc.so.6", &old, &nvml), HB_UNAVAILABLE, "not NVML");
-    assert_fails(hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-0"}, &nvml), HB_UNAVAILABLE, "Not Found");
+    assert_fails(hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-0"}, &nvml), HB_UNAVAILABLE,
+                 "Not Found");
     assert_ok(hb_nvml_open(&arena, FAKE_NVML, &old, &nvml));
     assert_fails(hb_nvml_joules(nvml, &joules), HB_UNAVAILABLE, "Not Supported");
 }
@@ -111,7 +112,8 @@ static void nvml_gives_what_an_old_driver_knows(void **state) {
     assert_ok(hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-old"}, &nvml));
     hb_nvml_state(nvml, &gpu);
     assert_true(gpu.hot && gpu.processes == 2 && gpu.watts_limit == 250 && gpu.default_watts_limit == 0);
-    assert_ok(hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-slice", .pci_id = "0000:07:00.0"}, &nvml));
+    assert_ok(
+        hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-slice", .pci_id = "0000:07:00.0"}, &nvml));
     hb_nvml_state(nvml, &gpu);
     assert_true(!gpu.hot && !gpu.braked && gpu.processes == 0);
 }

@@ -8,26 +8,9 @@
 #include "harness/worker/job.h"
 #include "harness/worker/protocol.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-/* OpenBLAS chooses its kernel as it is loaded. Starting again here corrects it on whichever host this is. */
-static hb_status correct_blas(hb_call *call) {
-    const char *kernel = hb_blas_coretype();
-    if (!kernel) {
-        return HB_OK;
-    }
-    setenv("OPENBLAS_CORETYPE", kernel, 1);
-    char **words;
-    HB_TRY(HB_NEW(&call->arena, words, call->argc + 2));
-    words[0] = program_invocation_name;
-    words[1] = "worker";
-    memcpy(words + 2, call->argv + 1, (size_t)(call->argc - 1) * sizeof *words);
-    execv(words[0], words);
-    return HB_FAIL(HB_FAILED, "cannot start %s again: %s", words[0], strerror(errno));
-}
 
 hb_status hb_job_warn(hb_job *job, const char *text) {
     return hb_json_append(json_object_get(job->outcome, "warnings"), hb_json_string(text));
@@ -149,7 +132,7 @@ static hb_status work(hb_job *job) {
 hb_status hb_command_worker(hb_call *call) {
     static const hb_syntax syntax = {
         .usage = "FOLDER", .least_arguments = 1, .most_arguments = 1, .shared = HB_WITH_OUT};
-    HB_TRY(correct_blas(call));
+    HB_TRY(hb_blas_correct("worker", call->argc - 1, call->argv + 1));
     HB_TRY(hb_parse_options(call, &syntax, NULL));
     hb_job job = {.arena = &call->arena, .folder = call->arguments[0], .out = call->out, .started = hb_now()};
     const hb_status status = work(&job);

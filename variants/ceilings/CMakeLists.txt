@@ -1,0 +1,5 @@
+add_library(hb_ceilings STATIC host.c peak.c)
+target_link_libraries(hb_ceilings PUBLIC hb_variants PRIVATE OpenMP::OpenMP_C)
+if(HB_HAVE_CUDA)
+  target_sources(hb_ceilings PRIVATE cuda.cu)
+endif()
