@@ -14,14 +14,17 @@ add_library(hb_harness STATIC
   commands/fit.c
   commands/import.c
   commands/list.c
+  commands/measuring.c
   commands/report.c
   commands/run.c
   doctor/features.c
   doctor/text.c
   driver/agreement.c
   driver/attempt.c
+  driver/ceilings.c
   driver/launcher.c
   driver/process.c
+  driver/processes.c
   driver/progress.c
   driver/scratch.c
   driver/sweep.c

@@ -107,6 +107,7 @@ CREATE TABLE per_rank (
     position          INTEGER NOT NULL,
     rank              INTEGER NOT NULL,
     machine_id        TEXT,
+    hostname          TEXT,
     device            TEXT,
     seconds           REAL,
     peak_host_bytes   INTEGER,

@@ -14,7 +14,7 @@
  *          timings  [{seconds*, compute_seconds, process (from 0), phase_seconds {name: seconds},
  *                     rank_seconds [seconds]}], one for each sample
  *          phases   [{name*, seconds (by default the median of the timings'), operations, bytes, arithmetic}]
- *          per_rank [{rank*, machine_id, device, seconds, peak_host_bytes, peak_device_bytes}]
+ *          per_rank [{rank*, machine_id, hostname, device, seconds, peak_host_bytes, peak_device_bytes}]
  *          spans    [{phase*, stage*, tile*, start*, end*, rank}]
  *          energy   [{source* (nvml, rapl, hwmon, estimate), covers* (gpu, cpu, dram, board, node),
  *                     joules* (of one run), idle_watts, device, machine_id, hostname}], one for each meter

@@ -171,8 +171,9 @@ hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, h
         hb_set_error("not done after the time-out of %g s", attempt->timeout);
     }
     return hb_json_own(arena,
-                       json_pack("{ss so so}", "status", child.stopped ? "timeout" : "failed", "reason",
+                       json_pack("{ss so so so*}", "status", child.stopped ? "timeout" : "failed", "reason",
                                  hb_json_string(hb_error()), "seconds_at_least",
-                                 hb_json_measured(child.stopped ? child.first_run_seconds : NAN)),
+                                 hb_json_measured(child.stopped ? child.first_run_seconds : NAN),
+                                 "out_of_memory", attempt->failure == HB_NO_MEMORY ? json_true() : NULL),
                        &attempt->outcome);
 }

@@ -1,7 +1,8 @@
 #include "harness/driver/sweep.h"
 
 #include "harness/command.h"
-#include "harness/driver/agreement.h"
+#include "harness/driver/ceilings.h"
+#include "harness/driver/processes.h"
 #include "harness/machine/build.h"
 #include "harness/machine/host.h"
 #include "harness/machine/warnings.h"
@@ -23,7 +24,6 @@ static hb_status describe(hb_sweep *sweep, json_t **build) {
 
 hb_status hb_sweep_begin(hb_sweep *sweep, const char *db, json_t *run) {
     sweep->cases = json_object_get(run, "cases");
-    HB_TRY(hb_stage_data(sweep->driver.scratch, sweep->cases));
     json_t *build;
     HB_TRY(describe(sweep, &build));
     char *directory = getcwd(NULL, 0);
@@ -35,16 +35,20 @@ hb_status hb_sweep_begin(hb_sweep *sweep, const char *db, json_t *run) {
     HB_TRY(hb_json_merge(run, provenance));
     HB_TRY(hb_warnings_of_machine(json_object_get(run, "warnings")));
     HB_TRY(hb_store_open(sweep->arena, db, HB_STORE_WRITE, &sweep->store));
+    if (sweep->with_ceilings && hb_driver_add_ceilings(&sweep->driver, sweep->host) != HB_OK) {
+        HB_TRY(hb_json_append(json_object_get(run, "warnings"), hb_json_string(hb_error())));
+    }
     HB_TRY(hb_store_begin_run(sweep->store, run));
     sweep->run_id = hb_json_text(run, "run_id");
     return HB_OK;
 }
 
-static hb_status list_pending(const hb_sweep *sweep, json_t **pending) {
+static hb_status list_pending(const hb_sweep *sweep, const char *paper, json_t **pending) {
     HB_TRY(hb_json_own(sweep->arena, json_array(), pending));
     for (size_t i = 0; i < json_array_size(sweep->cases); i++) {
         json_t *planned = json_array_get(sweep->cases, i);
-        if (hb_json_is(planned, "status", "pending")) {
+        if (hb_json_is(planned, "status", "pending") &&
+            (!paper || hb_json_is(json_object_get(planned, "plan"), "paper", paper))) {
             HB_TRY(hb_json_append(*pending, json_incref(planned)));
         }
     }
@@ -68,42 +72,46 @@ hb_status hb_sweep_resume(hb_sweep *sweep, json_t *run) {
     if (chdir(hb_json_text(run, "directory")) != 0) {
         hb_tell("cannot return to %s: %s", hb_json_text(run, "directory"), strerror(errno));
     }
-    HB_TRY(list_pending(sweep, &pending));
+    HB_TRY(list_pending(sweep, NULL, &pending));
     HB_TRY(hb_stage_data(sweep->driver.scratch, pending));
     return json_array_size(pending) ? hb_store_add_host(sweep->store, sweep->run_id, sweep->host) : HB_OK;
 }
 
 static hb_status finish_case(hb_sweep *sweep, json_t *planned, json_t *outcome) {
-    HB_TRY(hb_require_agreement(sweep->cases, planned, outcome));
     HB_TRY(hb_json_set(outcome, "machine_id", json_string(hb_json_text(sweep->host, "machine_id"))));
     HB_TRY(hb_store_finish_case(sweep->store, sweep->run_id, hb_json_integer(planned, "case_id"), outcome));
     return hb_json_merge(planned, json_pack("{sO sO?}", "status", json_object_get(outcome, "status"),
                                             "signature", json_object_get(outcome, "signature")));
 }
 
-hb_status hb_sweep_measure(hb_sweep *sweep) {
+hb_status hb_sweep_measure(hb_sweep *sweep, const char *paper) {
     json_t *pending;
-    HB_TRY(list_pending(sweep, &pending));
+    HB_TRY(list_pending(sweep, paper, &pending));
     hb_progress *progress = &sweep->driver.progress;
-    progress->total = json_array_size(pending);
-    hb_tell("run %s: %zu of %zu cases to measure", sweep->run_id, progress->total,
-            json_array_size(sweep->cases));
+    *progress = (hb_progress){.total = json_array_size(pending)};
+    if (!paper) {
+        hb_tell("run %s: %zu of %zu cases to measure", sweep->run_id, progress->total,
+                json_array_size(sweep->cases));
+    } else if (progress->total && hb_now() < sweep->deadline) {
+        hb_tell("run %s, paper %s: %zu cases to measure", sweep->run_id, paper, progress->total);
+    }
     for (size_t i = 0; i < progress->total && hb_now() < sweep->deadline; i++) {
         HB_SCOPED_ARENA(arena);
         json_t *planned = json_array_get(pending, i);
         const double timeout = hb_json_number(json_object_get(planned, "plan"), "timeout");
+        const bool first = sweep->attempts++ == 0;
         /* Later cases wait for a resume rather than be cut short. The first would fare no better then. */
         hb_attempt attempt = {.timeout = isnan(timeout) ? default_timeout : timeout,
                               .budget = sweep->deadline - hb_now(),
-                              .hurry = i == 0};
+                              .hurry = first};
         hb_progress_begin(progress, planned);
-        hb_status status = hb_attempt_case(&arena, &sweep->driver, planned, &attempt);
+        hb_status status = hb_attempt_processes(&arena, &sweep->driver, sweep->cases, planned, &attempt);
         if (status == HB_OK && attempt.outcome) {
             status = finish_case(sweep, planned, attempt.outcome);
         }
         hb_progress_end(progress, status == HB_OK ? attempt.outcome : NULL);
         HB_TRY(status);
-        if (i == 0 && !attempt.outcome) {
+        if (first && !attempt.outcome) {
             hb_tell("%s needs a longer --budget than this", progress->label);
         }
     }

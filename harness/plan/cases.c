@@ -110,7 +110,7 @@ static hb_status describe_source(const json_t *experiment, const json_t *point, 
 
 static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, json_t *point,
                                json_t **planned) {
-    static const char *const passed_on[] = {"launcher", "reps",      "sampling-time",
+    static const char *const passed_on[] = {"launcher", "reps",      "sampling-time", "warm-up-limit",
                                             "timeout",  "cpu-watts", "power-sensor"};
     const hb_variant *variant;
     HB_TRY(hb_variant_find(hb_json_text(point, "variant"), &variant));
@@ -135,14 +135,18 @@ static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, j
 /* A list that means nothing to a variant, such as threads to `single`, gives it equal cases. */
 static hb_status add_unless_seen(json_t *cases, json_t *seen, const json_t *experiment, json_t *planned) {
     char *key = json_dumps(planned, JSON_SORT_KEYS | JSON_COMPACT);
-    const bool repeated = key && json_object_get(seen, key);
-    const hb_status status = hb_json_set(seen, key, json_true());
+    json_t *first = key ? json_object_get(seen, key) : NULL,
+           *name = json_object_get(experiment, "experiment");
+    const hb_status status = first ? HB_OK : hb_json_set(seen, key, json_incref(planned));
     free(key);
-    if (status != HB_OK || repeated) {
-        return status;
+    HB_TRY(status);
+    if (!first) {
+        first = planned;
+        HB_TRY(hb_json_set(json_object_get(planned, "plan"), "experiments", json_array()));
+        HB_TRY(hb_json_append(cases, json_incref(planned)));
     }
-    HB_TRY(copy_field(json_object_get(planned, "plan"), experiment, "experiment"));
-    return hb_json_append(cases, json_incref(planned));
+    json_t *names = json_object_get(json_object_get(first, "plan"), "experiments");
+    return name && !hb_json_holds(names, name) ? hb_json_append(names, json_incref(name)) : HB_OK;
 }
 
 static hb_status plan_experiment(const json_t *experiment, json_t *seen, json_t *cases) {

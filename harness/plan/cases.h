@@ -2,7 +2,9 @@
  *   source       what to load: data, cols, default_rows, last-column and the data options
  *   rows         the size of the sample, unless it is all the rows
  *   gpu, sim     the device, unless each rank picks its own
- *   experiment, launcher, reps, sampling-time, timeout, cpu-watts, power-sensor: as the experiment had them
+ *   experiments  the names of those that share the case
+ *   launcher, reps, sampling-time, warm-up-limit, timeout, cpu-watts, power-sensor: as the experiment had
+ * them A paper's cases have more: see harness/papers/plan.h.
  */
 #pragma once
 

@@ -117,3 +117,13 @@ hb_status hb_experiments_apply(hb_arena *arena, const json_t *suite, const json_
     }
     return hb_experiment_check_params(*experiments, json_object_get(options, "param"));
 }
+
+hb_status hb_experiments_refuse_sim(const json_t *experiments) {
+    for (size_t i = 0; i < json_array_size(experiments); i++) {
+        if (hb_json_names(json_object_get(json_array_get(experiments, i), "device"), "sim")) {
+            return HB_FAIL(HB_BAD_INPUT,
+                           "the device sim is for `fit` only: its times say nothing about a GPU");
+        }
+    }
+    return HB_OK;
+}

@@ -32,3 +32,6 @@ hb_status hb_experiment_check_params(const json_t *experiments, json_t *params);
 /* Narrows or replaces a suite's experiments with the command line's settings, into a new array. */
 hb_status hb_experiments_apply(hb_arena *arena, const json_t *suite, const json_t *options,
                                json_t **experiments);
+
+/* Fails if any of them would be timed on the device `sim`. */
+hb_status hb_experiments_refuse_sim(const json_t *experiments);

@@ -102,6 +102,8 @@ static const setting settings[] = {
     {"power-sensor", "NAME", SINGLE, read_text, "A hwmon sensor to meter as well"},
     {"reps", "N", SINGLE, read_reps, "Take exactly this many samples, after a warm-up"},
     {"sampling-time", "SECONDS", SINGLE, read_positive, "Stop sampling a case after this long (5)"},
+    {"warm-up-limit", "SECONDS", SINGLE, read_positive,
+     "On the CPU, keep a first run that lasts longer as a sample"},
     {"timeout", "SECONDS", SINGLE, read_positive, "End a case after this long (3600 in run)"},
 };
 

@@ -12,6 +12,7 @@ enum { MOST_SUITE_BYTES = 1 << 20 };
 
 typedef struct {
     hb_arena *arena;
+    const hb_dialect *dialect;
     const char *folder; /* the file's, with its last slash; NULL for a built-in suite */
     char *rest;         /* the text that is still to be read */
     char *line;
@@ -21,6 +22,7 @@ typedef struct {
     json_t *suite, *experiments;
     json_t *defaults; /* the keys above the first section */
     json_t *current;  /* `defaults`, or the last section */
+    bool foreign;     /* the last section is the dialect's own */
     json_t *params;   /* [{line, section, param}], to check once each section's algorithms are known */
 } reader;
 
@@ -39,6 +41,13 @@ static hb_status begin_section(reader *in) {
     const char *name = strip(strsep(&after, "]"));
     if (!after || !*name || !strchr(";#", *strip(after))) {
         return HB_FAIL(HB_BAD_INPUT, "a section is a name in brackets, on a line of its own");
+    }
+    if (in->dialect->section) {
+        HB_TRY(in->dialect->section(in->dialect->context, in->line_number, &name));
+    }
+    in->foreign = !name;
+    if (in->foreign) {
+        return HB_OK;
     }
     for (size_t i = 0; i < json_array_size(in->experiments); i++) {
         if (hb_json_is(json_array_get(in->experiments, i), "experiment", name)) {
@@ -91,12 +100,19 @@ static hb_status note_param(reader *in, const char *value) {
 }
 
 static hb_status take_pair(reader *in, const char *written_key) {
-    char *key;
-    HB_TRY(hb_arena_printf(in->arena, &key, "%s", written_key));
-    for (char *letter = key; *letter; letter++) {
+    char *small;
+    HB_TRY(hb_arena_printf(in->arena, &small, "%s", written_key));
+    for (char *letter = small; *letter; letter++) {
         *letter = (char)tolower((unsigned char)*letter);
     }
     char *value = strip(in->line + strcspn(in->line, "=:") + 1);
+    const char *key = small;
+    if (in->dialect->pair) {
+        HB_TRY(in->dialect->pair(in->dialect->context, in->line_number, &key, value));
+    }
+    if (!key || in->foreign) {
+        return HB_OK;
+    }
     if (strcmp(key, "summary") == 0 && in->current == in->defaults) {
         return hb_json_set(in->suite, "summary", hb_json_string(value));
     }
@@ -116,7 +132,8 @@ static int handle_pair(void *user, const char *section, const char *key, const c
 static hb_status apply_defaults(reader *in) {
     if (!json_array_size(in->experiments)) {
         in->line_number = (int)hb_max(in->line_number, 1);
-        return HB_FAIL(HB_BAD_INPUT, "a suite needs a [section] for each experiment, and has none");
+        return HB_FAIL(HB_BAD_INPUT, "a %s needs a [section] for each experiment, and has none",
+                       in->dialect->noun);
     }
     for (size_t i = 0; i < json_array_size(in->experiments); i++) {
         json_t *experiment;
@@ -154,31 +171,36 @@ static hb_status parse(reader *in) {
     return check_params(in);
 }
 
-static hb_status read_file(hb_arena *arena, const char *path, char **text) {
+static hb_status read_file(hb_arena *arena, const char *noun, const char *path, char **text) {
     HB_TRY(HB_NEW(arena, *text, MOST_SUITE_BYTES + 2));
     FILE *file = fopen(path, "r");
     if (!file) {
-        return HB_FAIL(HB_BAD_INPUT, "%s is no built-in suite, and as a file: %s", path, strerror(errno));
+        return HB_FAIL(HB_BAD_INPUT, "%s is no built-in %s, and as a file: %s", path, noun, strerror(errno));
     }
     const size_t size = fread(*text, 1, MOST_SUITE_BYTES + 1, file);
     const int error = ferror(file) ? errno : 0;
     fclose(file);
     if (error || size > MOST_SUITE_BYTES) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, error ? strerror(error) : "a suite is at most 1 MiB");
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path,
+                       error ? strerror(error) : "such a file is at most 1 MiB");
     }
     return strlen(*text) == size ? HB_OK
                                  : HB_FAIL(HB_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8", path);
 }
 
 hb_status hb_suite_read(hb_arena *arena, const char *name, json_t **suite) {
-    reader in = {.arena = arena};
+    return hb_suite_read_as(arena, &(hb_dialect){.noun = "suite", .built_in = hb_suites}, name, suite);
+}
+
+hb_status hb_suite_read_as(hb_arena *arena, const hb_dialect *dialect, const char *name, json_t **suite) {
+    reader in = {.arena = arena, .dialect = dialect};
     char *file_name, *folder;
     HB_TRY(hb_arena_printf(arena, &file_name, "%s.ini", name));
-    const hb_embedded *built_in = hb_embedded_find(hb_suites, file_name);
+    const hb_embedded *built_in = hb_embedded_find(dialect->built_in, file_name);
     if (built_in) {
         HB_TRY(hb_arena_printf(arena, &in.rest, "%s", built_in->text));
     } else {
-        HB_TRY(read_file(arena, name, &in.rest));
+        HB_TRY(read_file(arena, dialect->noun, name, &in.rest));
         HB_TRY(hb_arena_printf(arena, &folder, "%.*s", (int)(basename(name) - name), name));
         in.folder = folder;
     }

@@ -5,7 +5,11 @@
 #include "harness/plan/staging.h"
 #include "harness/worker/job.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static json_t *figure_value(const hb_figure *figure) {
     if (figure->kind == HB_FIGURE_REAL || !isfinite(figure->value)) {
@@ -30,12 +34,37 @@ static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summa
     return hb_json_merge(summary, json_pack("{sf sf}", "ari", scores.ari, "nmi", scores.nmi));
 }
 
+static json_t *hash_of(const hb_answer *answer) {
+    uint64_t hash = 0;
+    for (const hb_array *array = answer->arrays; array < answer->arrays + answer->array_count; array++) {
+        hash = XXH64(array->data, (size_t)(array->rows * hb_max(array->cols, 1)) * hb_type_size(array->type),
+                     hash);
+    }
+    for (int i = 0; i < answer->figure_count; i++) {
+        hash = XXH64(&answer->figures[i].value, sizeof(double), hash);
+    }
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+/* An answer that is, to the bit, the one that this case's first process had checked needs no second check. */
+static hb_status check(hb_job *job, const hb_problem *whole, hb_verdict *verdict) {
+    json_t *verified = json_object_get(job->plan, "verified");
+    HB_TRY(hb_json_set(job->outcome, "answer_hash", hash_of(&job->answer)));
+    if (hb_json_is(verified, "answer_hash", hb_json_text(job->outcome, "answer_hash"))) {
+        return hb_json_merge(job->outcome, json_incref(verified));
+    }
+    HB_TRY(hb_algorithm_check(job->algorithm, whole, &job->answer, hb_usable_cores(), verdict));
+    return hb_json_merge(job->outcome, json_pack("{so sI so}", "error", hb_json_measured(verdict->error),
+                                                 "checked_rows", (json_int_t)verdict->checked_rows,
+                                                 "signature", hb_signature_to_json(&verdict->signature)));
+}
+
 hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
     const hb_answer *answer = &job->answer;
     hb_problem problem = job->shard;
     hb_problem_use(&problem, job->algorithm, whole);
     hb_verdict verdict = {0};
-    HB_TRY(hb_algorithm_check(job->algorithm, &problem, answer, hb_usable_cores(), &verdict));
+    HB_TRY(check(job, &problem, &verdict));
 
     json_t *summary = json_pack("{sf sb}", "seconds", job->median, "verified", !*verdict.wrong);
     HB_TRY(hb_json_set(job->outcome, "summary", summary));
@@ -49,8 +78,5 @@ hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
     const char *status = *answer->unconverged ? "unconverged" : *verdict.wrong ? "wrong" : "ok";
     const char *reason = *answer->unconverged ? answer->unconverged : *verdict.wrong ? verdict.wrong : NULL;
     return hb_json_merge(job->outcome,
-                         json_pack("{ss so so sI so}", "status", status, "reason", hb_json_string(reason),
-                                   "error", hb_json_measured(verdict.error), "checked_rows",
-                                   (json_int_t)verdict.checked_rows, "signature",
-                                   hb_signature_to_json(&verdict.signature)));
+                         json_pack("{ss so}", "status", status, "reason", hb_json_string(reason)));
 }

@@ -19,7 +19,7 @@ hb_status hb_job_meter(hb_job *job) {
     const hb_meter_options options = {.cpu_watts = json_number_value(json_object_get(job->plan, "cpu-watts")),
                                       .power_sensor = hb_json_optional(job->plan, "power-sensor")};
     const bool asked = options.cpu_watts > 0 || options.power_sensor;
-    if (job->out && !asked) {
+    if ((job->out && !asked) || json_is_false(json_object_get(job->plan, "metered"))) {
         return HB_OK;
     }
     bool in_time = hb_now() + metering_seconds + 4 * job->median < job->deadline;

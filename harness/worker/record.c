@@ -1,12 +1,14 @@
 #include "harness/worker/record.h"
 
+#include <limits.h>
 #include <math.h>
+#include <unistd.h>
 
 /* Sent between processes, so it holds no pointer. */
 typedef struct hb_rank_timing {
     double seconds, compute_seconds;
     int64_t peak_device_bytes, peak_host_bytes;
-    char device[sizeof((hb_gpu *)0)->uuid];
+    char device[sizeof((hb_gpu *)0)->uuid], hostname[HOST_NAME_MAX + 1];
     int phase_count;
     struct {
         char name[64];
@@ -28,6 +30,7 @@ void hb_recorder_gather(hb_recorder *recorder, const hb_timing *timing) {
                         .peak_host_bytes = timing->peak_host_bytes,
                         .phase_count = timing->phase_count};
     snprintf(mine.device, sizeof mine.device, "%s", job->gpu ? job->gpu->uuid : "");
+    gethostname(mine.hostname, sizeof mine.hostname);
     for (int i = 0; i < timing->phase_count; i++) {
         snprintf(mine.phases[i].name, sizeof mine.phases[i].name, "%s", timing->phases[i].name);
         mine.phases[i].seconds = timing->phases[i].seconds;
@@ -82,10 +85,10 @@ static hb_status record_ranks(const hb_recorder *recorder, json_t *per_rank) {
     for (int i = 0; i < recorder->job->comm.ranks; i++) {
         const rank_timing *rank = &recorder->ranks[i];
         HB_TRY(hb_json_append(
-            per_rank,
-            json_pack("{si ss? sf sI so}", "rank", i, "device", *rank->device ? rank->device : NULL,
-                      "seconds", rank->seconds, "peak_host_bytes", (json_int_t)rank->peak_host_bytes,
-                      "peak_device_bytes", on_device ? json_integer(rank->peak_device_bytes) : json_null())));
+            per_rank, json_pack("{si so ss? sf sI so}", "rank", i, "hostname", hb_json_string(rank->hostname),
+                                "device", *rank->device ? rank->device : NULL, "seconds", rank->seconds,
+                                "peak_host_bytes", (json_int_t)rank->peak_host_bytes, "peak_device_bytes",
+                                on_device ? json_integer(rank->peak_device_bytes) : json_null())));
     }
     return HB_OK;
 }

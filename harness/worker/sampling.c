@@ -62,7 +62,7 @@ static hb_status take_first_sample(sampler *state) {
 
 /* The interval is looked at each time the samples have grown by half. */
 static hb_status sample_until_precise(sampler *state, double end) {
-    HB_TRY(take_samples(state, 1));
+    HB_TRY(state->count ? HB_OK : take_samples(state, 1));
     while (!hb_summary_is_within(hb_summarise(state->samples, state->count), wanted_precision)) {
         const int wanted = (int)hb_min(hb_max(FEWEST_FOR_INTERVAL, state->count * 3 / 2), MOST_SAMPLES);
         const double count = fmin(wanted - state->count, (end - hb_now()) / state->run_seconds);
@@ -88,10 +88,18 @@ static hb_status lead(sampler *state) {
         return hb_job_warn(job,
                            "The only sample had no warm-up, for lack of time; raise --timeout or --budget.");
     }
-    state->count = 0;
-    hb_recorder_forget(&state->recorder);
+    const double limit = hb_json_number(job->plan, "warm-up-limit");
+    if (job->variant->device == HB_DEVICE_HOST && state->run_seconds > limit) {
+        char *warning;
+        HB_TRY(hb_arena_printf(job->arena, &warning, "Runs of more than %g s had no warm-up (warm-up-limit).",
+                               limit));
+        HB_TRY(hb_job_warn(job, warning));
+    } else {
+        state->count = 0;
+        hb_recorder_forget(&state->recorder);
+    }
     if (reps) {
-        return take_samples(state, reps);
+        return reps > state->count ? take_samples(state, reps - state->count) : HB_OK;
     }
     const double given = hb_json_number(job->plan, "sampling-time");
     return sample_until_precise(state,

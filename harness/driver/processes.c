@@ -1,0 +1,63 @@
+#include "harness/driver/processes.h"
+
+#include "harness/driver/agreement.h"
+
+#include <math.h>
+
+/* The first process's outcome takes the timings, energy and warnings of the others. */
+static hb_status absorb(json_t *whole, const json_t *outcome, int64_t process) {
+    const json_t *timings = json_object_get(outcome, "timings"),
+                 *warnings = json_object_get(outcome, "warnings");
+    for (size_t i = 0; i < json_array_size(timings); i++) {
+        HB_TRY(hb_json_set(json_array_get(timings, i), "process", json_integer(process)));
+    }
+    if (json_array_size(json_object_get(outcome, "energy"))) {
+        HB_TRY(hb_json_set(json_array_get(timings, 0), "energy",
+                           json_deep_copy(json_object_get(outcome, "energy"))));
+    }
+    for (size_t i = 0; process && i < json_array_size(timings); i++) {
+        HB_TRY(hb_json_append(json_object_get(whole, "timings"), json_incref(json_array_get(timings, i))));
+    }
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        if (!hb_json_holds(json_object_get(whole, "warnings"), json_array_get(warnings, i))) {
+            HB_TRY(
+                hb_json_append(json_object_get(whole, "warnings"), json_incref(json_array_get(warnings, i))));
+        }
+    }
+    return HB_OK;
+}
+
+/* A late time-out is no lower bound on runs that were seen to finish sooner. */
+static hb_status limit_bound(const json_t *earlier, json_t *outcome) {
+    const json_t *timings = json_object_get(earlier, "timings");
+    for (size_t i = 0; i < json_array_size(timings); i++) {
+        const double seconds = hb_json_number(json_array_get(timings, i), "seconds");
+        if (seconds < hb_json_number(outcome, "seconds_at_least")) {
+            HB_TRY(hb_json_set(outcome, "seconds_at_least", json_real(seconds)));
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, const json_t *cases, json_t *planned,
+                               hb_attempt *attempt) {
+    const int64_t count = hb_max(hb_json_integer(json_object_get(planned, "plan"), "processes"), 1);
+    const double deadline = hb_now() + attempt->budget;
+    json_t *whole = NULL;
+    attempt->hurry &= count == 1;
+    for (int64_t process = 0; process < count; process++) {
+        attempt->budget = deadline - hb_now();
+        HB_TRY(hb_attempt_case(arena, driver, planned, attempt));
+        if (!attempt->outcome) {
+            return HB_OK;
+        }
+        HB_TRY(hb_require_agreement(cases, planned, attempt->outcome));
+        if (count == 1 || !hb_json_is(attempt->outcome, "status", "ok")) {
+            return limit_bound(whole, attempt->outcome);
+        }
+        whole = whole ? whole : attempt->outcome;
+        HB_TRY(absorb(whole, attempt->outcome, process));
+    }
+    attempt->outcome = whole;
+    return HB_OK;
+}
