@@ -79,23 +79,36 @@ hb_status hb_blocks_open(hb_exec *exec, hb_operand operand, int64_t most_rows, h
     return HB_OK;
 }
 
-/* Each owner broadcasts its part of the block. */
+/* A rank's rows in a block. */
+typedef struct {
+    char *data;
+    int64_t first, rows, bytes;
+} block_part;
+
+static block_part part_of(const hb_exec *exec, const hb_block *block, int rank) {
+    const hb_operand *operand = &block->operand;
+    const int64_t row_bytes = hb_operand_row_bytes(operand), end = block->first + block->rows;
+    const int64_t first = hb_min(hb_max(block->first, start_of(exec, operand, rank)), end);
+    const int64_t rows = hb_max(0, hb_min(end, start_of(exec, operand, rank + 1)) - first);
+    return (block_part){(char *)block->host_buffer + (first - block->first) * row_bytes, first, rows,
+                        rows * row_bytes};
+}
+
+/* Where every rank has a part, they swap them in pairs, all at once. Otherwise each owner broadcasts. */
 static hb_status assemble(hb_exec *exec, const hb_block *block) {
     const hb_comm *comm = &exec->options.comm;
-    const hb_operand *operand = &block->operand;
-    const int64_t row_bytes = hb_operand_row_bytes(operand);
-    for (int step = -1; step < comm->ranks; step++) {
-        const int rank = step < 0 ? comm->rank : step; /* all read their own part first, at the same time */
-        const int64_t begin = hb_max(block->first, start_of(exec, operand, rank));
-        const int64_t count = hb_min(block->first + block->rows, start_of(exec, operand, rank + 1)) - begin;
-        if (count <= 0) {
-            continue;
-        }
-        char *part = (char *)block->host_buffer + (begin - block->first) * row_bytes;
-        if (step < 0) {
-            HB_TRY(hb_read_rows(exec, operand, begin - operand->rows->first, count, part));
-        } else {
-            hb_comm_broadcast(comm, part, count * row_bytes, rank);
+    const hb_rows *rows = block->operand.rows;
+    const block_part own = part_of(exec, block, comm->rank);
+    HB_TRY(hb_read_rows(exec, &block->operand, own.first - rows->first, own.rows, own.data));
+    for (int step = 0; step < comm->ranks; step++) {
+        if (block->rows < rows->shape.total) {
+            const block_part part = part_of(exec, block, step);
+            hb_comm_broadcast(comm, part.data, part.bytes, step);
+        } else if (step > 0) {
+            const int to = (comm->rank + step) % comm->ranks,
+                      from = (comm->rank - step + comm->ranks) % comm->ranks;
+            const block_part part = part_of(exec, block, from);
+            hb_comm_exchange(comm, own.data, own.bytes, to, part.data, part.bytes, from);
         }
     }
     return HB_OK;
