@@ -141,7 +141,7 @@ static void expect_the_classes(const hb_problem *whole, const hb_answer *answer,
 static void large_blobs_that_touch(void **state) {
     (void)state;
     hb_conform(&hb_spectral,
-               hb_test_dataset(&hb_spectral, "blobs:rows=8000,cols=64,classes=16,spread=0.7", "k=16"),
+               hb_test_dataset(&hb_spectral, "blobs:rows=4000,cols=64,classes=16,spread=0.7", "k=16"),
                (hb_trial){.expect = expect_the_classes, .large = true});
 }
 

@@ -8,8 +8,13 @@ static hb_status lapack_status(int info, const char *routine) {
     return info ? HB_FAIL(HB_FAILED, "Lanczos: LAPACK's %s failed with code %d", routine, info) : HB_OK;
 }
 
+/* On unlike processors LAPACK rounds differently, which can flip a vector's sign on some ranks' rows. */
+static void follow_first_rank(const hb_tridiagonal *matrix, double *values, int64_t count) {
+    hb_comm_broadcast(matrix->comm, values, count * (int64_t)sizeof *values, 0);
+}
+
 hb_status hb_tridiagonal_open(hb_exec *exec, int most, hb_tridiagonal *matrix) {
-    *matrix = (hb_tridiagonal){0};
+    *matrix = (hb_tridiagonal){.comm = &hb_exec_options_of(exec)->comm};
     HB_TRY(HB_HOST_NEW(exec, matrix->alphas, most));
     HB_TRY(HB_HOST_NEW(exec, matrix->betas, most));
     HB_TRY(HB_HOST_NEW(exec, matrix->values, most));
@@ -21,9 +26,12 @@ hb_status hb_tridiagonal_solve(hb_tridiagonal *matrix) {
     const int size = matrix->size;
     memcpy(matrix->values, matrix->alphas, (size_t)size * sizeof(double));
     memcpy(matrix->work, matrix->betas, (size_t)size * sizeof(double));
-    return lapack_status(
-        LAPACKE_dstev(LAPACK_COL_MAJOR, 'V', size, matrix->values, matrix->work, matrix->vectors, size),
-        "dstev");
+    HB_TRY(lapack_status(
+        LAPACKE_dstevd(LAPACK_COL_MAJOR, 'V', size, matrix->values, matrix->work, matrix->vectors, size),
+        "dstevd"));
+    follow_first_rank(matrix, matrix->values, size);
+    follow_first_rank(matrix, matrix->vectors, (int64_t)size * size);
+    return HB_OK;
 }
 
 double hb_ritz_value(const hb_tridiagonal *matrix, int number) {
@@ -70,7 +78,11 @@ hb_status hb_tridiagonal_restart(hb_tridiagonal *matrix, int kept, double *rotat
     HB_TRY(lapack_status(
         LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', order, arrow, order, matrix->alphas, matrix->betas, reflectors),
         "dsytrd"));
-    return lapack_status(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'R', 'U', 'N', height, order, arrow, order,
+    HB_TRY(lapack_status(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'R', 'U', 'N', height, order, arrow, order,
                                         reflectors, rotation, height),
-                         "dormtr");
+                         "dormtr"));
+    follow_first_rank(matrix, matrix->alphas, kept);
+    follow_first_rank(matrix, matrix->betas, kept);
+    follow_first_rank(matrix, rotation, (int64_t)height * order);
+    return HB_OK;
 }

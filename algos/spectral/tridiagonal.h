@@ -4,6 +4,7 @@
 #include "variants/exec.h"
 
 typedef struct {
+    const hb_comm *comm;
     int size;
     double *alphas, *betas;   /* the diagonal, and what lies below it; the last beta couples T to v */
     double *values, *vectors; /* T's eigenpairs, rising and column-major, after hb_tridiagonal_solve */
