@@ -4,6 +4,7 @@
 // clang-format off
 #define ALGORITHMS(X) \
     X(hb_kmeans) \
+    X(hb_lda) \
     X(hb_dirichlet) \
     X(hb_knn) \
     X(hb_spectral)

@@ -17,6 +17,12 @@ hb_status hb_dense_open(hb_exec *exec) {
     return hb_on_cuda(exec) ? hb_dense_open_on_cuda(exec->device, workspace, bytes) : HB_OK;
 }
 
+void hb_dense_copy(hb_exec *exec, hb_dense to, hb_dense from) {
+    const int64_t size = sizeof(double);
+    const hb_copy copy = {to.data, from.data, to.rows * size, to.cols, to.stride * size, from.stride * size};
+    exec->device->copy(exec->device, HB_QUEUE_COMPUTE, &copy);
+}
+
 static hb_status queue(hb_exec *exec, hb_dense_call call) {
     static const hb_kernel kernel = {"dense algebra", hb_dense_on_host, HB_IF_CUDA(hb_dense_on_cuda)};
     if (call.c.rows == 0 || call.c.cols == 0) {

@@ -25,6 +25,12 @@ static inline hb_dense hb_dense_part(hb_dense a, int64_t row, int64_t col, int64
     return part;
 }
 
+/* A square matrix's diagonal, as a row. */
+static inline hb_dense hb_diagonal(hb_dense a) {
+    const hb_dense row = {a.data, 1, a.cols, a.stride + 1, false};
+    return row;
+}
+
 static inline hb_dense hb_transposed(hb_dense a) {
     a.transposed = !a.transposed;
     return a;
@@ -32,6 +38,9 @@ static inline hb_dense hb_transposed(hb_dense a) {
 
 /* Before a run begins: creates the libraries' handles if this is the first, and allocates their workspace. */
 hb_status hb_dense_open(hb_exec *exec);
+
+/* Copies between matrices of one shape, neither transposed. */
+void hb_dense_copy(hb_exec *exec, hb_dense to, hb_dense from);
 
 /* C = alpha·A·B + beta·C. Here and below, a beta of 0 does not read the result first. */
 hb_status hb_gemm(hb_exec *exec, double alpha, hb_dense a, hb_dense b, double beta, hb_dense c);

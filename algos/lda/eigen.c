@@ -1,0 +1,143 @@
+/* The three ways to the leading eigenpairs of C·Cᵀ. */
+#include "algos/lda/reduction.h"
+#include "algos/lda/steps.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void give_up(hb_answer *answer, const char *solver) {
+    snprintf(answer->unconverged, sizeof answer->unconverged, "%s did not converge", solver);
+}
+
+/* A new matrix, F·Fᵀ. */
+static hb_status square_of(hb_exec *exec, hb_dense factor, hb_dense *square) {
+    const int64_t order = factor.transposed ? factor.cols : factor.rows;
+    const double values = (double)factor.rows * (double)factor.cols;
+    hb_lda_work(exec, values * (double)order, values + (double)order * (double)order / 2);
+    HB_TRY(hb_lda_new_matrix(exec, order, order, square));
+    return hb_syrk(exec, 1, factor, 0, *square);
+}
+
+static hb_status note_failure(hb_exec *exec, const int32_t *failure, const char *solver, hb_answer *answer) {
+    int32_t failed;
+    HB_TRY(hb_download(exec, &failed, failure, sizeof failed));
+    if (failed) {
+        give_up(answer, solver);
+    }
+    return HB_OK;
+}
+
+static hb_status by_hessenberg(hb_exec *exec, hb_lda_model *model, hb_answer *answer) {
+    const int64_t order = model->cols, count = model->components;
+    hb_dense a;
+    HB_TRY(square_of(exec, model->reduced, &a));
+
+    hb_phase(exec, "reduction");
+    hb_reduction reduction;
+    HB_TRY(hb_reduce(exec, a, &reduction));
+
+    hb_phase(exec, "qr"); /* its work depends on how soon the matrix splits, so it declares none */
+    double *work, *vectors;
+    HB_TRY(HB_HOST_NEW(exec, work, HB_TRIDIAGONAL_WORK * order));
+    const double norm = hb_tridiagonal_normalise(&reduction.form);
+    const bool found = hb_tridiagonal_values(&reduction.form, model->eigenvalues, work);
+
+    hb_phase(exec, "inverse-iteration");
+    hb_lda_work(exec, 30 * (double)order * (double)count, (double)order * (double)count);
+    HB_TRY(HB_HOST_NEW(exec, vectors, order * count));
+    if (!found ||
+        !hb_tridiagonal_vectors(&reduction.form, model->eigenvalues, count, model->seed, vectors, work)) {
+        give_up(answer, found ? "inverse iteration" : "the QR iteration");
+        memset(vectors, 0, (size_t)(order * count) * sizeof *vectors);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        model->eigenvalues[i] *= norm;
+    }
+
+    hb_phase(exec, "back-transformation");
+    HB_TRY(hb_lda_upload(exec, model->vectors, vectors));
+    return hb_apply_reflectors(exec, &reduction, model->vectors);
+}
+
+/* The library's leading eigenpairs of F·Fᵀ, turned to descend. */
+static hb_status by_library(hb_exec *exec, hb_dense factor, double *values, hb_dense vectors,
+                            hb_answer *answer) {
+    const int64_t order = vectors.rows, count = vectors.cols;
+    hb_dense a;
+    HB_TRY(square_of(exec, factor, &a));
+
+    hb_phase(exec, "eigensolver");
+    hb_lda_work(exec, 4 * pow((double)order, 3) / 3, (double)order * (double)order);
+    double *ascending, *on_host;
+    int32_t *failure;
+    HB_TRY(HB_DEVICE_NEW(exec, ascending, order));
+    HB_TRY(HB_DEVICE_NEW(exec, failure, 1));
+    HB_TRY(HB_HOST_NEW(exec, on_host, count));
+    HB_TRY(hb_syev(exec, a, count, ascending, failure));
+    HB_TRY(hb_lda_download(exec, on_host, hb_dense_of(ascending, count, 1)));
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = on_host[count - 1 - i];
+        hb_dense_copy(exec, hb_dense_part(vectors, 0, i, order, 1),
+                      hb_dense_part(a, 0, count - 1 - i, order, 1));
+    }
+    return note_failure(exec, failure, "the library's eigensolver", answer);
+}
+
+/* Where the class means span fewer dimensions than there are components, C·w is rounding error. Any vector
+ * orthogonal to the others has eigenvalue 0, so a random one takes its place. */
+static hb_status replace_null_vectors(hb_exec *exec, const hb_lda_model *model) {
+    const double noise = fmax(1e-13 * model->eigenvalues[0], 1e-200);
+    double *vector;
+    HB_TRY(HB_HOST_NEW(exec, vector, model->cols));
+    for (int64_t i = 0; i < model->components; i++) {
+        if (model->eigenvalues[i] <= noise) {
+            hb_random_vector(model->seed, i, model->cols, vector);
+            HB_TRY(hb_lda_upload(exec, hb_dense_part(model->vectors, 0, i, model->cols, 1), vector));
+        }
+    }
+    return HB_OK;
+}
+
+/* If Cᵀ·C·w = λ·w, then C·w is an eigenvector of C·Cᵀ. */
+static hb_status by_low_rank(hb_exec *exec, hb_lda_model *model, hb_answer *answer) {
+    const int64_t count = model->components;
+    const double values = (double)model->cols * (double)count;
+    hb_dense small;
+    int32_t *failure;
+    HB_TRY(hb_lda_new_matrix(exec, model->classes, count, &small));
+    HB_TRY(HB_DEVICE_NEW(exec, failure, 1));
+    HB_TRY(by_library(exec, hb_transposed(model->reduced), model->eigenvalues, small, answer));
+
+    hb_phase(exec, "back-transformation");
+    hb_lda_work(exec, values * (double)(2 * model->classes + 4 * count), 2 * values);
+    HB_TRY(hb_gemm(exec, 1, model->reduced, small, 0, model->vectors));
+    HB_TRY(replace_null_vectors(exec, model));
+    /* Cholesky QR is Gram-Schmidt in products. A second round repairs what rounding leaves of the first. */
+    const hb_dense gram = hb_dense_of(small.data, count, count);
+    for (int round = 0; round < 2; round++) {
+        HB_TRY(hb_syrk(exec, 1, hb_transposed(model->vectors), 0, gram));
+        HB_TRY(hb_potrf(exec, gram, failure));
+        HB_TRY(hb_trsm(exec, HB_RIGHT, hb_transposed(gram), model->vectors));
+        HB_TRY(note_failure(exec, failure, "orthogonalising the directions", answer));
+    }
+    return HB_OK;
+}
+
+hb_status hb_lda_solve(hb_exec *exec, hb_lda_method method, hb_lda_model *model, hb_answer *answer) {
+    HB_TRY(HB_HOST_NEW(exec, model->eigenvalues, model->cols));
+    HB_TRY(hb_lda_new_matrix(exec, model->cols, model->components, &model->vectors));
+    if (method == HB_LDA_HESSENBERG) {
+        HB_TRY(by_hessenberg(exec, model, answer));
+    } else if (method == HB_LDA_LOWRANK && model->classes <= model->cols) {
+        HB_TRY(by_low_rank(exec, model, answer));
+    } else { /* with more classes than columns, C·Cᵀ is the smaller problem */
+        HB_TRY(by_library(exec, model->reduced, model->eigenvalues, model->vectors, answer));
+    }
+
+    /* v = L⁻ᵀ·u */
+    const double square = (double)model->cols * (double)model->cols;
+    hb_phase(exec, "back-transformation");
+    hb_lda_work(exec, square * (double)model->components, square / 2);
+    return hb_trsm(exec, HB_LEFT, hb_transposed(model->within), model->vectors);
+}
