@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The prior's means spread this many times wider than the data, so that it pulls no cluster's variance up,
- * and an empty cluster seldom lands on a row. */
-static const double prior_reach = 10;
-
 static int by_falling_key(const void *left, const void *right) {
     const hb_ranked *a = left, *b = right;
     return a->key != b->key ? (a->key < b->key) - (a->key > b->key) : (int)(a->cluster - b->cluster);
@@ -35,8 +31,11 @@ int64_t hb_chain_sort(hb_chain *chain) {
     return used;
 }
 
-/* The scale is a geometric mean over the rows, which one wide cluster or one outlier cannot take over. */
+/* The scale is a geometric mean over the rows, which one wide cluster or one outlier cannot take over. Means
+ * reach far beyond the data, so that they pull no variance up, and over 10,000 times its volume, so that an
+ * empty cluster seldom lands among the rows and keeps a few. */
 void hb_chain_fit_prior(hb_chain *chain) {
+    const double reach = fmax(10, pow(1e4, 1 / (double)chain->cols));
     const hb_moments *moments = &chain->moments;
     for (int64_t c = 0; c < chain->cols; c++) {
         hb_prior *prior = &chain->priors[c];
@@ -51,7 +50,7 @@ void hb_chain_fit_prior(hb_chain *chain) {
             }
         }
         prior->scale = freedom > 0 ? exp(logarithms / freedom) : overall;
-        prior->strength = prior->scale / (prior_reach * prior_reach * overall);
+        prior->strength = prior->scale / (reach * reach * overall);
     }
 }
 
