@@ -2,6 +2,7 @@
 #include "algos/dirichlet/chain.h"
 #include "variants/exec.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -123,8 +124,7 @@ static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer)
     hb_answer_add_figure(answer, "log_likelihood", HB_FIGURE_REAL, log_likelihood);
     if (chain->method == HB_METHOD_GIBBS && found == chain->clusters && found > 1) {
         snprintf(answer->warning, sizeof answer->warning,
-                 "all %lld clusters are in use, so the data may have more: raise max_clusters",
-                 (long long)found);
+                 "all %" PRId64 " clusters are in use, so the data may have more: raise max_clusters", found);
     }
     return HB_OK;
 }

@@ -86,16 +86,11 @@ HB_VECTORISED static void pick(hb_map_mode mode, int64_t members, float scores[r
         }
     }
     for (int64_t k = 0; k < members; k++) {
-        if (mode == HB_MAP_BEST) { /* only the highest score has any mass */
 #pragma omp simd
-            for (int r = 0; r < STRIP; r++) {
-                scores[k][r] = masses[r] += (float)(scores[k][r] == tops[r]);
-            }
-        } else {
-#pragma omp simd
-            for (int r = 0; r < STRIP; r++) {
-                scores[k][r] = masses[r] += power_of_two(larger(scores[k][r] - tops[r], -100));
-            }
+        for (int r = 0; r < STRIP; r++) {
+            const float gap = scores[k][r] - tops[r];
+            masses[r] += mode == HB_MAP_BEST ? (float)(gap == 0) : power_of_two(larger(gap, -100));
+            scores[k][r] = masses[r];
         }
     }
     for (int r = 0; r < STRIP; r++) {

@@ -87,9 +87,12 @@ static void unpack_moments(const pass_state *state, const hb_mixture *model, hb_
         for (int64_t c = 0; c < cols; c++) {
             const double step = count > 0 ? sums[c] / count : 0, scatter = squares[c] - step * sums[c];
             const double mean = model->means[k * cols + c] + step;
-            const bool all_equal = count > 0 && scatter <= rounding * squares[c];
+            /* Equal values leave only rounding in the scatter, and their mean is a float32. */
+            const bool all_equal =
+                count > 0 && scatter <= rounding * squares[c] &&
+                fabs((float)mean - mean) <= DBL_EPSILON * fabs(mean) + rounding * fabs(step);
             moments->means[k * cols + c] = all_equal ? (float)mean : mean;
-            moments->scatters[k * cols + c] = all_equal ? 0 : scatter;
+            moments->scatters[k * cols + c] = all_equal || scatter < 0 ? 0 : scatter;
         }
     }
 }
