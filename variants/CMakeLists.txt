@@ -1,11 +1,14 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
-pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET GLOBAL lapacke)
+# Debian keeps LAPACKE apart; other builds of OpenBLAS hold it, and have no lapacke.pc.
+find_path(LAPACKE_INCLUDE_DIR lapacke.h HINTS ${OPENBLAS_INCLUDE_DIRS} REQUIRED)
+find_library(LAPACKE_LIBRARY NAMES lapacke openblas HINTS ${OPENBLAS_LIBRARY_DIRS} REQUIRED)
 
 add_library(hb_variants STATIC
   clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c memory.c pass.c ring.c
   rows.c session.c threads.c transfer.c variant.c)
-target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS PkgConfig::LAPACKE PRIVATE OpenMP::OpenMP_C)
+target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
+target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PRIVATE OpenMP::OpenMP_C)
 
 if(HB_HAVE_CUDA)
   target_sources(hb_variants PRIVATE dense_cuda.c device_cuda.c gpu.c)
