@@ -49,7 +49,7 @@ configure() {
     if have ninja; then
         export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
     fi
-    cmake -S "$root" -B "$root/$1" --log-level=NOTICE --no-warn-unused-cli "${options[@]}" >&2
+    cmake -S "$root" -B "$root/$1" --log-level=NOTICE "${options[@]}" >&2
 }
 
 build() {
