@@ -19,7 +19,7 @@ fail() {
 
 # Prints the comment that opens the calling script, and exits with the given status.
 usage() {
-    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" >&$(($1 ? 2 : 1))
+    sed -n '/^# shellcheck/q; 2,$s/^# \{0,1\}//p' "$0" >&$(($1 ? 2 : 1))
     exit "$1"
 }
 
