@@ -2,12 +2,14 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(hb_algos STATIC algorithm.c answer.c checking.c params.c registry.c score.c verdict.c)
 target_link_libraries(hb_algos PUBLIC hb_variants PRIVATE PkgConfig::XXHASH)
+hb_embed(hb_algos hb_opencl_files opencl/common.cl knn/opencl.cl kmeans/opencl.cl)
 
 include(folders.cmake)
 hb_conformance_test(algos SOURCES test.c)
 hb_test(score SOURCES score_test.c LIBRARIES hb_algos)
 
 add_subdirectory(search)
+add_subdirectory(opencl)
 add_subdirectory(kmeans)
 add_subdirectory(knn)
 add_subdirectory(dirichlet)

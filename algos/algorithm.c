@@ -15,15 +15,26 @@ hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm) {
     return HB_FAIL(HB_BAD_INPUT, "unknown algorithm '%s'; `hetbench list algorithms` shows them", name);
 }
 
+hb_status hb_algorithm_has(const hb_algorithm *algorithm, const hb_variant *variant) {
+    return variant->device == HB_DEVICE_OPENCL && !algorithm->opencl
+               ? HB_FAIL(HB_UNAVAILABLE, "%s has no OpenCL design", algorithm->name)
+               : HB_OK;
+}
+
 static hb_status run_timed(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,
                            hb_answer *answer, hb_timing *timing) {
+    const hb_variant *variant = hb_exec_options_of(exec)->variant;
+    HB_TRY(hb_algorithm_has(algorithm, variant));
     if (algorithm->dense) {
         HB_TRY(hb_dense_open(exec));
     }
     HB_TRY(hb_exec_begin(exec));
-    if (hb_exec_options_of(exec)->variant->textbook) {
+    if (variant->textbook) {
         hb_phase(exec, "whole");
         HB_TRY(algorithm->textbook(shard, answer));
+    } else if (variant->device == HB_DEVICE_OPENCL) {
+        answer->ties = HB_FLOAT32_TIES;
+        HB_TRY(algorithm->opencl(exec, shard, answer));
     } else {
         HB_TRY(algorithm->run(exec, shard, answer));
     }

@@ -41,6 +41,10 @@ typedef struct {
     /* The loop of passes. Every rank calls it, with its shards of the training and test rows. */
     hb_status (*run)(hb_exec *exec, const hb_problem *shard, hb_answer *answer);
 
+    /* In place of `run` on the `opencl` variant. NULL where the algorithm, or this build, has no such design.
+     */
+    hb_status (*opencl)(hb_exec *exec, const hb_problem *whole, hb_answer *answer);
+
     hb_status (*textbook)(const hb_problem *whole, hb_answer *answer);
 
     /* A wrong answer is a verdict, not a failure. Uses up to `threads` threads. */
@@ -51,6 +55,9 @@ typedef struct {
 extern const hb_algorithm *const hb_algorithms[];
 
 hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm);
+
+/* HB_UNAVAILABLE, with the reason, if the algorithm does not exist as this variant. */
+hb_status hb_algorithm_has(const hb_algorithm *algorithm, const hb_variant *variant);
 
 /* One timed run of a prepared problem on exec's variant. `arena` owns the answer's arrays.
  * A failure may be this rank's alone: follow it with hb_comm_abort. */

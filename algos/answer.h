@@ -33,7 +33,10 @@ typedef struct {
     hb_figure figures[HB_MAX_FIGURES];
     char warning[HB_NOTE_BYTES];     /* something that the user should know, or empty */
     char unconverged[HB_NOTE_BYTES]; /* why a solver gave up, or empty. Such a case is not `ok`. */
+    double ties; /* distances this close, relatively, count as equal. 0 on every variant but `opencl`. */
 } hb_answer;
+
+#define HB_FLOAT32_TIES 1e-5
 
 /* Adds a zeroed array, and stores its address in *pointer, which is any kind of pointer. */
 hb_status hb_answer_add_array(hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols,

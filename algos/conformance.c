@@ -1,14 +1,17 @@
 #include "algos/conformance.h"
+#include "algos/opencl/program.h"
 #include "datasets/dataset.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { THREADS = 3, SIM_TILE_ROWS = 37, GPU_TILE_ROWS = 701 };
 
 static struct {
-    bool gpu;
+    bool gpu, opencl;
+    hb_opencl_options program;
     hb_comm comm;
     hb_arena arena;
     uint64_t runs;
@@ -35,16 +38,34 @@ static size_t select_tests(struct CMUnitTest *tests, size_t count, const char *p
     return selected;
 }
 
+/* The file has no name, so that nothing is left behind. */
+static hb_status use_saved_binary(void) {
+    static char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", memfd_create("kernels", 0));
+    HB_TRY(hb_opencl_save(&target.program, path));
+    target.program.binary = path;
+    return HB_OK;
+}
+
 int hb_conformance_main(int argc, char **argv, struct CMUnitTest *tests, size_t count) {
     const char *name = argc > 1 ? argv[1] : "sim";
     const bool mpi = strncmp(name, "mpi-", 4) == 0;
     target.gpu = strstr(name, "gpu");
+    target.opencl = strstr(name, "opencl");
+    target.program.files = hb_opencl_files;
     count = select_tests(tests, count, argc > 2 ? argv[2] : "!(large_*|slow_*)");
     const hb_variant *variant;
-    if (hb_variant_find(mpi ? "mpi-cuda" : "cuda", &variant) != HB_OK ||
+    if (hb_variant_find(target.opencl ? "opencl"
+                        : mpi         ? "mpi-cuda"
+                                      : "cuda",
+                        &variant) != HB_OK ||
         hb_variant_available(variant, !target.gpu) != HB_OK || hb_comm_open(mpi, &target.comm) != HB_OK) {
         printf("skipped: %s\n", hb_error());
         return HB_TEST_SKIPPED;
+    }
+    if (strstr(name, "binary") && use_saved_binary() != HB_OK) {
+        printf("%s\n", hb_error());
+        return EXIT_FAILURE;
     }
     if (target.comm.ranks > 1) {
         setenv("CMOCKA_TEST_ABORT", "1", 1); /* a rank that went on to the next test would hang the others */
@@ -93,16 +114,17 @@ int hb_test_setups(bool whole_tiles, hb_exec_options *setups) {
     for (const hb_variant *variant = hb_variants; variant->name; variant++) {
         const bool host = variant->device == HB_DEVICE_HOST;
         if (variant->textbook || variant->mpi != target.comm.mpi ||
-            (host ? target.gpu : variant->device != HB_DEVICE_CUDA)) {
+            (variant->device == HB_DEVICE_OPENCL) != target.opencl || (host && target.gpu)) {
             continue;
         }
         const bool ragged = !whole_tiles && variant->feed == HB_FEED_RING;
         setups[count++] = (hb_exec_options){
             .variant = variant,
             .comm = target.comm,
-            .threads = host || whole_tiles ? threads_for(whole_tiles) : 1,
+            .threads = host || target.opencl || whole_tiles ? threads_for(whole_tiles) : 1,
             .sim = !target.gpu,
             .sim_seed = target.runs++,
+            .opencl = target.program,
             .tile_rows = !ragged      ? 0
                          : target.gpu ? GPU_TILE_ROWS
                                       : SIM_TILE_ROWS,
@@ -156,7 +178,7 @@ static void judge(comparison *hearing, const char *variant, const hb_answer *ans
 
 static void hear(comparison *hearing, hb_exec_options setup) {
     const hb_variant *variant = setup.variant;
-    const int64_t cap = variant->device == HB_DEVICE_CUDA ? hearing->trial.device_memory : 0;
+    const int64_t cap = variant->device != HB_DEVICE_HOST ? hearing->trial.device_memory : 0;
     const bool must_fail = cap && variant->feed == HB_FEED_RESIDENT;
     if (must_fail && setup.comm.ranks > 1) {
         return; /* a failure on one rank ends all of them */
@@ -176,12 +198,25 @@ static void hear(comparison *hearing, hb_exec_options setup) {
         assert_fails(status, HB_NO_MEMORY, "streaming");
         return;
     }
+    if (target.opencl && hearing->trial.opencl_refusal) {
+        assert_fails(status, HB_BAD_INPUT, hearing->trial.opencl_refusal);
+        return;
+    }
     HB_REQUIRE(status == HB_OK, "%s: %s", variant->name, hb_error());
     if (cap) {
         assert_in_range(timing.peak_device_bytes, 1, cap);
     }
     if (setup.comm.rank == 0) {
         judge(hearing, variant->name, &answer);
+    }
+}
+
+static void hear_each_design(comparison *hearing, hb_exec_options setup) {
+    hb_params *params = &hearing->whole.params;
+    const int position = hb_params_find(params->specs, "design");
+    for (int design = 0; params->specs[position].choices[design]; design++) {
+        params->values[position] = design;
+        hear(hearing, setup);
     }
 }
 
@@ -196,6 +231,6 @@ void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial)
     hb_exec_options setups[HB_MAX_SETUPS];
     const int count = hb_test_setups(trial.large || trial.device_memory, setups);
     for (int i = 0; i < count; i++) {
-        hear(&hearing, setups[i]);
+        (target.opencl ? hear_each_design : hear)(&hearing, setups[i]);
     }
 }

@@ -6,6 +6,8 @@
  *     gpu      cuda and streaming on GPU 0
  *     mpi-sim  under mpirun: mpi, and mpi-cuda and mpi-streaming on `sim`
  *     mpi-gpu  under mpirun: mpi-cuda and mpi-streaming on GPU 0
+ *     opencl   each design on the default OpenCL device
+ *     opencl-binary  the same, from a saved binary
  *
  * A target that this machine lacks is skipped. Two kinds of test run only where the pattern asks for them:
  * large_* takes seconds, and CI runs it on fewer builds; slow_* is too heavy for CI. */
@@ -42,6 +44,7 @@ typedef struct {
     bool may_not_converge;
     int64_t device_memory; /* a cap that the streaming variants must keep, and the resident ones must fail
                               under */
+    const char *opencl_refusal; /* words of the error, where the problem is beyond the compiled limits */
 } hb_trial;
 
 /* Every answer must pass the algorithm's check, agree with the others, and meet the trial's expectation. */

@@ -8,6 +8,13 @@ function(hb_algorithm_sources)
   target_sources(hb_algos PRIVATE ${ARGN})
 endfunction()
 
+# hb_opencl_sources(file...) adds to the library where there is OpenCL.
+function(hb_opencl_sources)
+  if(HB_HAVE_OPENCL)
+    target_sources(hb_algos PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 if(HETBENCH_TESTS)
   add_library(hb_conformance STATIC conformance.c)
   target_link_libraries(hb_conformance PUBLIC hb_algos hb_datasets PkgConfig::CMOCKA)

@@ -37,3 +37,8 @@ if(HETBENCH_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 hb_settle(MPI "${MPI_C_FOUND}")
+
+if(HETBENCH_OPENCL)
+  find_package(OpenCL 1.2)
+endif()
+hb_settle(OPENCL "${OpenCL_FOUND}")

@@ -1,6 +1,6 @@
 # What a user can choose, and the compiler flags that follow.
 
-foreach(feature CUDA MPI)
+foreach(feature CUDA MPI OPENCL)
   set(HETBENCH_${feature} AUTO CACHE STRING "Build with ${feature}: AUTO, ON or OFF")
   set_property(CACHE HETBENCH_${feature} PROPERTY STRINGS AUTO ON OFF)
 endforeach()

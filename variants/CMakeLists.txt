@@ -3,12 +3,14 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 # Debian keeps LAPACKE apart; other builds of OpenBLAS hold it, and have no lapacke.pc.
 find_path(LAPACKE_INCLUDE_DIR lapacke.h HINTS ${OPENBLAS_INCLUDE_DIRS} REQUIRED)
 find_library(LAPACKE_LIBRARY NAMES lapacke openblas HINTS ${OPENBLAS_LIBRARY_DIRS} REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(hb_variants STATIC
-  clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c memory.c pass.c ring.c
+  clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c memory.c opencl_source.c pass.c ring.c
   rows.c session.c threads.c transfer.c variant.c)
 target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
-target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY}
+  PRIVATE OpenMP::OpenMP_C PkgConfig::XXHASH)
 
 if(HB_HAVE_CUDA)
   target_sources(hb_variants PRIVATE dense_cuda.c device_cuda.c gpu.c)
@@ -25,6 +27,13 @@ else()
 endif()
 
 add_subdirectory(ceilings)
+
+if(HB_HAVE_OPENCL)
+  target_sources(hb_variants PRIVATE opencl.c opencl_devices.c opencl_program.c)
+  target_link_libraries(hb_variants PRIVATE OpenCL::OpenCL)
+else()
+  target_sources(hb_variants PRIVATE opencl_absent.c)
+endif()
 
 if(HETBENCH_TESTS)
   hb_test(variants SOURCES test.c LIBRARIES hb_variants)

@@ -54,9 +54,12 @@ typedef struct {
     hb_span spans[HB_TRACED_TILES * HB_STAGES];
 } hb_clock;
 
+typedef struct hb_opencl hb_opencl;
+
 struct hb_exec {
     hb_exec_options options;
     hb_device *device;
+    hb_opencl *opencl; /* of the `opencl` variant, whose `device` is the host */
     hb_memory memory;
     hb_clock clock;
 };
@@ -77,6 +80,14 @@ void hb_count_host_bytes(hb_exec *exec, int64_t bytes);
 hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace);
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);
 hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging);
+hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *pointer);
+
+/* opencl.c */
+
+hb_status hb_opencl_open(const hb_opencl_options *options, hb_opencl **opencl);
+void hb_opencl_close(hb_opencl *opencl);
+void *hb_opencl_allocate(hb_exec *exec, int64_t bytes); /* NULL if there is no room */
+void hb_opencl_release(hb_exec *exec, void *buffer);    /* waits for all queued work */
 
 /* transfer.c */
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { ON_DEVICE, ON_HOST, LOCKED } place;
+typedef enum { ON_DEVICE, ON_OPENCL, ON_HOST, LOCKED } place;
 
 typedef struct hb_allocation {
     struct hb_allocation *older;
@@ -22,7 +22,7 @@ void hb_count_host_bytes(hb_exec *exec, int64_t bytes) {
 
 static void count(hb_exec *exec, place where, int64_t bytes) {
     hb_memory *memory = &exec->memory;
-    if (where != ON_DEVICE) {
+    if (where == ON_HOST || where == LOCKED) {
         hb_count_host_bytes(exec, bytes);
         return;
     }
@@ -86,6 +86,10 @@ static hb_status obtain(hb_exec *exec, allocation *made) {
         }
         return made->data ? HB_OK : no_device_room(exec, made->bytes);
     }
+    if (made->place == ON_OPENCL) {
+        made->data = hb_opencl_allocate(exec, made->bytes);
+        return made->data ? HB_OK : no_device_room(exec, made->bytes);
+    }
     made->data = hb_aligned_memory(made->bytes);
     if (!made->data) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory for %" PRId64 " bytes", made->bytes);
@@ -107,7 +111,8 @@ static hb_status allocate(hb_exec *exec, place where, int64_t items, size_t size
     if (!made) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory");
     }
-    *made = (allocation){.bytes = hb_max(bytes, 1), .place = hb_on_host(exec) ? ON_HOST : where};
+    *made = (allocation){.bytes = hb_max(bytes, 1),
+                         .place = hb_on_host(exec) && where != ON_OPENCL ? ON_HOST : where};
     const hb_status status = obtain(exec, made);
     if (status != HB_OK) {
         free(made);
@@ -128,6 +133,10 @@ hb_status hb_host_alloc(hb_exec *exec, int64_t count, size_t size, void *pointer
     return allocate(exec, ON_HOST, count, size, pointer);
 }
 
+hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *pointer) {
+    return allocate(exec, ON_OPENCL, count, size, pointer);
+}
+
 void hb_free(hb_exec *exec, const void *memory) {
     allocation **link = &exec->memory.newest;
     while (*link && (*link)->data != memory) {
@@ -139,6 +148,8 @@ void hb_free(hb_exec *exec, const void *memory) {
     }
     if (found->place == ON_DEVICE) {
         exec->device->release(exec->device, found->data);
+    } else if (found->place == ON_OPENCL) {
+        hb_opencl_release(exec, found->data);
     } else {
         if (found->place == LOCKED) {
             exec->device->unlock(exec->device, found->data);

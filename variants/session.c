@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static hb_status open_device(const hb_exec_options *options, hb_device **device) {
-    if (options->variant->device == HB_DEVICE_HOST) {
+    if (options->variant->device != HB_DEVICE_CUDA) {
         return hb_open_host_device(options->threads, device);
     }
     return options->sim ? hb_open_sim_device(options->sim_seed, device)
@@ -22,8 +22,14 @@ hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec) {
     if (options->variant->device == HB_DEVICE_HOST) {
         opened->options.device_memory = 0;
     }
-    const hb_status status = open_device(&opened->options, &opened->device);
+    hb_status status = options->variant->device == HB_DEVICE_OPENCL
+                           ? hb_opencl_open(&options->opencl, &opened->opencl)
+                           : HB_OK;
+    if (status == HB_OK) {
+        status = open_device(&opened->options, &opened->device);
+    }
     if (status != HB_OK) {
+        hb_opencl_close(opened->opencl);
         free(opened);
         return status;
     }
@@ -35,6 +41,7 @@ void hb_exec_close(hb_exec *exec) {
     if (exec) {
         hb_exec_release(exec);
         exec->device->close(exec->device);
+        hb_opencl_close(exec->opencl);
         free(exec);
     }
 }

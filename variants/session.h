@@ -2,6 +2,7 @@
 #pragma once
 
 #include "variants/comm.h"
+#include "variants/opencl_devices.h"
 #include "variants/timing.h"
 #include "variants/variant.h"
 
@@ -18,9 +19,10 @@ typedef struct {
     uint64_t sim_seed;     /* the order in which `sim` drains its queues */
     int64_t device_memory; /* the cap in bytes, or 0; host variants ignore it */
     int64_t tile_rows;     /* for tests: the most rows in a tile, or 0 */
+    hb_opencl_options opencl;
 } hb_exec_options;
 
-/* Creates contexts and handles: set-up, which no run's time includes. */
+/* Creates contexts, handles and programs: set-up, which no run's time includes. */
 hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec);
 void hb_exec_close(hb_exec *exec);
 

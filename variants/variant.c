@@ -1,6 +1,7 @@
 #include "variants/variant.h"
 #include "variants/comm.h"
 #include "variants/gpu.h"
+#include "variants/opencl_devices.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ const hb_variant hb_variants[] = {
      .device = HB_DEVICE_CUDA,
      .feed = HB_FEED_RING,
      .mpi = true},
+    {.name = "opencl", .summary = "designs for an FPGA, on any OpenCL device", .device = HB_DEVICE_OPENCL},
     {0},
 };
 
@@ -39,6 +41,10 @@ hb_status hb_variant_available(const hb_variant *variant, bool sim) {
     if (variant->device == HB_DEVICE_CUDA && !sim) {
         int gpus;
         HB_TRY(hb_gpu_count(&gpus));
+    }
+    if (variant->device == HB_DEVICE_OPENCL) {
+        hb_opencl_device device;
+        HB_TRY(hb_opencl_choose(&(hb_opencl_options){0}, &device));
     }
     return variant->mpi && !hb_comm_library() ? HB_FAIL(HB_UNAVAILABLE, "this build has no MPI") : HB_OK;
 }

@@ -5,13 +5,13 @@
 
 HB_BEGIN_C
 
-typedef enum { HB_DEVICE_HOST, HB_DEVICE_CUDA, HB_DEVICE_SIM } hb_device_kind;
+typedef enum { HB_DEVICE_HOST, HB_DEVICE_CUDA, HB_DEVICE_SIM, HB_DEVICE_OPENCL } hb_device_kind;
 typedef enum { HB_FEED_RESIDENT, HB_FEED_RING } hb_feed_kind;
 
 typedef struct {
     const char *name;
     const char *summary;
-    hb_device_kind device; /* HOST or CUDA; `sim` can stand in for CUDA */
+    hb_device_kind device; /* HOST, CUDA or OPENCL; `sim` can stand in for CUDA */
     hb_feed_kind feed;
     bool mpi;
     bool one_thread; /* whatever --threads says */
@@ -23,7 +23,7 @@ extern const hb_variant hb_variants[];
 
 hb_status hb_variant_find(const char *name, const hb_variant **variant);
 
-/* HB_UNAVAILABLE, with the reason, if this build or this machine's GPUs cannot run the variant. */
+/* HB_UNAVAILABLE, with the reason, if this build or this machine's devices cannot run the variant. */
 hb_status hb_variant_available(const hb_variant *variant, bool sim);
 
 HB_END_C

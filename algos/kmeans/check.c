@@ -8,6 +8,7 @@
 #include <math.h>
 
 static const double tolerance = 1e-9;        /* float64 sums, taken in another order */
+static const double float32_inertia = 1e-4;  /* between whole runs, once a tie has gone the other way */
 static const double replay_operations = 1e9; /* about a second of the textbook's loops */
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     int64_t k;
     const int32_t *labels;
     const double *centroids;
+    double ties;
     hb_sample sample;
     finding *findings; /* for each thread */
 } inspection;
@@ -35,7 +37,7 @@ static bool is_nearest(const inspection *seen, int64_t row) {
         }
         const double theirs = hb_defined_distance(other, point, cols),
                      ours = hb_defined_distance(own, point, cols);
-        if (!(cluster < label ? ours < theirs : ours <= theirs)) {
+        if (!(cluster < label && seen->ties == 0 ? ours < theirs : ours <= theirs * (1 + seen->ties))) {
             return false;
         }
     }
@@ -111,12 +113,13 @@ static hb_status check_settled(const inspection *seen, hb_verdict *verdict) {
 
 /* Only the whole run shows that these are Lloyd's centroids. Where it is too long to repeat, the variants'
  * agreement has to show it. */
-static hb_status check_by_replay(const hb_problem *whole, double inertia, hb_verdict *verdict) {
+static hb_status check_by_replay(const hb_problem *whole, double inertia, double allowed,
+                                 hb_verdict *verdict) {
     HB_SCOPED_ARENA(scratch);
     hb_answer replay = {.arena = &scratch};
     HB_TRY(hb_kmeans_textbook(whole, &replay));
     const double expected = hb_answer_figure(&replay, "inertia");
-    if (!(fabs(inertia - expected) <= tolerance * expected)) {
+    if (!(fabs(inertia - expected) <= allowed * expected)) {
         hb_verdict_reject(verdict, "the inertia is %.12g, but Lloyd's iterations from this start give %.12g",
                           inertia, expected);
     }
@@ -155,6 +158,7 @@ hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int 
         .k = k,
         .labels = hb_answer_array(answer, "labels", HB_INT32, points->rows, 0),
         .centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, k, points->cols),
+        .ties = answer->ties,
         .sample = hb_sample_rows(points->rows, row_operations, threads, whole->seed),
     };
     if (!well_formed(&seen, verdict)) {
@@ -163,7 +167,7 @@ hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int 
     HB_TRY(check_labels(&seen, threads, verdict));
 
     const double inertia = inertia_of(&seen), claimed = hb_answer_figure(answer, "inertia");
-    if (!(fabs(claimed - inertia) <= tolerance * inertia)) {
+    if (!(fabs(claimed - inertia) <= fmax(tolerance, seen.ties) * inertia)) {
         hb_verdict_reject(verdict, "the inertia is given as %.12g, but the labels and centroids give %.12g",
                           claimed, inertia);
     }
@@ -173,10 +177,12 @@ hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int 
     } else if (iterations < iters) {
         HB_TRY(check_settled(&seen, verdict));
     }
+    const bool exact = seen.ties == 0;
+    const double allowed = exact ? tolerance : float32_inertia;
     if (!verdict->wrong[0] && (double)points->rows * row_operations * iterations <= replay_operations) {
-        HB_TRY(check_by_replay(whole, inertia, verdict));
+        HB_TRY(check_by_replay(whole, inertia, allowed, verdict));
     }
-    verdict->signature =
-        (hb_signature){hb_hash(seen.labels, points->rows * (int64_t)sizeof(int32_t)), inertia, tolerance};
+    verdict->signature = (hb_signature){
+        exact ? hb_hash(seen.labels, points->rows * (int64_t)sizeof(int32_t)) : 0, inertia, allowed};
     return HB_OK;
 }

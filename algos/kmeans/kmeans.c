@@ -1,10 +1,12 @@
 /* k-means as the harness sees it. The loop is in lloyd.c. */
 #include "algos/kmeans/kmeans.h"
 #include "algos/kmeans/lloyd.h"
+#include "algos/opencl/program.h"
 
 #include <inttypes.h>
 
 static const char *const inits[] = {[HB_INIT_PLUS_PLUS] = "kmeans++", [HB_INIT_FIRST] = "first", NULL};
+static const char *const designs[] = {[HB_KMEANS_FP] = "fp", [HB_KMEANS_CU] = "cu", NULL};
 
 static const hb_param_spec params[] = {
     [HB_KMEANS_K] = {.name = "k",
@@ -24,6 +26,12 @@ static const hb_param_spec params[] = {
                         .preset = "kmeans++",
                         .choices = inits,
                         .help = "the starting centres: drawn by distance, or the first k rows"},
+    [HB_KMEANS_DESIGN] = {.name = "design",
+                          .kind = HB_PARAM_CHOICE,
+                          .preset = "fp",
+                          .choices = designs,
+                          .variants = HB_ON_OPENCL,
+                          .help = "on opencl, FP-Kmeans or CU-Kmeans"},
     {0},
 };
 
@@ -66,6 +74,7 @@ const hb_algorithm hb_kmeans = {
     .params = params,
     .prepare = prepare,
     .run = run,
+    .opencl = HB_IF_OPENCL(hb_kmeans_on_opencl),
     .textbook = hb_kmeans_textbook,
     .check = hb_kmeans_check,
 };

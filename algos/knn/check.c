@@ -31,6 +31,17 @@ static hb_status check_votes(const hb_problem *whole, const hb_neighbour_lists *
     return HB_OK;
 }
 
+/* Lists that may differ in their ties share only the sum of their distances. */
+static hb_signature signature_of(const hb_neighbour_lists *lists) {
+    const int64_t count = lists->queries->rows * lists->k;
+    hb_signature signature = {.tolerance = lists->ties > 0 ? lists->ties : HB_REORDERING};
+    for (int64_t i = 0; i < count; i++) {
+        signature.value += lists->distances[i];
+    }
+    signature.hash = lists->ties > 0 ? 0 : hb_hash(lists->indices, count * (int64_t)sizeof *lists->indices);
+    return signature;
+}
+
 hb_status hb_knn_check(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict) {
     const hb_matrix *queries = hb_problem_queries(whole);
     const int64_t k = (int64_t)whole->params.values[HB_KNN_K];
@@ -40,6 +51,7 @@ hb_status hb_knn_check(const hb_problem *whole, const hb_answer *answer, int thr
         .k = k,
         .indices = hb_answer_array(answer, "neighbors", HB_INT64, queries->rows, k),
         .distances = hb_answer_array(answer, "distances", HB_FLOAT64, queries->rows, k),
+        .ties = answer->ties,
     };
     const int32_t *predicted = hb_answer_array(answer, "labels", HB_INT32, queries->rows, 0);
     if (!lists.indices || !lists.distances || (whole->classes && !predicted)) {
@@ -48,6 +60,6 @@ hb_status hb_knn_check(const hb_problem *whole, const hb_answer *answer, int thr
         return HB_OK;
     }
     HB_TRY(hb_check_neighbours(&lists, whole->seed, threads, verdict));
-    verdict->signature.hash = hb_hash(lists.indices, queries->rows * k * (int64_t)sizeof *lists.indices);
+    verdict->signature = signature_of(&lists);
     return whole->classes && !verdict->wrong[0] ? check_votes(whole, &lists, predicted, verdict) : HB_OK;
 }

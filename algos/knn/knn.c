@@ -1,10 +1,12 @@
 /* k nearest neighbours by brute force, and a majority vote. The kernels are the shared search's. */
 #include "algos/knn/knn.h"
+#include "algos/knn/vote.h"
+#include "algos/opencl/program.h"
 #include "algos/search/search.h"
-#include "variants/threads.h"
 
 #include <inttypes.h>
-#include <string.h>
+
+static const char *const designs[] = {[HB_KNN_KB] = "kb", [HB_KNN_CU] = "cu", NULL};
 
 static const hb_param_spec params[] = {
     [HB_KNN_K] = {.name = "k",
@@ -13,6 +15,12 @@ static const hb_param_spec params[] = {
                   .least = 1,
                   .most = 1 << 28,
                   .help = "the number of neighbours"},
+    [HB_KNN_DESIGN] = {.name = "design",
+                       .kind = HB_PARAM_CHOICE,
+                       .preset = "kb",
+                       .choices = designs,
+                       .variants = HB_ON_OPENCL,
+                       .help = "on opencl, KB-KNN or CU-KNN"},
     {0},
 };
 
@@ -30,52 +38,18 @@ static hb_status prepare(hb_problem *whole) {
     return HB_OK;
 }
 
-typedef struct {
-    int64_t k, classes;
-    const int64_t *neighbours;
-    const int32_t *known;
-    int32_t *predicted;
-    int32_t *votes; /* classes for each thread, zero between queries */
-} election;
-
-static void count_votes(void *context, int64_t begin, int64_t end, int thread) {
-    const election *poll = context;
-    int32_t *votes = poll->votes + thread * poll->classes;
-    for (int64_t query = begin; query < end; query++) {
-        const int64_t *neighbours = poll->neighbours + query * poll->k;
-        int32_t winner = 0;
-        for (int64_t i = 0; i < poll->k; i++) {
-            const int32_t label = poll->known[neighbours[i]];
-            votes[label]++;
-            if (votes[label] > votes[winner] || (votes[label] == votes[winner] && label < winner)) {
-                winner = label;
-            }
-        }
-        poll->predicted[query] = winner;
-        for (int64_t i = 0; i < poll->k; i++) {
-            votes[poll->known[neighbours[i]]] = 0;
-        }
-    }
-}
-
 /* Rank 0 votes, since it holds every list. */
 static hb_status vote(hb_exec *exec, const hb_problem *shard, hb_rows *labels, hb_answer *answer) {
     const hb_exec_options *options = hb_exec_options_of(exec);
-    const int64_t queries = hb_problem_queries(shard)->total;
     int32_t *known;
     HB_TRY(HB_HOST_NEW(exec, known, options->comm.rank == 0 ? shard->train.total : 0));
     HB_TRY(hb_rows_gather(exec, (hb_operand){.rows = labels}, known));
     if (options->comm.rank > 0) {
         return HB_OK;
     }
-    election poll = {.k = (int64_t)shard->params.values[HB_KNN_K],
-                     .classes = hb_round_up(shard->classes, 16),
-                     .known = known};
-    poll.neighbours = hb_answer_array(answer, "neighbors", HB_INT64, queries, poll.k);
-    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, queries, 0, &poll.predicted));
-    HB_TRY(HB_HOST_NEW(exec, poll.votes, options->threads * poll.classes));
-    memset(poll.votes, 0, (size_t)(options->threads * poll.classes) * sizeof *poll.votes);
-    hb_parallel_for(options->threads, queries, 512, count_votes, &poll);
+    hb_election election;
+    HB_TRY(hb_election_open(exec, shard, known, answer, &election));
+    hb_vote(&election, 0, hb_problem_queries(shard)->total);
     return HB_OK;
 }
 
@@ -113,6 +87,7 @@ const hb_algorithm hb_knn = {
     .params = params,
     .prepare = prepare,
     .run = run,
+    .opencl = HB_IF_OPENCL(hb_knn_on_opencl),
     .textbook = hb_knn_textbook,
     .check = hb_knn_check,
 };

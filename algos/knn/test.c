@@ -27,7 +27,9 @@ static void widths_and_list_lengths_of_every_kind(void **state) {
         conform(data, i % 2 ? "k=1" : "k=10");
     }
     conform("blobs:rows=3000,cols=4,test=40", "k=128");
-    conform("blobs:rows=300,cols=4,test=9", "k=300");
+    hb_conform(
+        &hb_knn, hb_test_dataset(&hb_knn, "blobs:rows=300,cols=4,test=9", "k=300"),
+        (hb_trial){.opencl_refusal = "k is 300, but the OpenCL kernels were compiled for at most 128"});
     conform("blobs:rows=2,cols=3,classes=2,test=1", "k=2"); /* leaves ranks without queries or references */
 }
 

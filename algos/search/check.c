@@ -40,6 +40,15 @@ static double distance_to(const hb_neighbour_lists *lists, const double *query, 
                                lists->references->cols);
 }
 
+/* Where near ties may come in either order, the order does not show a repeat. */
+static bool listed_earlier(const int64_t *indices, int64_t position) {
+    bool found = false;
+    for (int64_t i = 0; i < position; i++) {
+        found |= indices[i] == indices[position];
+    }
+    return found;
+}
+
 static const char *fault_in_list(const hb_neighbour_lists *lists, int64_t query, double *wide) {
     const int64_t *indices = lists->indices + query * lists->k;
     widen(lists->queries, query, wide);
@@ -50,13 +59,15 @@ static const char *fault_in_list(const hb_neighbour_lists *lists, int64_t query,
             return "holds an index that cannot be a neighbour";
         }
         const double distance = distance_to(lists, wide, indices[i]);
-        if (!(fabs(lists->distances[query * lists->k + i] - distance) <= distance_tolerance * distance)) {
+        if (!(fabs(lists->distances[query * lists->k + i] - distance) <=
+              fmax(distance_tolerance, lists->ties) * distance)) {
             return "gives a distance that direct differences do not";
         }
-        if (distance < previous || (distance == previous && indices[i] <= indices[i - 1])) {
+        if (lists->ties > 0 ? distance * (1 + lists->ties) < previous || listed_earlier(indices, i)
+                            : distance < previous || (distance == previous && indices[i] <= indices[i - 1])) {
             return "is out of order, or repeats a neighbour";
         }
-        previous = distance;
+        previous = fmax(previous, distance);
     }
     return NULL;
 }
@@ -94,12 +105,28 @@ HB_VECTORISED static uint32_t within_limits(const float *columns, const float *c
 
 typedef struct {
     int64_t query;
-    int64_t last; /* its farthest listed neighbour */
-    double reach; /* and that one's distance */
-    int64_t nearer;
+    int64_t last;           /* its farthest listed neighbour */
+    double reach;           /* and that one's distance */
+    int64_t listed, nearer; /* the references before that one: in the list, and in all */
 } lane_state;
 
-/* A list is sorted and true, so it is complete if exactly k - 1 references come before its last. */
+/* Where ties are allowed, only what is clearly nearer than the list's farthest has to be in it. */
+static lane_state open_lane(const hb_neighbour_lists *lists, int64_t query, const double *wide) {
+    const int64_t *indices = lists->indices + query * lists->k, last = indices[lists->k - 1];
+    if (lists->ties == 0) {
+        return (lane_state){query, last, distance_to(lists, wide, last), lists->k - 1, 0};
+    }
+    lane_state state = {.query = query, .last = -1};
+    for (int64_t i = 0; i < lists->k; i++) {
+        state.reach = fmax(state.reach, distance_to(lists, wide, indices[i]) / (1 + lists->ties));
+    }
+    for (int64_t i = 0; i < lists->k; i++) {
+        state.listed += distance_to(lists, wide, indices[i]) < state.reach;
+    }
+    return state;
+}
+
+/* A list is sorted and true, so it is complete if it holds every reference that comes before its last. */
 static void search_group(void *context, int64_t begin, int64_t end, int thread) {
     const inspection *seen = context;
     const hb_neighbour_lists *lists = seen->lists;
@@ -108,13 +135,12 @@ static void search_group(void *context, int64_t begin, int64_t end, int thread) 
     lane_state lanes[LANES] = {0};
     float limits[LANES];
     for (int lane = 0; lane < LANES; lane++) {
-        const int64_t query = hb_sample_row(&seen->sample, hb_min(begin + lane, end - 1)),
-                      last = lists->indices[(query + 1) * lists->k - 1];
+        const int64_t query = hb_sample_row(&seen->sample, hb_min(begin + lane, end - 1));
         widen(lists->queries, query, found->wide + lane * cols);
         for (int64_t c = 0; c < cols; c++) {
             found->columns[c * LANES + lane] = lists->queries->values[query * cols + c];
         }
-        lanes[lane] = (lane_state){query, last, distance_to(lists, found->wide + lane * cols, last), 0};
+        lanes[lane] = open_lane(lists, query, found->wide + lane * cols);
         limits[lane] = begin + lane < end
                            ? (float)(lanes[lane].reach * (1 + (double)(cols + 8) * FLT_EPSILON) + FLT_MIN)
                            : -1;
@@ -134,8 +160,8 @@ static void search_group(void *context, int64_t begin, int64_t end, int thread) 
         }
     }
     for (int lane = 0; lane < end - begin; lane++) {
-        if (lanes[lane].nearer >= lists->k) {
-            found->missed += hb_min(lanes[lane].nearer - lists->k + 1, lists->k);
+        if (lanes[lane].nearer > lanes[lane].listed) {
+            found->missed += hb_min(lanes[lane].nearer - lanes[lane].listed, lists->k);
             found->missed_query = lanes[lane].query;
         }
     }

@@ -10,6 +10,7 @@ typedef struct {
     bool others;             /* a query's own index is left out */
     const int64_t *indices;  /* queries × k */
     const double *distances; /* squared */
+    double ties;             /* as in hb_answer */
 } hb_neighbour_lists;
 
 /* Every list must be in order and hold true distances; for all queries, or a sample where that takes too

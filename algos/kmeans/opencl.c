@@ -1,0 +1,266 @@
+/* FP-Kmeans and CU-Kmeans: the host's side. The kernels are in opencl.cl. Both designs label rows with the
+ * same kernel and sum every row in every iteration, so they differ only in who sums. */
+#include "algos/kmeans/kmeans.h"
+#include "algos/kmeans/lloyd.h"
+#include "algos/opencl/bands.h"
+#include "variants/threads.h"
+#include "variants/vectors.h"
+
+#include <string.h>
+
+/* FP-Kmeans's pipeline takes the rows in pieces, each a whole number of pages of labels. */
+enum { PIECES = 8, PIECE_MULTIPLE = 1024 };
+
+/* CU-Kmeans sums slices of rows apart: enough to fill a device, while their tallies stay small beside the
+ * rows. */
+enum { UPDATE_ITEMS = 1 << 18, MOST_SLICES = 1024, SLICE_ROWS_PER_CLUSTER = 8, TALLY_EXTRA = 2 };
+
+typedef struct {
+    hb_exec *exec;
+    const float *rows_on_host;
+    int64_t rows, cols, k, iteration;
+    double scale;
+    hb_opencl_buffer *points, *centres, *labels, *distances;
+    double *centroids;   /* the answer's */
+    int32_t *assigned;   /* the answer's */
+    float *split;        /* the centres as the device holds them */
+    int32_t *new_labels; /* as read from the device */
+
+    /* FP-Kmeans: each thread's share of a piece has its own sums, then sizes, then count of moved rows. */
+    int threads;
+    int64_t first, end, share_values;
+    double *shares;
+
+    /* CU-Kmeans */
+    int64_t slices, slice_rows;
+    hb_opencl_buffer *previous, *tallies, *gained;
+} clustering;
+
+static int64_t split_values(const clustering *job) {
+    return hb_round_up(job->k, HB_LANES) * 2 * job->cols;
+}
+
+static float *split_of(const clustering *job, int64_t value) {
+    return job->split + hb_band_place(value / job->cols, value % job->cols * 2, 2 * job->cols);
+}
+
+static hb_status write_centres(const clustering *job) {
+    for (int64_t i = 0; i < job->k * job->cols; i++) {
+        const double value = job->centroids[i] * job->scale;
+        float *parts = split_of(job, i);
+        parts[0] = (float)value;
+        parts[HB_LANES] = (float)(value - parts[0]);
+    }
+    return hb_opencl_write(job->exec, job->centres, 0, job->split,
+                           split_values(job) * (int64_t)sizeof(float));
+}
+
+static hb_status read_centres(const clustering *job) {
+    HB_TRY(
+        hb_opencl_read(job->exec, job->split, job->centres, 0, split_values(job) * (int64_t)sizeof(float)));
+    for (int64_t i = 0; i < job->k * job->cols; i++) {
+        const float *parts = split_of(job, i);
+        job->centroids[i] = ((double)parts[0] + parts[HB_LANES]) / job->scale;
+    }
+    return HB_OK;
+}
+
+static hb_status start_labelling(const clustering *job, int64_t first, int64_t end) {
+    const double values = (double)(end - first) * (double)job->cols;
+    hb_work(job->exec, HB_ARITHMETIC_FLOAT32, 3 * values * (double)job->k, sizeof(float) * values);
+    return hb_opencl_run(job->exec,
+                         &(hb_opencl_call){"label_rows",
+                                           end - first,
+                                           {job->points, job->centres, job->labels, job->distances},
+                                           {first, end, job->cols, job->k}});
+}
+
+static hb_status read_labels(const clustering *job, int64_t first, int64_t end) {
+    const int64_t size = sizeof(int32_t);
+    return hb_opencl_read(job->exec, job->new_labels + first, job->labels, first * size,
+                          (end - first) * size);
+}
+
+static hb_status open_fp(clustering *job) {
+    job->threads = hb_exec_options_of(job->exec)->threads;
+    job->share_values = hb_round_up(job->k * (job->cols + 1) + 1, 8); /* a cache line is one thread's */
+    HB_TRY(HB_HOST_NEW(job->exec, job->shares, job->threads * job->share_values));
+    memset(job->assigned, -1, (size_t)job->rows * sizeof *job->assigned);
+    return HB_OK;
+}
+
+/* Shares are fixed, so that a run's sums repeat to the last bit. */
+HB_VECTORISED static void sum_share(void *context, int64_t share, int64_t after, int thread) {
+    (void)thread;
+    const clustering *job = context;
+    const int64_t cols = job->cols, count = job->end - job->first,
+                  end = job->first + count * after / job->threads;
+    double *sums = job->shares + share * job->share_values, *sizes = sums + job->k * cols;
+    if (job->first == 0) {
+        memset(sums, 0, (size_t)job->share_values * sizeof *sums);
+    }
+    for (int64_t row = job->first + count * share / job->threads; row < end; row++) {
+        const int32_t label = job->new_labels[row];
+        const float *values = job->rows_on_host + row * cols;
+#pragma omp simd
+        for (int64_t c = 0; c < cols; c++) {
+            sums[label * cols + c] += values[c];
+        }
+        sizes[label]++;
+        sizes[job->k] += label != job->assigned[row];
+        job->assigned[row] = label;
+    }
+}
+
+static double total_of(const clustering *job, int64_t position) {
+    double total = 0;
+    for (int share = 0; share < job->threads; share++) {
+        total += job->shares[share * job->share_values + position];
+    }
+    return total;
+}
+
+static void move_on_host(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const clustering *job = context;
+    for (int64_t cluster = begin; cluster < end; cluster++) {
+        const double size = total_of(job, job->k * job->cols + cluster);
+        for (int64_t i = cluster * job->cols; size > 0 && i < (cluster + 1) * job->cols; i++) {
+            job->centroids[i] = total_of(job, i) / size;
+        }
+    }
+}
+
+/* The host sums one piece while the device labels the next. */
+static hb_status iterate_fp(clustering *job, bool *moved) {
+    const int64_t piece = hb_round_up(hb_divide_up(job->rows, PIECES), PIECE_MULTIPLE);
+    hb_phase(job->exec, "assign");
+    HB_TRY(start_labelling(job, 0, hb_min(piece, job->rows)));
+    for (job->first = 0; job->first < job->rows; job->first = job->end) {
+        job->end = hb_min(job->first + piece, job->rows);
+        HB_TRY(read_labels(job, job->first, job->end));
+        if (job->end < job->rows) {
+            HB_TRY(start_labelling(job, job->end, hb_min(job->end + piece, job->rows)));
+        }
+        hb_parallel_for(job->threads, job->threads, 1, sum_share, job);
+    }
+    hb_phase(job->exec, "move");
+    hb_parallel_for(job->threads, job->k, 1, move_on_host, job);
+    *moved = total_of(job, job->k * (job->cols + 1)) > 0;
+    return write_centres(job);
+}
+
+static hb_status open_cu(clustering *job) {
+    HB_TRY(hb_opencl_alloc(job->exec, job->rows, sizeof(int32_t), &job->previous));
+    HB_TRY(hb_opencl_alloc(job->exec, job->k, sizeof(int32_t), &job->gained));
+    const int64_t width = job->cols + TALLY_EXTRA, slice_bytes = job->k * width * 2 * (int64_t)sizeof(float);
+    const int64_t wanted = hb_min(hb_divide_up(UPDATE_ITEMS, width), MOST_SLICES);
+    const int64_t possible =
+        hb_min(job->rows / (SLICE_ROWS_PER_CLUSTER * job->k), hb_opencl_room(job->exec) / slice_bytes);
+    job->slice_rows = hb_round_up(hb_divide_up(job->rows, hb_max(1, hb_min(wanted, possible))), HB_LANES);
+    job->slices = hb_divide_up(job->rows, job->slice_rows);
+    return hb_opencl_alloc(job->exec, job->slices, (size_t)slice_bytes, &job->tallies);
+}
+
+/* Only a flag for each cluster comes back to the host. */
+static hb_status iterate_cu(clustering *job, bool *moved) {
+    const int64_t width = job->cols + TALLY_EXTRA;
+    const double values = (double)job->rows * (double)job->cols;
+    hb_opencl_buffer *spare = job->previous;
+    job->previous = job->labels;
+    job->labels = spare;
+    hb_phase(job->exec, "assign");
+    HB_TRY(start_labelling(job, 0, job->rows));
+    HB_TRY(hb_opencl_finish(job->exec));
+
+    hb_phase(job->exec, "update");
+    hb_work(job->exec, HB_ARITHMETIC_FLOAT32, values, sizeof(float) * values);
+    HB_TRY(hb_opencl_run(job->exec, &(hb_opencl_call){"cu_update",
+                                                      job->slices * width,
+                                                      {job->points, job->labels, job->previous, job->tallies},
+                                                      {job->rows, job->cols, job->k, job->slice_rows,
+                                                       job->slices, job->iteration}}));
+    HB_TRY(hb_opencl_finish(job->exec));
+
+    hb_phase(job->exec, "move");
+    HB_TRY(hb_opencl_run(job->exec, &(hb_opencl_call){"cu_move",
+                                                      job->k * width,
+                                                      {job->tallies, job->centres, job->gained},
+                                                      {job->cols, job->k, job->slices}}));
+    int32_t *gained = job->new_labels; /* unused until the end, and k is at most the rows */
+    HB_TRY(hb_opencl_read(job->exec, gained, job->gained, 0, job->k * (int64_t)sizeof *gained));
+    *moved = false;
+    for (int64_t cluster = 0; cluster < job->k; cluster++) {
+        *moved |= gained[cluster] != 0;
+    }
+    return HB_OK;
+}
+
+/* The starting centres come from the host's passes, so they are every other variant's. */
+static hb_status start(clustering *job, const hb_problem *whole) {
+    hb_exec *exec = job->exec;
+    hb_lloyd lloyd = {.k = job->k, .cols = job->cols, .centres = job->centroids};
+    HB_TRY(hb_rows_input(exec, &whole->train, &lloyd.search.queries));
+    hb_phase(exec, "start");
+    HB_TRY(hb_lloyd_start(exec, &lloyd, (hb_init)whole->params.values[HB_KMEANS_INIT], whole->seed));
+    HB_TRY(hb_upload_bands(exec, &whole->train, 1, &job->points, &job->scale));
+
+    hb_phase(exec, "start");
+    HB_TRY(hb_opencl_alloc(exec, split_values(job), sizeof(float), &job->centres));
+    HB_TRY(hb_opencl_alloc(exec, job->rows, sizeof(int32_t), &job->labels));
+    HB_TRY(hb_opencl_alloc(exec, job->rows, sizeof(float), &job->distances));
+    HB_TRY(hb_opencl_host_alloc(exec, job->rows, sizeof(int32_t), &job->new_labels));
+    HB_TRY(hb_opencl_host_alloc(exec, split_values(job), sizeof(float), &job->split));
+    memset(job->split, 0, (size_t)split_values(job) * sizeof(float));
+    return write_centres(job);
+}
+
+static hb_status finish(const clustering *job, bool moved, hb_answer *answer) {
+    float *distances;
+    bool *used;
+    hb_phase(job->exec, "finish");
+    if (moved) {
+        HB_TRY(start_labelling(job, 0, job->rows));
+    }
+    HB_TRY(hb_opencl_host_alloc(job->exec, job->rows, sizeof *distances, &distances));
+    HB_TRY(hb_opencl_read(job->exec, distances, job->distances, 0, job->rows * (int64_t)sizeof *distances));
+    double inertia = 0;
+    for (int64_t row = 0; row < job->rows; row++) {
+        inertia += distances[row];
+    }
+
+    hb_phase(job->exec, HB_DOWNLOAD);
+    HB_TRY(read_labels(job, 0, job->rows));
+    HB_TRY(HB_HOST_NEW(job->exec, used, job->k));
+    memset(used, 0, (size_t)job->k * sizeof *used);
+    int64_t empty = job->k;
+    for (int64_t row = 0; row < job->rows; row++) {
+        job->assigned[row] = job->new_labels[row];
+        empty -= !used[job->assigned[row]];
+        used[job->assigned[row]] = true;
+    }
+    hb_answer_add_figure(answer, "inertia", HB_FIGURE_REAL, inertia / (job->scale * job->scale));
+    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)job->iteration);
+    hb_answer_add_figure(answer, "empty_clusters", HB_FIGURE_INTEGER, (double)empty);
+    return HB_OK;
+}
+
+hb_status hb_kmeans_on_opencl(hb_exec *exec, const hb_problem *whole, hb_answer *answer) {
+    const double *params = whole->params.values;
+    const bool fp = params[HB_KMEANS_DESIGN] == HB_KMEANS_FP;
+    clustering job = {.exec = exec,
+                      .rows_on_host = whole->train.values,
+                      .rows = whole->train.rows,
+                      .cols = whole->train.cols,
+                      .k = (int64_t)params[HB_KMEANS_K]};
+    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, job.rows, 0, &job.assigned));
+    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, job.k, job.cols, &job.centroids));
+    HB_TRY(start(&job, whole));
+    HB_TRY((fp ? open_fp : open_cu)(&job));
+    bool moved = true;
+    for (; moved && job.iteration < (int64_t)params[HB_KMEANS_ITERS]; job.iteration++) {
+        HB_TRY((fp ? iterate_fp : iterate_cu)(&job, &moved));
+    }
+    HB_TRY(finish(&job, moved, answer));
+    return fp ? HB_OK : read_centres(&job);
+}

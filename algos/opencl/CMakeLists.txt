@@ -1,0 +1,1 @@
+hb_opencl_sources(bands.c)
