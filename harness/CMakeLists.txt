@@ -15,6 +15,7 @@ add_library(hb_harness STATIC
   commands/import.c
   commands/list.c
   commands/measuring.c
+  commands/opencl.c
   commands/report.c
   commands/run.c
   doctor/features.c
@@ -30,6 +31,7 @@ add_library(hb_harness STATIC
   driver/sweep.c
   plan/cases.c
   plan/experiment.c
+  plan/opencl.c
   plan/params.c
   plan/placement.c
   plan/settings.c

@@ -16,6 +16,7 @@ static const struct {
     {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
+    {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},
     {"report", hb_command_report, "Write a stored run as a page with figures"},
     {"export", hb_command_export, "Write stored results to standard output"},
     {"import", hb_command_import, "Add results from exports or other databases"},

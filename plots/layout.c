@@ -87,6 +87,13 @@ static void add_case(json_t *section, const json_t *cases, const json_t *record)
                               json_sprintf("%s (%s): %s", json_string_value(json_array_get(row, 0)),
                                            hb_json_text(record, "status"), hb_json_text(record, "reason")));
     }
+    if (hb_json_is(record, "variant", "opencl")) { /* it may be a CPU, a GPU or a board */
+        json_t *note = json_sprintf("opencl ran on %s.", hb_json_text(record, "device"));
+        if (!hb_json_holds(json_object_get(section, "notes"), note)) {
+            json_array_append(json_object_get(section, "notes"), note);
+        }
+        json_decref(note);
+    }
     json_array_append_new(json_object_get(section, "rows"), row);
     const double baseline = hb_json_number(record, "baseline_seconds");
     if (baseline > 0) {

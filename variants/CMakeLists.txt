@@ -35,6 +35,11 @@ else()
   target_sources(hb_variants PRIVATE opencl_absent.c)
 endif()
 
+if(HETBENCH_TESTS AND HB_HAVE_OPENCL)
+  add_library(fake_board MODULE opencl_fake_board.c)
+  target_link_libraries(fake_board PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endif()
+
 if(HETBENCH_TESTS)
   hb_test(variants SOURCES test.c LIBRARIES hb_variants)
   hb_test_again(variants mpi-sim 2 "")

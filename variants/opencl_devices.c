@@ -35,9 +35,12 @@ hb_status hb_opencl_status(cl_int error, const char *what) {
 }
 
 static void read_uuid(cl_device_id handle, char *text) {
+    char extensions[16 << 10] = "";
     cl_uchar uuid[CL_UUID_SIZE_KHR];
-    if (clGetDeviceInfo(handle, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) != CL_SUCCESS) {
-        return; /* an extension */
+    clGetDeviceInfo(handle, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
+    if (!strstr(extensions, "cl_khr_device_uuid") ||
+        clGetDeviceInfo(handle, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) != CL_SUCCESS) {
+        return;
     }
     text += sprintf(text, "GPU");
     for (int i = 0; i < CL_UUID_SIZE_KHR; i++) {

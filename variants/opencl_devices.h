@@ -8,6 +8,9 @@ HB_BEGIN_C
 
 enum { HB_OPENCL_TEXT = 256 };
 
+/* Compilers for CPUs warn of how they pass wide vectors, which is nothing to a user. */
+#define HB_OPENCL_BUILD_OPTIONS "-cl-std=CL1.2 -w"
+
 #define HB_OPENCL_NO_COMPILER "%s has no OpenCL compiler, so it needs --opencl-binary"
 
 typedef struct {
@@ -25,7 +28,7 @@ typedef struct {
     const char *binary;            /* a file to load, or NULL to compile the source */
     /* The source. Its kernel `describe` must write SOURCE_ID, then the fields of hb_opencl_limits. */
     const hb_embedded *files;
-    const char *build_options; /* NULL for the source's defaults */
+    int most_k; /* the source's MAX_K, or 0 for its default */
 } hb_opencl_options;
 
 /* HB_UNAVAILABLE, with the reason, where there is no device, no platform, or no OpenCL in this build. */
@@ -35,8 +38,9 @@ hb_status hb_opencl_list(hb_arena *arena, hb_opencl_device **devices, int *count
  * HB_BAD_INPUT, listing the devices, if none does. */
 hb_status hb_opencl_choose(const hb_opencl_options *options, hb_opencl_device *device);
 
-/* The files as one text that any OpenCL compiler takes. `id` tells it from every other version. */
-hb_status hb_opencl_source(hb_arena *arena, const hb_embedded *files, char **text, uint32_t *id);
+/* The files as one text that any OpenCL compiler takes. `id` tells it from every other version,
+ * whatever its limits. */
+hb_status hb_opencl_source(hb_arena *arena, const hb_opencl_options *options, char **text, uint32_t *id);
 
 /* Compiles the source for the chosen device, and writes what hb_opencl_options's `binary` loads. */
 hb_status hb_opencl_save(const hb_opencl_options *options, const char *path);

@@ -120,9 +120,9 @@ static hb_status load(hb_opencl *opencl, const hb_opencl_options *options) {
     HB_SCOPED_ARENA(scratch);
     char *source;
     uint32_t id;
-    HB_TRY(hb_opencl_source(&scratch, options->files, &source, &id));
+    HB_TRY(hb_opencl_source(&scratch, options, &source, &id));
     HB_TRY(create(opencl, options->binary, source));
-    HB_TRY(build(opencl, options->binary ? NULL : options->build_options));
+    HB_TRY(build(opencl, options->binary ? NULL : HB_OPENCL_BUILD_OPTIONS));
     HB_TRY(create_kernels(opencl));
     return read_limits(opencl, id);
 }

@@ -3,12 +3,19 @@
 
 #include <xxhash.h>
 
-hb_status hb_opencl_source(hb_arena *arena, const hb_embedded *files, char **text, uint32_t *id) {
+hb_status hb_opencl_source(hb_arena *arena, const hb_opencl_options *options, char **text, uint32_t *id) {
     char *joined = "";
+    if (options->most_k) {
+        HB_TRY(hb_arena_printf(arena, &joined, "#define MAX_K %d\n", options->most_k));
+    }
     *id = 0;
-    for (const hb_embedded *file = files; file->name; file++) {
+    for (const hb_embedded *file = options->files; file->name; file++) {
         HB_TRY(hb_arena_printf(arena, &joined, "%s\n%s", joined, file->text));
         *id = XXH32(file->text, file->size, *id);
     }
-    return hb_arena_printf(arena, text, "#define SOURCE_ID 0x%08xu\n%s", *id, joined);
+    return hb_arena_printf(arena, text,
+                           "/* Build options: " HB_OPENCL_BUILD_OPTIONS
+                           ". Allow no relaxed or reordered arithmetic. */\n"
+                           "#define SOURCE_ID 0x%08xu\n%s",
+                           *id, joined);
 }

@@ -112,6 +112,34 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
 }
 
+/* The last row is `beyond` past the middle of the two centroids, and keeps the farther one's label. */
+static hb_verdict verdict_on_near_tie(double beyond, double ties) {
+    static const float rows[] = {0, 3, 1.5f};
+    hb_problem problem =
+        hb_test_problem(&hb_kmeans, hb_matrix_of(rows, NULL, 3, 1), 0, "k=2 iters=1 init=first");
+    hb_answer answer = hb_test_textbook(&hb_kmeans, &problem);
+    ((double *)hb_answer_array(&answer, "centroids", HB_FLOAT64, 2, 1))[1] = 2.25 - beyond;
+    answer.ties = ties;
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_kmeans, &problem, &answer, 1, &verdict));
+    return verdict;
+}
+
+static void float32_answers_may_differ_only_in_near_ties(void **state) {
+    (void)state;
+    assert_true(verdict_on_near_tie(1e-6, 0).error > 0);
+    assert_near(verdict_on_near_tie(1e-6, HB_FLOAT32_TIES).error, 0, 0);
+    assert_true(verdict_on_near_tie(1e-5, HB_FLOAT32_TIES).error > 0);
+
+    hb_problem brief = hb_test_dataset(&hb_kmeans, "iris", "k=3 iters=1 init=first");
+    hb_answer answer = hb_test_textbook(&hb_kmeans, &brief);
+    answer.ties = HB_FLOAT32_TIES;
+    answer.figures[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
+    hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
+    answer.figures[0].value *= 1.00002;
+    hb_assert_rejected(&hb_kmeans, &brief, &answer, "inertia is given as");
+}
+
 /* The values are scikit-learn's. */
 static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
@@ -122,7 +150,7 @@ static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answe
         sizes[labels[row]]++;
     }
     assert_memory_equal(sizes, expected, sizeof sizes);
-    assert_near(hb_answer_figure(answer, "inertia"), 1.26968388e11, 500);
+    assert_near(hb_answer_figure(answer, "inertia"), 1.26968388e11, 500 + answer->ties * 1.27e11);
 }
 
 static void large_fashion_mnist(void **state) {
@@ -149,6 +177,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(more_clusters_than_distinct_rows), cmocka_unit_test(values_beyond_float16),
     cmocka_unit_test(a_huge_row_leaves_no_trace_in_its_old_cluster),
     cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(more_clusters_than_rows_are_refused),
-    cmocka_unit_test(the_check_rejects_spoiled_answers), cmocka_unit_test(large_fashion_mnist),
+    cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(float32_answers_may_differ_only_in_near_ties), cmocka_unit_test(large_fashion_mnist),
     cmocka_unit_test(slow_fashion_mnist_by_the_textbook),
     cmocka_unit_test(slow_more_values_than_32_bits_count))

@@ -143,6 +143,33 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_knn, &problem, &more, "wrong type or shape");
 }
 
+/* Rows 1 and 2 are a near tie, and row 3 is not. */
+static void expect_verdict(int64_t first, int64_t second, double ties, const char *words) {
+    static const float rows[] = {1, 2, 2.000002f, 2.0001f}, query[] = {0};
+    hb_problem problem = hb_test_problem(&hb_knn, hb_matrix_of(rows, NULL, 4, 1), 0, "k=3");
+    problem.test = hb_matrix_of(query, NULL, 1, 1);
+    hb_answer answer = hb_test_textbook(&hb_knn, &problem);
+    answer.ties = ties;
+    const int64_t listed[] = {0, first, second};
+    for (int i = 0; i < 3; i++) {
+        ((int64_t *)lists_of(&problem, &answer).indices)[i] = listed[i];
+        ((double *)lists_of(&problem, &answer).distances)[i] = (double)rows[listed[i]] * rows[listed[i]];
+    }
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_knn, &problem, &answer, 1, &verdict));
+    HB_REQUIRE(words ? strstr(verdict.wrong, words) != NULL : !verdict.wrong[0], "the verdict is \"%s\"",
+               verdict.wrong);
+}
+
+static void float32_answers_may_differ_only_in_near_ties(void **state) {
+    (void)state;
+    expect_verdict(2, 1, 0, "out of order");
+    expect_verdict(2, 1, HB_FLOAT32_TIES, NULL);
+    expect_verdict(3, 1, HB_FLOAT32_TIES, "out of order");
+    expect_verdict(1, 1, HB_FLOAT32_TIES, "repeats");
+    expect_verdict(1, 3, HB_FLOAT32_TIES, "1 nearer references are missing");
+}
+
 /* The values are scikit-learn's. */
 static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
@@ -189,6 +216,7 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(widths_and_list_lengths_of_every_kind),
                     cmocka_unit_test(neither_set_has_to_fit_on_the_device),
                     cmocka_unit_test(impossible_problems_are_refused),
                     cmocka_unit_test(the_check_rejects_spoiled_answers),
+                    cmocka_unit_test(float32_answers_may_differ_only_in_near_ties),
                     cmocka_unit_test(large_first_queries_of_fashion_mnist),
                     cmocka_unit_test(slow_fashion_mnist),
                     cmocka_unit_test(slow_more_values_than_32_bits_count))

@@ -6,8 +6,8 @@
 /* For hb_opencl_options's `files`. */
 extern const hb_embedded hb_opencl_files[];
 
-/* The default and the greatest MAX_K of common.cl. */
-enum { HB_OPENCL_DEFAULT_K = 128, HB_OPENCL_MOST_K = 512 };
+/* The greatest MAX_K of common.cl. */
+enum { HB_OPENCL_MOST_K = 512 };
 
 /* For the `variants` of a `design`. */
 #define HB_ON_OPENCL ((const char *const[]){"opencl", NULL})

@@ -22,15 +22,26 @@ static hb_status begin(hb_call *call, hb_measuring *options, json_t **run) {
     return hb_sweep_begin(&options->sweep, call->db ? call->db : "none", *run);
 }
 
+/* A variant that only some algorithms have is not lacking if it runs those. */
+static bool always_skipped(const json_t *cases, const char *variant) {
+    bool skipped = true;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *one = json_array_get(cases, i);
+        skipped &= !hb_json_is(one, "variant", variant) || hb_json_is(one, "status", "skipped");
+    }
+    return skipped;
+}
+
 static bool lacks_named_variant(const json_t *run) {
     const json_t *cases = json_object_get(run, "cases");
     const json_t *named =
         json_object_get(json_object_get(json_object_get(run, "plan"), "options"), "variant");
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *one = json_array_get(cases, i);
-        if (hb_json_is(one, "status", "skipped") && hb_json_names(named, hb_json_text(one, "variant"))) {
-            hb_tell("--variant %s is unavailable: %s", hb_json_text(one, "variant"),
-                    hb_json_text(one, "reason"));
+        const char *variant = hb_json_text(one, "variant");
+        if (hb_json_is(one, "status", "skipped") && hb_json_names(named, variant) &&
+            always_skipped(cases, variant)) {
+            hb_tell("--variant %s is unavailable: %s", variant, hb_json_text(one, "reason"));
             return true;
         }
     }

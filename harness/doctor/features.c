@@ -3,6 +3,7 @@
 #include "harness/driver/launcher.h"
 #include "harness/meters/nvml.h"
 #include "harness/meters/sensors.h"
+#include "variants/opencl_devices.h"
 
 #include <string.h>
 
@@ -33,6 +34,20 @@ static hb_status probe_mpi(probe *search) {
     }
     HB_TRY(hb_default_launcher_available());
     return note(search, hb_comm_library());
+}
+
+static hb_status probe_opencl(probe *search) {
+    hb_opencl_device *devices;
+    int count;
+    if (hb_opencl_list(search->arena, &devices, &count) != HB_OK) {
+        return HB_FAIL(HB_UNAVAILABLE, "%s; %s", hb_error(),
+                       HB_HAVE_OPENCL ? "install the device's runtime, or pocl-opencl-icd to use the CPU"
+                                      : "install ocl-icd-opencl-dev, and build again");
+    }
+    for (int i = 0; i < count; i++) {
+        HB_TRY(note(search, devices[i].name));
+    }
+    return HB_OK;
 }
 
 static hb_status probe_nvml(probe *search) {
@@ -94,13 +109,10 @@ static const struct {
     const char *name;
     hb_status (*look)(probe *search);
 } probes[] = {
-    {"cuda", probe_cuda},
-    {"mpi", probe_mpi},
-    {"nvml", probe_nvml},
-    {"rapl", probe_rapl},
-    {"hwmon", probe_hwmon},
-    {"gnuplot", probe_gnuplot},
-    {"fashion-mnist", probe_fashion_mnist},
+    {"cuda", probe_cuda},       {"mpi", probe_mpi},
+    {"opencl", probe_opencl},   {"nvml", probe_nvml},
+    {"rapl", probe_rapl},       {"hwmon", probe_hwmon},
+    {"gnuplot", probe_gnuplot}, {"fashion-mnist", probe_fashion_mnist},
 };
 
 hb_status hb_doctor_features(hb_arena *arena, const hb_meter_options *meters, json_t *features) {

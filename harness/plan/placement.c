@@ -1,7 +1,9 @@
 #include "harness/plan/placement.h"
 
+#include "algos/algorithm.h"
 #include "harness/driver/launcher.h"
 #include "harness/machine/cores.h"
+#include "harness/plan/opencl.h"
 #include "variants/gpu.h"
 
 int hb_gpus_here(void) {
@@ -46,10 +48,15 @@ static hb_status choose_gpu(const json_t *choice, const hb_variant *variant, jso
                        numbered ? json_sprintf("%s #%d", gpu.name, index) : hb_json_string(gpu.name));
 }
 
+static hb_status skip(json_t *planned) {
+    return hb_json_merge(planned,
+                         json_pack("{ss so}", "status", "skipped", "reason", hb_json_string(hb_error())));
+}
+
 hb_status hb_place_case(const json_t *experiment, const json_t *choice, const hb_variant *variant,
                         json_t *planned) {
     const bool on_device = variant->device != HB_DEVICE_HOST;
-    const bool sim = on_device && hb_json_is(choice, "device", "sim");
+    const bool sim = variant->device == HB_DEVICE_CUDA && hb_json_is(choice, "device", "sim");
     const char *launcher = hb_json_optional(experiment, "launcher");
     if (launcher) {
         HB_SCOPED_ARENA(scratch);
@@ -61,9 +68,15 @@ hb_status hb_place_case(const json_t *experiment, const json_t *choice, const hb
     if (on_device && cap) {
         HB_TRY(hb_json_set(planned, "device_memory", json_incref(cap)));
     }
-    if (hb_variant_runs_here(variant, sim, launcher) != HB_OK) {
-        return hb_json_merge(planned,
-                             json_pack("{ss so}", "status", "skipped", "reason", hb_json_string(hb_error())));
+    const hb_algorithm *algorithm;
+    HB_TRY(hb_algorithm_find(hb_json_text(planned, "algorithm"), &algorithm));
+    if (hb_variant_runs_here(variant, sim, launcher) != HB_OK ||
+        hb_algorithm_has(algorithm, variant) != HB_OK) {
+        return skip(planned);
+    }
+    if (variant->device == HB_DEVICE_OPENCL) {
+        const hb_status status = hb_place_on_opencl(experiment, planned);
+        return status == HB_UNAVAILABLE ? skip(planned) : status;
     }
     if (sim) {
         HB_TRY(hb_json_set(json_object_get(planned, "plan"), "sim", json_true()));

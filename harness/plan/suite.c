@@ -80,7 +80,7 @@ static char *next_line(char *buffer, int size, void *stream) {
 
 /* A file beside the suite is found from any working folder. */
 static hb_status locate(const reader *in, const char *key, char **value) {
-    static const char *const file_keys[] = {"data", "labels", "test", "test-labels"};
+    static const char *const file_keys[] = {"data", "labels", "test", "test-labels", "opencl-binary"};
     for (size_t i = 0; in->folder && **value != '/' && i < HB_COUNT(file_keys); i++) {
         if (strcmp(key, file_keys[i]) == 0) {
             char *path;

@@ -9,7 +9,7 @@ class Doctor(Case):
 
     def test_agrees_with_list(self):
         features = self.features()
-        for variant in ("cuda", "mpi"):
+        for variant in ("cuda", "mpi", "opencl"):
             self.assertEqual(features[variant]["available"], available(variant))
 
     def test_text_holds_the_document(self):

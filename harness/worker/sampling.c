@@ -76,7 +76,9 @@ static hb_status sample_until_precise(sampler *state, double end) {
 
 static hb_status lead(sampler *state) {
     hb_job *job = state->job;
-    const int reps = (int)hb_json_integer(job->plan, "reps");
+    /* OpenCL runtimes finish compiling a kernel when it first runs, so there even `fit` warms up. */
+    const bool compiles_late = job->out && job->variant->device == HB_DEVICE_OPENCL;
+    const int reps = (int)hb_max(hb_json_integer(job->plan, "reps"), compiles_late);
     HB_TRY(HB_NEW(job->arena, state->samples, hb_max(reps, MOST_SAMPLES)));
     HB_TRY(take_first_sample(state));
     if (!reps && job->out) {

@@ -3,6 +3,7 @@
 #include "harness/command.h"
 #include "harness/machine/blas.h"
 #include "harness/machine/warnings.h"
+#include "harness/plan/opencl.h"
 #include "harness/plan/params.h"
 #include "harness/plan/staging.h"
 #include "harness/worker/job.h"
@@ -45,6 +46,20 @@ static hb_status choose_gpu(hb_job *job) {
     return hb_gpu_describe(job->gpu_index, gpu);
 }
 
+/* An OpenCL device that CUDA knows too is metered and watched as that GPU. */
+static hb_status choose_opencl(hb_job *job, hb_opencl_options *options) {
+    hb_opencl_device device;
+    hb_gpu *gpu;
+    int count;
+    HB_TRY(hb_planned_opencl(job->planned, options, &device));
+    HB_TRY(HB_NEW(job->arena, gpu, 1));
+    for (int index = 0; !job->gpu && hb_gpu_count(&count) == HB_OK && index < count; index++) {
+        HB_TRY(hb_gpu_describe(index, gpu));
+        job->gpu = strcmp(gpu->uuid, device.uuid) == 0 ? gpu : NULL;
+    }
+    return HB_OK;
+}
+
 static void close_exec(void *exec) {
     hb_exec_close(exec);
 }
@@ -62,7 +77,10 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
     hb_problem_use(&job->shard, job->algorithm, &shard);
 
     const bool sim = json_is_true(json_object_get(job->plan, "sim"));
-    if (job->variant->device != HB_DEVICE_HOST && !sim) {
+    hb_opencl_options opencl = {0};
+    if (job->variant->device == HB_DEVICE_OPENCL) {
+        HB_TRY(choose_opencl(job, &opencl));
+    } else if (job->variant->device == HB_DEVICE_CUDA && !sim) {
         HB_TRY(choose_gpu(job));
     }
     const hb_exec_options options = {.variant = job->variant,
@@ -70,6 +88,7 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
                                      .threads = (int)hb_json_integer(job->planned, "threads"),
                                      .gpu = job->gpu_index,
                                      .sim = sim,
+                                     .opencl = opencl,
                                      .sim_seed = job->shard.seed,
                                      .device_memory = hb_json_integer(job->planned, "device_memory")};
     HB_TRY(hb_exec_open(&options, &job->exec));
