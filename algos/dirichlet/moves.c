@@ -1,8 +1,11 @@
 /* Burn-in's moves. They need only the moments: the next map step relabels the rows. */
 #include "algos/dirichlet/chain.h"
+#include "variants/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { VALUES_IN_TASK = 2048 };
 
 static int by_falling_key(const void *left, const void *right) {
     const hb_ranked *a = left, *b = right;
@@ -103,16 +106,33 @@ static double evidence_of(const hb_chain *chain, int64_t a, int64_t b) {
            shape * (rates.sum + log(rates.product)) - (strengths.sum + log(strengths.product)) / 2;
 }
 
+typedef struct {
+    const hb_chain *chain;
+    int64_t cluster;
+} suitor;
+
+/* Leaves in the ranking how much each union would raise the log posterior. */
+static void weigh_unions(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const hb_chain *chain = ((const suitor *)context)->chain;
+    const int64_t k = ((const suitor *)context)->cluster;
+    for (int64_t other = begin; other < end; other++) {
+        chain->ranking[other].key =
+            other != k && chain->moments.counts[other] > 0
+                ? evidence_of(chain, k, other) - chain->evidence[k] - chain->evidence[other]
+                : 0;
+    }
+}
+
 /* The cluster whose union with k raises the posterior most, or k if none raises it. */
 static int64_t best_partner(const hb_chain *chain, int64_t k, int64_t used) {
-    hb_ranked best = {0, k};
+    hb_parallel_for(chain->threads, used, hb_divide_up(VALUES_IN_TASK, chain->cols), weigh_unions,
+                    &(suitor){chain, k});
+    int64_t best = k;
     for (int64_t other = 0; other < used; other++) {
-        if (other != k && chain->moments.counts[other] > 0) {
-            const double gain = evidence_of(chain, k, other) - chain->evidence[k] - chain->evidence[other];
-            best = gain > best.key ? (hb_ranked){gain, other} : best;
-        }
+        best = chain->ranking[other].key > chain->ranking[best].key ? other : best;
     }
-    return best.cluster;
+    return best;
 }
 
 /* Small clusters go first, and each union goes on merging while that pays. */

@@ -1,5 +1,6 @@
 /* The first model and the priors, from one pass over the rows and a sample of them. */
 #include "algos/dirichlet/chain.h"
+#include "variants/vectors.h"
 
 enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 8192, ROWS_FOR_SEED = 16 };
 
@@ -58,7 +59,7 @@ static void start_priors(hb_chain *chain, sample *drawn) {
     }
 }
 
-static double distance(const float *a, const float *b, const double *precisions, int64_t cols) {
+HB_VECTORISED static double distance(const float *a, const float *b, const double *precisions, int64_t cols) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int64_t c = 0; c < cols; c++) {

@@ -211,7 +211,15 @@ static void slow_recovery(void **state) {
     (void)state;
     recover_in_nine_seeds_of_ten(50000, 3, 12, 1e8f, 0);
     recover_in_nine_seeds_of_ten(50000, 16, 40, 1, 1e5f);
+}
+
+static void slow_recovery_of_a_million_narrow_rows(void **state) {
+    (void)state;
     recover_in_nine_seeds_of_ten(1000000, 2, 8, 1e-3f, 10);
+}
+
+static void slow_recovery_of_a_million_wide_rows(void **state) {
+    (void)state;
     recover_in_nine_seeds_of_ten(1000000, 64, 16, 1, 0);
 }
 
@@ -236,5 +244,7 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(widths_and_cluster_counts_of_every_kind),
                     cmocka_unit_test(mahout_separates_groups_far_from_the_origin),
                     cmocka_unit_test(too_few_clusters_get_a_warning),
                     cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(large_recovery),
-                    cmocka_unit_test(slow_recovery), cmocka_unit_test(slow_fashion_mnist),
+                    cmocka_unit_test(slow_recovery), cmocka_unit_test(slow_recovery_of_a_million_narrow_rows),
+                    cmocka_unit_test(slow_recovery_of_a_million_wide_rows),
+                    cmocka_unit_test(slow_fashion_mnist),
                     cmocka_unit_test(slow_more_values_than_32_bits_count))
