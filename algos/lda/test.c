@@ -227,10 +227,11 @@ static void priors_move_the_boundary(void **state) {
     conform_by_each_method(problem, (expectation){.labels = (const int32_t[]){0, 1}}, (hb_trial){0});
 }
 
+/* The cap leaves room for cuSOLVER's workspace, which is over 600 KB however small the matrix. */
 static void streams_four_times_its_cap(void **state) {
     (void)state;
-    conform_by_each_method(dataset("blobs:rows=16384,cols=16,classes=4", ""), (expectation){0},
-                           (hb_trial){.device_memory = 16384 * 16});
+    conform_by_each_method(dataset("blobs:rows=65536,cols=16,classes=4", ""), (expectation){0},
+                           (hb_trial){.device_memory = 65536 * 16});
 }
 
 static void impossible_problems_are_refused(void **state) {
