@@ -4,14 +4,16 @@
 enum { HOST_SWEEP_ROWS = 2048, CUDA_ROTATE_BYTES = 64 << 20 };
 
 #define KERNEL(name)                                                                                         \
-    &(const hb_kernel) {                                                                                     \
-        "spectral " #name, hb_spectral_##name##_on_host, HB_IF_CUDA(hb_spectral_##name##_on_cuda)            \
-    }
+    static const hb_kernel name = {"spectral " #name, hb_spectral_##name##_on_host,                          \
+                                   HB_IF_CUDA(hb_spectral_##name##_on_cuda)}
 
-static const hb_kernel *const place = KERNEL(place), *const randomise = KERNEL(randomise),
-                              *const multiply = KERNEL(multiply), *const project = KERNEL(project),
-                              *const subtract = KERNEL(subtract), *const rotate = KERNEL(rotate),
-                              *const embed = KERNEL(embed);
+KERNEL(place);
+KERNEL(randomise);
+KERNEL(multiply);
+KERNEL(project);
+KERNEL(subtract);
+KERNEL(rotate);
+KERNEL(embed);
 
 static hb_operand columns_of(const hb_basis *basis, int64_t begin, int64_t end, hb_access access) {
     return (hb_operand){basis->vectors, access, begin, end - begin};
@@ -38,7 +40,7 @@ hb_status hb_basis_open(hb_exec *exec, const hb_graph *graph, const hb_component
                          &members));
     const hb_basis_arguments arguments = {.columns = components->columns};
     const hb_pass pass = {
-        .kernel = place,
+        .kernel = &place,
         HB_ARGUMENTS(arguments),
         .operands = {{.rows = members, .access = HB_READ}, columns_of(basis, 0, arguments.columns, HB_WRITE)},
     };
@@ -66,7 +68,7 @@ void hb_basis_close(hb_basis *basis) {
 
 hb_status hb_basis_randomise(const hb_basis *basis, int64_t column, hb_noise noise) {
     const hb_pass pass = {
-        .kernel = randomise,
+        .kernel = &randomise,
         HB_ARGUMENTS(noise),
         .operands = {columns_of(basis, column, column + 1, HB_WRITE)},
     };
@@ -82,7 +84,7 @@ hb_status hb_basis_multiply(hb_basis *basis, int64_t column) {
         HB_TRY(hb_blocks_next(basis->exec, block));
         const hb_multiply_arguments arguments = {block->data, block->first, block->rows};
         const hb_pass pass = {
-            .kernel = multiply,
+            .kernel = &multiply,
             HB_ARGUMENTS(arguments),
             .operands = {{.rows = basis->edges, .access = HB_READ},
                          columns_of(basis, column + 1, column + 2, block->first ? HB_UPDATE : HB_WRITE)},
@@ -95,7 +97,7 @@ hb_status hb_basis_multiply(hb_basis *basis, int64_t column) {
 hb_status hb_basis_project(const hb_basis *basis, int64_t begin, int64_t end, double *products) {
     const hb_basis_arguments arguments = {.columns = end + 1 - begin};
     const hb_pass pass = {
-        .kernel = project,
+        .kernel = &project,
         HB_ARGUMENTS(arguments),
         .operands = {columns_of(basis, begin, end + 1, HB_READ)},
         .folds = {{&hb_sum, products, arguments.columns}},
@@ -110,7 +112,7 @@ hb_status hb_basis_subtract(const hb_basis *basis, int64_t begin, int64_t end, c
                             double scale) {
     const hb_basis_arguments arguments = {.columns = end - begin, .coefficients = products, .scale = scale};
     const hb_pass pass = {
-        .kernel = subtract,
+        .kernel = &subtract,
         HB_ARGUMENTS(arguments),
         .operands = {columns_of(basis, begin, end + 1, HB_READ), columns_of(basis, end, end + 1, HB_WRITE)},
         .tile_rows = sweep_rows(basis),
@@ -124,7 +126,7 @@ hb_status hb_basis_rotate(const hb_basis *basis, int64_t begin, int64_t end, int
         .columns = end - begin, .out_columns = kept, .coefficients = rotation};
     const int64_t row_bytes = kept * (int64_t)sizeof(double);
     const hb_pass pass = {
-        .kernel = rotate,
+        .kernel = &rotate,
         HB_ARGUMENTS(arguments),
         .operands = {columns_of(basis, begin, end, HB_READ),
                      columns_of(basis, begin, begin + kept, HB_WRITE)},
@@ -139,7 +141,7 @@ hb_status hb_basis_embed(const hb_basis *basis, int64_t k, hb_rows **eigenvector
     HB_TRY(hb_rows_create(basis->exec, (hb_shape){basis->total, k, sizeof(float), false}, embedding));
     const hb_basis_arguments arguments = {.columns = k};
     const hb_pass pass = {
-        .kernel = embed,
+        .kernel = &embed,
         HB_ARGUMENTS(arguments),
         .operands = {columns_of(basis, 0, k, HB_READ),
                      {.rows = *eigenvectors, .access = HB_WRITE},
