@@ -1,6 +1,7 @@
 #include "algos/conformance.h"
 #include "algos/opencl/program.h"
 #include "datasets/dataset.h"
+#include "variants/exec.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@ enum { THREADS = 3, SIM_TILE_ROWS = 37, GPU_TILE_ROWS = 701 };
 static struct {
     bool gpu, opencl;
     hb_opencl_options program;
+    hb_exec *exec; /* kept open between OpenCL runs */
     hb_comm comm;
     hb_arena arena;
     uint64_t runs;
@@ -74,6 +76,7 @@ int hb_conformance_main(int argc, char **argv, struct CMUnitTest *tests, size_t 
         return EXIT_FAILURE;
     }
     const int failures = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+    hb_exec_close(target.exec);
     hb_comm_close(&target.comm);
     return failures || count == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -176,6 +179,18 @@ static void judge(comparison *hearing, const char *variant, const hb_answer *ans
     }
 }
 
+/* An OpenCL context and program take longer than most tests, so one serves for as long as it can. */
+static hb_exec *open_exec(const hb_exec_options *setup) {
+    const hb_exec_options *last = target.exec ? hb_exec_options_of(target.exec) : NULL;
+    if (!target.opencl || !last || last->threads != setup->threads ||
+        last->device_memory != setup->device_memory) {
+        hb_exec_close(target.exec);
+        target.exec = NULL;
+        assert_ok(hb_exec_open(setup, &target.exec));
+    }
+    return target.exec;
+}
+
 static void hear(comparison *hearing, hb_exec_options setup) {
     const hb_variant *variant = setup.variant;
     const int64_t cap = variant->device != HB_DEVICE_HOST ? hearing->trial.device_memory : 0;
@@ -187,13 +202,14 @@ static void hear(comparison *hearing, hb_exec_options setup) {
     shard.train = hb_matrix_shard(shard.train, setup.comm.rank, setup.comm.ranks);
     shard.test = hb_matrix_shard(shard.test, setup.comm.rank, setup.comm.ranks);
     setup.device_memory = cap;
-    hb_exec *exec;
     hb_answer answer;
     hb_timing timing;
-    assert_ok(hb_exec_open(&setup, &exec));
     const hb_status status =
-        hb_algorithm_run(hearing->algorithm, exec, &shard, &target.arena, &answer, &timing);
-    hb_exec_close(exec);
+        hb_algorithm_run(hearing->algorithm, open_exec(&setup), &shard, &target.arena, &answer, &timing);
+    if (!target.opencl) {
+        hb_exec_close(target.exec);
+        target.exec = NULL;
+    }
     if (must_fail) {
         assert_fails(status, HB_NO_MEMORY, "streaming");
         return;

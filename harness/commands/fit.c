@@ -66,6 +66,9 @@ static hb_status plan(hb_arena *arena, json_t *settings, json_t **cases) {
 static void print_outcome(const hb_call *call, const json_t *planned, const json_t *outcome) {
     printf("%s %s on %s: %s\n", hb_json_text(planned, "algorithm"), hb_json_text(planned, "variant"),
            hb_json_text(planned, "dataset"), hb_json_text(outcome, "status"));
+    if (hb_json_optional(planned, "device")) {
+        printf("  %-16s %s\n", "device", hb_json_text(planned, "device"));
+    }
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(outcome, "summary"), name, value) {

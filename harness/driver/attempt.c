@@ -150,7 +150,14 @@ static hb_status collect(hb_arena *arena, worker *child, json_t **outcome) {
         hb_json_load(arena, child->folder, HB_OUTCOME_FILE, outcome) == HB_OK) {
         return HB_OK;
     }
-    return explain_death(child);
+    json_t *loading;
+    const bool in_loader =
+        !child->stopped && hb_json_load(arena, child->folder, HB_LOADING_FILE, &loading) == HB_OK;
+    const hb_status status = explain_death(child);
+    return in_loader
+               ? HB_FAIL(HB_BAD_INPUT, "%s crashed the OpenCL runtime, and may be cut off or damaged: %s",
+                         hb_json_text(loading, "binary"), hb_error())
+               : status;
 }
 
 hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, hb_attempt *attempt) {

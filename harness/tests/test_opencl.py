@@ -15,7 +15,9 @@ class WithoutPlatform(Case):
 
     def test_a_suite_skips_it_with_the_reason(self):
         self.write("s.ini", "[s]\nalgo = knn\ndata = iris\nreps = 1\nvariant = single, opencl\n")
-        self.assertRegex(self.hetbench("run", "s.ini")[0], "opencl: (no OpenCL platform|this build has no OpenCL)")
+        self.assertRegex(
+            self.hetbench("run", "s.ini")[0], "opencl: (no OpenCL platform|this build has no OpenCL)"
+        )
         self.assertEqual(self.statuses(), [("single", "ok"), ("opencl", "skipped")])
         self.refused("opencl is unavailable", "run", *KNN, status=3)
 
@@ -36,6 +38,8 @@ class WithDevice(Case):
 
     def test_a_board_runs_a_binary_under_its_sensor(self):
         device = self.document("opencl", "compile", "kernels.bin")["device"]
+        self.write("cut.bin", (self.folder / "kernels.bin").read_bytes()[:2000])
+        self.refused("hetbench: cut.bin ", "fit", *KNN, "--opencl-binary=cut.bin", "--out=out")
         self.environment["LD_PRELOAD"] = os.environ["FAKE_BOARD"]
         self.environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         board = next(one for one in self.document("opencl", "devices")["devices"] if one["name"] in device)

@@ -11,6 +11,9 @@
 /* From a rank that fails: {status, message}, where the status is an hb_status. */
 #define HB_FAILURE_FILE "failure.json"
 
+/* Exists while an OpenCL runtime loads the user's binary, which can crash it: {binary}. */
+#define HB_LOADING_FILE "loading.json"
+
 /* Exists while the first run is under way. */
 #define HB_RUNNING_FILE "running"
 

@@ -64,6 +64,20 @@ static void close_exec(void *exec) {
     hb_exec_close(exec);
 }
 
+static hb_status open_exec(hb_job *job, const hb_exec_options *options) {
+    if (!options->opencl.binary) {
+        return hb_exec_open(options, &job->exec);
+    }
+    char *marker;
+    json_t *loading;
+    HB_TRY(hb_arena_printf(job->arena, &marker, "%s/" HB_LOADING_FILE, job->folder));
+    HB_TRY(hb_json_own(job->arena, json_pack("{ss}", "binary", options->opencl.binary), &loading));
+    HB_TRY(hb_json_save(job->folder, HB_LOADING_FILE, loading));
+    const hb_status status = hb_exec_open(options, &job->exec);
+    unlink(marker);
+    return status;
+}
+
 static hb_status set_up(hb_job *job, hb_arena *session) {
     const int ranks = (int)hb_json_integer(job->planned, "ranks");
     if (job->comm.ranks != ranks) {
@@ -91,7 +105,7 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
                                      .opencl = opencl,
                                      .sim_seed = job->shard.seed,
                                      .device_memory = hb_json_integer(job->planned, "device_memory")};
-    HB_TRY(hb_exec_open(&options, &job->exec));
+    HB_TRY(open_exec(job, &options));
     HB_TRY(hb_arena_own(session, job->exec, close_exec));
     return hb_json_set(job->outcome, "setup_seconds", json_real(hb_now() - job->started));
 }
