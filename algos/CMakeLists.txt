@@ -1,6 +1,6 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(hb_algos STATIC algorithm.c answer.c checking.c params.c registry.c score.c verdict.c)
+add_library(hb_algos STATIC algorithm.c answer.c checking.c outside.c params.c registry.c score.c verdict.c)
 target_link_libraries(hb_algos PUBLIC hb_variants PRIVATE PkgConfig::XXHASH)
 hb_embed(hb_algos hb_opencl_files opencl/common.cl knn/opencl.cl kmeans/opencl.cl)
 

@@ -49,6 +49,8 @@ typedef struct {
 
     /* A wrong answer is a verdict, not a failure. Uses up to `threads` threads. */
     hb_status (*check)(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict);
+
+    const struct hb_outside *outside; /* for contenders and `verify`: see algos/outside.h */
 } hb_algorithm;
 
 /* The registry, ended by NULL. */

@@ -27,15 +27,18 @@ void hb_answer_add_figure(hb_answer *answer, const char *name, hb_figure_kind ki
     answer->figures[answer->figure_count++] = (hb_figure){name, kind, value};
 }
 
-void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols) {
+const hb_array *hb_answer_find(const hb_answer *answer, const char *name) {
     for (int i = 0; i < answer->array_count; i++) {
-        const hb_array *array = &answer->arrays[i];
-        if (strcmp(array->name, name) == 0 && array->type == type && array->rows == rows &&
-            array->cols == cols) {
-            return array->data;
+        if (strcmp(answer->arrays[i].name, name) == 0) {
+            return &answer->arrays[i];
         }
     }
     return NULL;
+}
+
+void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols) {
+    const hb_array *array = hb_answer_find(answer, name);
+    return array && array->type == type && array->rows == rows && array->cols == cols ? array->data : NULL;
 }
 
 double hb_answer_figure(const hb_answer *answer, const char *name) {

@@ -44,6 +44,9 @@ hb_status hb_answer_add_array(hb_answer *answer, const char *name, hb_type type,
 
 void hb_answer_add_figure(hb_answer *answer, const char *name, hb_figure_kind kind, double value);
 
+/* The array of that name, or NULL. */
+const hb_array *hb_answer_find(const hb_answer *answer, const char *name);
+
 /* The array's data if it has this type and shape, else NULL. */
 void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, int64_t rows, int64_t cols);
 

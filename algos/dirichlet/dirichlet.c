@@ -50,4 +50,5 @@ const hb_algorithm hb_dirichlet = {
     .run = run,
     .textbook = hb_dirichlet_textbook,
     .check = hb_dirichlet_check,
+    .outside = &hb_dirichlet_outside,
 };

@@ -17,6 +17,7 @@ static inline double hb_likelihood_variance(double variance, double column_varia
 }
 
 extern const hb_algorithm hb_dirichlet;
+extern const struct hb_outside hb_dirichlet_outside;
 
 hb_status hb_dirichlet_textbook(const hb_problem *whole, hb_answer *answer);
 hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, int threads,

@@ -54,7 +54,7 @@ static void search_rows(void *context, int64_t begin, int64_t end, int thread) {
     }
 }
 
-static hb_status check_labels(inspection *seen, int threads, hb_verdict *verdict) {
+static hb_status find_mislabelled(inspection *seen, int threads, finding *found) {
     HB_SCOPED_ARENA(scratch);
     HB_TRY(HB_NEW(&scratch, seen->findings, threads));
     hb_parallel_for(threads, seen->sample.count, 256, search_rows, seen);
@@ -63,6 +63,13 @@ static hb_status check_labels(inspection *seen, int threads, hb_verdict *verdict
         all = (finding){all.wrong + seen->findings[thread].wrong,
                         hb_max(all.example, seen->findings[thread].example)};
     }
+    *found = all;
+    return HB_OK;
+}
+
+static hb_status check_labels(inspection *seen, int threads, hb_verdict *verdict) {
+    finding all;
+    HB_TRY(find_mislabelled(seen, threads, &all));
     verdict->checked_rows = seen->sample.count;
     verdict->error = (double)all.wrong / (double)seen->sample.count;
     if (all.wrong) {
@@ -147,20 +154,26 @@ static bool well_formed(const inspection *seen, hb_verdict *verdict) {
     return true;
 }
 
+static inspection inspect(const hb_problem *whole, const hb_answer *answer, int threads) {
+    const hb_matrix *points = &whole->train;
+    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
+    return (inspection){
+        .points = points,
+        .k = k,
+        .labels = hb_answer_array(answer, "labels", HB_INT32, points->rows, 0),
+        .centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, k, points->cols),
+        .ties = answer->ties,
+        .sample = hb_sample_rows(points->rows, (double)k * (double)points->cols, threads, whole->seed),
+    };
+}
+
 hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int threads,
                           hb_verdict *verdict) {
     const hb_matrix *points = &whole->train;
     const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
     const double iters = whole->params.values[HB_KMEANS_ITERS],
                  row_operations = (double)k * (double)points->cols;
-    inspection seen = {
-        .points = points,
-        .k = k,
-        .labels = hb_answer_array(answer, "labels", HB_INT32, points->rows, 0),
-        .centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, k, points->cols),
-        .ties = answer->ties,
-        .sample = hb_sample_rows(points->rows, row_operations, threads, whole->seed),
-    };
+    inspection seen = inspect(whole, answer, threads);
     if (!well_formed(&seen, verdict)) {
         return HB_OK;
     }
@@ -184,5 +197,76 @@ hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int 
     }
     verdict->signature = (hb_signature){
         exact ? hb_hash(seen.labels, points->rows * (int64_t)sizeof(int32_t)) : 0, inertia, allowed};
+    return HB_OK;
+}
+
+/* How much moving each centroid to the mean of its rows would lower the inertia. Infinite where more clusters
+ * are empty than need be, since one cluster of all the rows has settled too. */
+static hb_status gain_from_moving(const inspection *seen, double most_empty, double *gain) {
+    const int64_t cols = seen->points->cols;
+    HB_SCOPED_ARENA(scratch);
+    double *offsets, *sizes;
+    HB_TRY(HB_NEW(&scratch, offsets, seen->k * cols));
+    HB_TRY(HB_NEW(&scratch, sizes, seen->k));
+    for (int64_t row = 0; row < seen->points->rows; row++) {
+        sizes[seen->labels[row]]++;
+        for (int64_t c = 0, i = seen->labels[row] * cols; c < cols; c++, i++) {
+            offsets[i] += seen->points->values[row * cols + c] - seen->centroids[i];
+        }
+    }
+    double empty = 0;
+    for (int64_t cluster = 0; cluster < seen->k; cluster++) {
+        empty += sizes[cluster] == 0;
+    }
+    *gain = empty > most_empty ? INFINITY : 0;
+    for (int64_t i = 0; i < seen->k * cols; i++) {
+        const int64_t cluster = i / cols;
+        *gain += offsets[i] * offsets[i] / fmax(sizes[cluster], 1);
+    }
+    return HB_OK;
+}
+
+/* An inertia of 0 is no unit for the little that rounding the centroids leaves. */
+static double unit_of_inertia(const hb_matrix *points, double expected) {
+    double squares = 0;
+    for (int64_t i = 0; expected == 0 && i < points->rows * points->cols; i++) {
+        squares += (double)points->values[i] * points->values[i];
+    }
+    return expected > 0 ? expected : squares > 0 ? squares : 1;
+}
+
+hb_status hb_kmeans_assess(hb_assessment *assessment) {
+    inspection seen = inspect(assessment->whole, assessment->answer, assessment->threads);
+    seen.ties = HB_FLOAT32_TIES;
+    if (!well_formed(&seen, assessment->verdict)) {
+        return HB_OK;
+    }
+    finding found;
+    HB_TRY(find_mislabelled(&seen, assessment->threads, &found));
+    assessment->verdict->checked_rows = seen.sample.count;
+    hb_assess_share(assessment, found.wrong, seen.sample.count,
+                    "checked rows are not labelled with their nearest centroid");
+
+    const double inertia = inertia_of(&seen), claimed = hb_answer_figure(assessment->answer, "inertia"),
+                 expected = hb_answer_figure(assessment->reference, "inertia"),
+                 unit = unit_of_inertia(seen.points, expected);
+    if (!isnan(claimed)) {
+        hb_assess(assessment, fabs(claimed - inertia) / unit, HB_OUTSIDE_ROUNDING,
+                  "the inertia is given as %.9g, but the labels and centroids give %.9g", claimed, inertia);
+    }
+    /* From a start that we do not know, any settled clustering is right. */
+    double gain = INFINITY;
+    if (assessment->any_start) {
+        HB_TRY(gain_from_moving(&seen, hb_answer_figure(assessment->reference, "empty_clusters"), &gain));
+    }
+    if (gain < fabs(inertia - expected)) {
+        hb_assess(
+            assessment, gain / unit, HB_OUTSIDE_ROUNDING,
+            "the centroids are not the means of their rows, which would give an inertia of %.9g, not %.9g",
+            inertia - gain, inertia);
+    } else {
+        hb_assess(assessment, fabs(inertia - expected) / unit, HB_OUTSIDE_ROUNDING,
+                  "the inertia is %.9g, but Lloyd's iterations from the start give %.9g", inertia, expected);
+    }
     return HB_OK;
 }

@@ -67,6 +67,33 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     return hb_download(exec, centroids, lloyd.centres, k * cols * (int64_t)sizeof *centroids);
 }
 
+static hb_status start(hb_exec *exec, const hb_problem *whole, hb_answer *answer) {
+    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K], cols = whole->train.cols;
+    hb_rows *points;
+    hb_lloyd lloyd;
+    double *wide;
+    float *centres;
+    HB_TRY(hb_rows_input(exec, &whole->train, &points));
+    HB_TRY(hb_lloyd_open(exec, points, k, &lloyd));
+    HB_TRY(hb_lloyd_start(exec, &lloyd, (hb_init)whole->params.values[HB_KMEANS_INIT], whole->seed));
+    HB_TRY(HB_HOST_NEW(exec, wide, k * cols));
+    HB_TRY(hb_download(exec, wide, lloyd.centres, k * cols * (int64_t)sizeof *wide));
+    HB_TRY(hb_answer_add_array(answer, "start", HB_FLOAT32, k, cols, &centres));
+    for (int64_t i = 0; i < k * cols; i++) {
+        centres[i] = (float)wide[i]; /* exactly, since each is a row */
+    }
+    return HB_OK;
+}
+
+static const hb_outside outside = {
+    .arrays = (const hb_array_spec[]){{"labels", HB_INT32, .vector = true},
+                                      {"centroids", HB_FLOAT64, .rows = "k"},
+                                      {0}},
+    .figures = (const char *const[]){"inertia", "iterations", NULL},
+    .start = start,
+    .assess = hb_kmeans_assess,
+};
+
 const hb_algorithm hb_kmeans = {
     .name = "kmeans",
     .summary = "Lloyd's k-means, with exact assignments",
@@ -77,4 +104,5 @@ const hb_algorithm hb_kmeans = {
     .opencl = HB_IF_OPENCL(hb_kmeans_on_opencl),
     .textbook = hb_kmeans_textbook,
     .check = hb_kmeans_check,
+    .outside = &outside,
 };

@@ -90,4 +90,5 @@ const hb_algorithm hb_knn = {
     .opencl = HB_IF_OPENCL(hb_knn_on_opencl),
     .textbook = hb_knn_textbook,
     .check = hb_knn_check,
+    .outside = &hb_knn_outside,
 };

@@ -132,4 +132,5 @@ const hb_algorithm hb_lda = {
     .run = run,
     .textbook = hb_lda_textbook,
     .check = hb_lda_check,
+    .outside = &hb_lda_outside,
 };

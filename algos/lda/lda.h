@@ -8,6 +8,7 @@ enum { HB_LDA_COMPONENTS, HB_LDA_RIDGE, HB_LDA_METHOD };
 typedef enum { HB_LDA_HESSENBERG, HB_LDA_LIBRARY, HB_LDA_LOWRANK } hb_lda_method;
 
 extern const hb_algorithm hb_lda;
+extern const struct hb_outside hb_lda_outside;
 
 /* Refuses a pivot of S_w's factorisation that is only rounding error, or so small against the column's
  * total scatter that the eigenvalues would overflow. `diagonal` is S_w's, with the ridge. */

@@ -160,4 +160,5 @@ const hb_algorithm hb_spectral = {
     .run = run,
     .textbook = hb_spectral_textbook,
     .check = hb_spectral_check,
+    .outside = &hb_spectral_outside,
 };

@@ -31,6 +31,7 @@ typedef struct {
 } hb_spectral_outcome;
 
 extern const hb_algorithm hb_spectral;
+extern const struct hb_outside hb_spectral_outside;
 
 /* Adds the figures, and says in words what the user should know. */
 void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer);
