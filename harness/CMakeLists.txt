@@ -18,6 +18,12 @@ add_library(hb_harness STATIC
   commands/opencl.c
   commands/report.c
   commands/run.c
+  commands/verify.c
+  contenders/answer.c
+  contenders/child.c
+  contenders/choice.c
+  contenders/contender.c
+  contenders/reference.c
   doctor/features.c
   doctor/text.c
   driver/agreement.c

@@ -163,3 +163,13 @@ void hb_tell(const char *format, ...) {
     fputc('\n', stderr);
     va_end(arguments);
 }
+
+void hb_print_figures(json_t *figures) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(figures, name, value) {
+        printf("  %-16s ", name);
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        putchar('\n');
+    }
+}

@@ -73,6 +73,9 @@ hb_status hb_data_request(const char *data, const hb_data_options *options, hb_d
 /* Prints an object, which it takes over, with `format_version` first. NULL fails as out of memory. */
 hb_status hb_print_json(hb_call *call, json_t *document);
 
+/* Prints an object's fields for the user, one on each line. */
+void hb_print_figures(json_t *figures);
+
 /* A line for the user on standard error. */
 void hb_tell(const char *format, ...) HB_PRINTF(1);
 
@@ -88,4 +91,5 @@ hb_command hb_command_list;
 hb_command hb_command_opencl;
 hb_command hb_command_report;
 hb_command hb_command_run;
+hb_command hb_command_verify;
 hb_command hb_command_worker;

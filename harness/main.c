@@ -13,6 +13,7 @@ static const struct {
     {"doctor", hb_command_doctor, "Describe this machine, what it lacks and what would distort its results"},
     {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
     {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
+    {"verify", hb_command_verify, "Check any program's answer, and say how far off it is"},
     {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},

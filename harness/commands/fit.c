@@ -5,6 +5,7 @@
 #include "harness/plan/experiment.h"
 #include "harness/plan/staging.h"
 #include "harness/worker/protocol.h"
+#include "plots/words.h"
 
 #include <math.h>
 
@@ -41,9 +42,11 @@ static hb_status parse(hb_call *call, fit_options *options) {
     if (!json_object_get(options->settings, "algo")) {
         return HB_FAIL(HB_BAD_INPUT, "fit needs an algorithm; `hetbench list algorithms` shows them");
     }
+    const char *contender =
+        json_object_iter_key(json_object_iter(json_object_get(options->settings, "contender")));
     return json_object_get(options->settings, "variant")
                ? HB_OK
-               : hb_experiment_set(options->settings, "variant", "openmp");
+               : hb_experiment_set(options->settings, "variant", contender ? contender : "openmp");
 }
 
 static hb_status plan(hb_arena *arena, json_t *settings, json_t **cases) {
@@ -69,13 +72,7 @@ static void print_outcome(const hb_call *call, const json_t *planned, const json
     if (hb_json_optional(planned, "device")) {
         printf("  %-16s %s\n", "device", hb_json_text(planned, "device"));
     }
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_object_get(outcome, "summary"), name, value) {
-        printf("  %-16s ", name);
-        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-        putchar('\n');
-    }
+    hb_print_figures(json_object_get(outcome, "summary"));
     printf("The answer is in %s\n", call->out);
 }
 
@@ -86,7 +83,7 @@ static hb_status present(hb_call *call, const json_t *planned, const json_t *out
     }
     if (!hb_json_is(outcome, "status", "ok")) {
         hb_tell("%s: %s", hb_json_text(outcome, "status"), hb_json_text(outcome, "reason"));
-        call->exit = HB_EXIT_WRONG;
+        call->exit = hb_case_counts(outcome) ? HB_EXIT_DONE : HB_EXIT_WRONG;
     }
     if (!call->json) {
         print_outcome(call, planned, outcome);

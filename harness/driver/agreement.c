@@ -16,10 +16,13 @@ static hb_signature signature_of(const json_t *finished) {
 }
 
 hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_t *outcome) {
+    if (hb_json_optional(planned, "contender")) {
+        return HB_OK; /* its assessment has compared it with an answer of ours */
+    }
     const hb_signature own = signature_of(outcome);
     for (size_t i = 0; hb_json_is(outcome, "status", "ok") && i < json_array_size(cases); i++) {
         const json_t *other = json_array_get(cases, i);
-        if (!hb_json_is(other, "status", "ok") ||
+        if (!hb_json_is(other, "status", "ok") || hb_json_optional(other, "contender") ||
             !hb_json_is(other, "problem_id", hb_json_text(planned, "problem_id"))) {
             continue;
         }

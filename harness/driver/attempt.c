@@ -1,10 +1,10 @@
 #include "harness/driver/attempt.h"
 
+#include "harness/contenders/choice.h"
 #include "harness/driver/launcher.h"
 #include "harness/driver/process.h"
 #include "harness/driver/scratch.h"
 #include "harness/worker/protocol.h"
-#include "variants/variant.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -70,7 +70,7 @@ static hb_status write_job(hb_arena *arena, const hb_driver *driver, json_t *pla
 static hb_status write_command(hb_arena *arena, const hb_driver *driver, const json_t *planned,
                                const char *out, worker *child) {
     const hb_variant *variant;
-    HB_TRY(hb_variant_find(hb_json_text(planned, "variant"), &variant));
+    HB_TRY(hb_case_variant(planned, &variant));
     HB_TRY(HB_NEW(arena, child->words, 5));
     child->words[0] = driver->program;
     child->words[1] = "worker";
@@ -177,9 +177,11 @@ hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, h
     if (child.stopped) {
         hb_set_error("not done after the time-out of %g s", attempt->timeout);
     }
+    const bool declined = attempt->failure == HB_UNAVAILABLE && hb_json_optional(planned, "contender");
+    const char *status = child.stopped ? "timeout" : declined ? "skipped" : "failed";
     return hb_json_own(arena,
-                       json_pack("{ss so so so*}", "status", child.stopped ? "timeout" : "failed", "reason",
-                                 hb_json_string(hb_error()), "seconds_at_least",
+                       json_pack("{ss so so so*}", "status", status, "reason", hb_json_string(hb_error()),
+                                 "seconds_at_least",
                                  hb_json_measured(child.stopped ? child.first_run_seconds : NAN),
                                  "out_of_memory", attempt->failure == HB_NO_MEMORY ? json_true() : NULL),
                        &attempt->outcome);

@@ -1,6 +1,7 @@
 #include "harness/driver/processes.h"
 
 #include "harness/driver/agreement.h"
+#include "plots/words.h"
 
 #include <math.h>
 
@@ -25,6 +26,18 @@ static hb_status absorb(json_t *whole, const json_t *outcome, int64_t process) {
         }
     }
     return HB_OK;
+}
+
+/* A contender's answers may differ from process to process. */
+static hb_status keep_worst_error(json_t *whole, const json_t *outcome) {
+    const bool worse = hb_json_is(whole, "status", "ok") ||
+                       hb_json_number(outcome, "error") > hb_json_number(whole, "error");
+    if (!worse || !hb_json_is(outcome, "status", "approximate")) {
+        return HB_OK;
+    }
+    return hb_json_merge(whole, json_pack("{ss ss sO}", "status", "approximate", "reason",
+                                          hb_json_text(outcome, "reason"), "error",
+                                          json_object_get(outcome, "error")));
 }
 
 /* A late time-out is no lower bound on runs that were seen to finish sooner. */
@@ -52,11 +65,12 @@ hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, const json_t 
             return HB_OK;
         }
         HB_TRY(hb_require_agreement(cases, planned, attempt->outcome));
-        if (count == 1 || !hb_json_is(attempt->outcome, "status", "ok")) {
+        if (count == 1 || !hb_case_counts(attempt->outcome)) {
             return limit_bound(whole, attempt->outcome);
         }
         whole = whole ? whole : attempt->outcome;
         HB_TRY(absorb(whole, attempt->outcome, process));
+        HB_TRY(keep_worst_error(whole, attempt->outcome));
     }
     attempt->outcome = whole;
     return HB_OK;

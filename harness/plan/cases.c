@@ -1,6 +1,7 @@
 #include "harness/plan/cases.h"
 
 #include "datasets/dataset.h"
+#include "harness/contenders/choice.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/params.h"
 #include "harness/plan/placement.h"
@@ -50,6 +51,10 @@ static hb_status cross_variants(grid *all) {
         if (named ? hb_json_names(named, variant->name) || hb_json_names(named, "all") : !variant->textbook) {
             HB_TRY(hb_json_append(variants, json_string(variant->name)));
         }
+    }
+    HB_TRY(hb_contenders_list(all->experiment, variants));
+    if (!json_array_size(variants)) {
+        json_array_clear(all->points); /* it names only the contenders of other experiments */
     }
     return cross(all, "variant", variants);
 }
@@ -111,14 +116,17 @@ static hb_status describe_source(const json_t *experiment, const json_t *point, 
 static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, json_t *point,
                                json_t **planned) {
     static const char *const passed_on[] = {"launcher", "reps",      "sampling-time", "warm-up-limit",
-                                            "timeout",  "cpu-watts", "power-sensor"};
-    const hb_variant *variant;
-    HB_TRY(hb_variant_find(hb_json_text(point, "variant"), &variant));
+                                            "timeout",  "cpu-watts", "power-sensor",  "tolerance"};
+    const char *name = hb_json_text(point, "variant");
     HB_TRY(hb_json_own(all->arena,
-                       json_pack("{ss ss si sO s{s{}}}", "algorithm", algorithm->name, "variant",
-                                 variant->name, "seed", DEFAULT_SEED, "params", point, "plan", "source"),
+                       json_pack("{ss ss sO* si sO s{s{}}}", "algorithm", algorithm->name, "variant", name,
+                                 "contender",
+                                 json_object_get(json_object_get(all->experiment, "contender"), name), "seed",
+                                 DEFAULT_SEED, "params", point, "plan", "source"),
                        planned));
+    const hb_variant *variant;
     hb_problem problem;
+    HB_TRY(hb_case_variant(*planned, &variant));
     HB_TRY(hb_case_problem(*planned, &algorithm, &problem));
     HB_TRY(hb_json_set(*planned, "params", hb_params_to_json(&problem.params, variant)));
     HB_TRY(copy_field(*planned, all->experiment, "seed"));
@@ -177,6 +185,7 @@ hb_status hb_plan_cases(hb_arena *arena, const json_t *experiments, json_t **cas
     HB_TRY(hb_json_own(arena, json_object(), &seen));
     HB_TRY(hb_json_own(arena, json_array(), cases));
     for (size_t i = 0; i < json_array_size(experiments); i++) {
+        HB_TRY(hb_check_variant_names(json_array_get(experiments, i), experiments));
         HB_TRY(plan_experiment(json_array_get(experiments, i), seen, *cases));
     }
     return HB_OK;

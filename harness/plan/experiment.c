@@ -1,6 +1,8 @@
 /* How one experiment's settings are laid over another's. */
 #include "harness/plan/experiment.h"
 
+#include "harness/contenders/choice.h"
+
 #include <string.h>
 
 hb_status hb_experiment_overlay(json_t *experiment, const json_t *upper) {
@@ -99,6 +101,7 @@ hb_status hb_experiments_apply(hb_arena *arena, const json_t *suite, const json_
         json_t *experiment;
         HB_TRY(hb_json_own(arena, json_deep_copy(original), &experiment));
         HB_TRY(hb_experiment_overlay(experiment, options));
+        hb_contenders_narrow(experiment, options);
         bool kept = true;
         for (size_t s = 0; s < HB_COUNT(selectors); s++) {
             if (json_object_get(options, selectors[s])) {

@@ -82,5 +82,7 @@ hb_status hb_place_case(const json_t *experiment, const json_t *choice, const hb
         HB_TRY(hb_json_set(json_object_get(planned, "plan"), "sim", json_true()));
         return hb_json_set(planned, "device", json_string("sim"));
     }
-    return on_device ? choose_gpu(choice, variant, planned) : HB_OK;
+    const bool given_gpu = hb_json_optional(planned, "contender") &&
+                           json_is_integer(json_object_get(choice, "device")) && hb_gpus_here();
+    return on_device || given_gpu ? choose_gpu(choice, variant, planned) : HB_OK;
 }

@@ -1,5 +1,6 @@
 /* The table of settings, and how the text of each is read. */
 #include "core/number.h"
+#include "harness/contenders/choice.h"
 #include "harness/plan/experiment.h"
 
 #include <inttypes.h>
@@ -59,12 +60,14 @@ static hb_status read_algorithm(const char *text, json_t **value) {
     return read_text(text, value);
 }
 
-static hb_status read_variant(const char *text, json_t **value) {
-    const hb_variant *variant;
-    if (strcmp(text, "all") != 0) {
-        HB_TRY(hb_variant_find(text, &variant));
+static hb_status read_tolerance(const char *text, json_t **value) {
+    char *end;
+    const double number = strtod(text, &end), share = *end == '%' ? number / 100 : number;
+    if (end == text || end[*end == '%'] || !(share >= 0 && share < 1)) {
+        return HB_FAIL(HB_BAD_INPUT, "'%s' is not an error from 0 to below 1, such as 0.01 or 1%%", text);
     }
-    return read_text(text, value);
+    *value = json_real(share);
+    return HB_OK;
 }
 
 static hb_status read_device(const char *text, json_t **value) {
@@ -76,7 +79,7 @@ static hb_status read_device(const char *text, json_t **value) {
                : HB_FAIL(HB_BAD_INPUT, "'%s' is not a GPU's number, all or sim", text);
 }
 
-typedef enum { SINGLE, REPEATED, COMMA_LIST, PARAMETER } shape;
+typedef enum { SINGLE, REPEATED, COMMA_LIST, PARAMETER, CONTENDER } shape;
 
 typedef struct {
     const char *name, *argument;
@@ -87,7 +90,9 @@ typedef struct {
 
 static const setting settings[] = {
     {"algo", "A,...", COMMA_LIST, read_algorithm, "Algorithms"},
-    {"variant", "V,...", COMMA_LIST, read_variant, "Variants, or all"},
+    {"variant", "V,...", COMMA_LIST, read_text, "Variants, contenders, or all"},
+    {"contender", "NAME=COMMAND", CONTENDER, NULL, "An outside program, as one more variant; repeatable"},
+    {"tolerance", "ERROR", SINGLE, read_tolerance, "The most error that a contender may have (0.01)"},
     {"param", "NAME=VALUE,...", PARAMETER, read_text, "An algorithm's parameter; repeatable"},
     {"data", "D", REPEATED, read_text, "A file, a catalogue name or a generator"},
     {"rows", "N,...", COMMA_LIST, read_extent, "Nested seeded samples of the rows, such as 50k or 1e6"},
@@ -165,6 +170,9 @@ static hb_status add_items(const setting *entry, char *text, json_t *list) {
 }
 
 static hb_status store(json_t *experiment, const char *name, const setting *entry, const char *text) {
+    if (entry->shape == CONTENDER) {
+        return hb_contender_add(experiment, text);
+    }
     if (entry->shape == SINGLE || entry->shape == REPEATED) {
         json_t *value;
         HB_TRY(read_value(entry, text, &value));

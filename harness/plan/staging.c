@@ -2,6 +2,7 @@
 
 #include "datasets/packed.h"
 #include "harness/command.h"
+#include "harness/contenders/choice.h"
 #include "harness/meters/energy.h"
 #include "harness/plan/params.h"
 
@@ -64,7 +65,7 @@ static hb_status complete(const hb_dataset *sample, const char *hash, json_t *pl
     const hb_variant *variant;
     hb_problem problem;
     HB_TRY(hb_case_problem(planned, &algorithm, &problem));
-    HB_TRY(hb_variant_find(hb_json_text(planned, "variant"), &variant));
+    HB_TRY(hb_case_variant(planned, &variant));
     hb_problem_use(&problem, algorithm, sample);
     const hb_status status = algorithm->prepare(&problem);
     if (status != HB_OK) {

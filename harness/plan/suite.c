@@ -1,5 +1,6 @@
 #include "harness/plan/suite.h"
 
+#include "harness/contenders/choice.h"
 #include "harness/plan/experiment.h"
 
 #include <ctype.h>
@@ -99,6 +100,15 @@ static hb_status note_param(reader *in, const char *value) {
     return hb_experiment_set(note, "param", value);
 }
 
+/* A contender must be declared above the line that names it. */
+static hb_status check_variants(reader *in) {
+    json_t *scope;
+    HB_TRY(hb_json_own(in->arena, json_pack("[OO]", in->defaults, in->current), &scope));
+    return hb_check_variant_names(in->current, scope) == HB_OK
+               ? HB_OK
+               : HB_FAIL(HB_BAD_INPUT, "variant: %s", hb_error());
+}
+
 static hb_status take_pair(reader *in, const char *written_key) {
     char *small;
     HB_TRY(hb_arena_printf(in->arena, &small, "%s", written_key));
@@ -118,6 +128,7 @@ static hb_status take_pair(reader *in, const char *written_key) {
     }
     HB_TRY(locate(in, key, &value));
     HB_TRY(hb_experiment_set(in->current, key, value));
+    HB_TRY(strcmp(key, "variant") == 0 ? check_variants(in) : HB_OK);
     return strcmp(key, "param") == 0 ? note_param(in, value) : HB_OK;
 }
 

@@ -32,12 +32,16 @@ static void remove_earlier_arrays(const hb_job *job) {
     }
 }
 
-static hb_status write_array(const hb_array *array, const char *path) {
+hb_npy_type hb_npy_type_of(hb_type type) {
     static const hb_npy_type types[] = {[HB_INT32] = HB_NPY_INT32,
                                         [HB_INT64] = HB_NPY_INT64,
                                         [HB_FLOAT32] = HB_NPY_FLOAT32,
                                         [HB_FLOAT64] = HB_NPY_FLOAT64};
-    return hb_npy_write(path, &(hb_npy_array){.type = types[array->type],
+    return types[type];
+}
+
+hb_status hb_array_write(const hb_array *array, const char *path) {
+    return hb_npy_write(path, &(hb_npy_array){.type = hb_npy_type_of(array->type),
                                               .dimensions = array->cols ? 2 : 1,
                                               .rows = array->rows,
                                               .cols = hb_max(array->cols, 1),
@@ -71,7 +75,7 @@ static hb_status add_measurements(const hb_job *job, json_t *summary) {
         device = hb_max(device, hb_json_integer(json_array_get(ranks, i), "peak_device_bytes"));
         host = hb_max(host, hb_json_integer(json_array_get(ranks, i), "peak_host_bytes"));
     }
-    HB_TRY(hb_json_set(summary, "peak_host_bytes", json_integer(host)));
+    HB_TRY(hb_json_set(summary, "peak_host_bytes", job->contender ? json_null() : json_integer(host)));
     return job->variant->device == HB_DEVICE_HOST
                ? HB_OK
                : hb_json_set(summary, "peak_device_bytes", json_integer(device));
@@ -112,7 +116,7 @@ hb_status hb_job_write_answer(const hb_job *job, const hb_dataset *whole) {
     remove_earlier_arrays(job);
     unlink(summary_path); /* a summary vouches for the arrays beside it, so it goes first and comes last */
     for (int i = 0; i < count; i++) {
-        HB_TRY(write_array(&answer->arrays[i], paths[i]));
+        HB_TRY(hb_array_write(&answer->arrays[i], paths[i]));
     }
     return hb_json_save(job->out, HB_SUMMARY_FILE, summary);
 }

@@ -3,6 +3,8 @@
 
 #include "algos/algorithm.h"
 #include "datasets/dataset.h"
+#include "datasets/npy.h"
+#include "harness/contenders/answer.h"
 #include "harness/json.h"
 #include "variants/gpu.h"
 
@@ -18,8 +20,10 @@ typedef struct {
     const hb_variant *variant;
     hb_comm comm;
     hb_problem shard;
-    hb_exec *exec;
-    const hb_gpu *gpu; /* NULL on the host and on `sim` */
+    hb_exec *exec;                  /* NULL for a contender */
+    struct hb_contender *contender; /* NULL for a variant of ours */
+    const char *outside_answer;     /* the folder of the contender's answer */
+    const hb_gpu *gpu;              /* NULL on the host and on `sim` */
     int gpu_index;
 
     hb_arena answer_arena;
@@ -31,6 +35,9 @@ typedef struct {
 /* Adds to the outcome's warnings. */
 hb_status hb_job_warn(hb_job *job, const char *text);
 
+/* Every rank: one timed run. A contender keeps its answer until it is asked for it. */
+hb_status hb_job_run(const hb_job *job, hb_arena *arena, hb_answer *answer, hb_timing *timing);
+
 /* Every rank: warms up, takes the samples, and records timings, phases, per_rank and spans. */
 hb_status hb_job_sample(hb_job *job);
 
@@ -40,5 +47,11 @@ hb_status hb_job_meter(hb_job *job);
 /* Rank 0: checks and scores the answer, and records the status and the summary. */
 hb_status hb_job_judge(hb_job *job, const hb_dataset *whole);
 
+/* The same for another program's answer, which may be `approximate`. */
+hb_status hb_job_judge_outside(hb_job *job, const hb_dataset *whole, hb_leniency leniency);
+
 /* Rank 0: writes the arrays and summary.json of `fit`. */
 hb_status hb_job_write_answer(const hb_job *job, const hb_dataset *whole);
+
+hb_npy_type hb_npy_type_of(hb_type type);
+hb_status hb_array_write(const hb_array *array, const char *path);

@@ -46,6 +46,12 @@ static json_t *hash_of(const hb_answer *answer) {
     return json_sprintf("%016" PRIx64, hash);
 }
 
+static hb_status record_verdict(hb_job *job, const hb_verdict *verdict) {
+    return hb_json_merge(job->outcome, json_pack("{so sI so}", "error", hb_json_measured(verdict->error),
+                                                 "checked_rows", (json_int_t)verdict->checked_rows,
+                                                 "signature", hb_signature_to_json(&verdict->signature)));
+}
+
 /* An answer that is, to the bit, the one that this case's first process had checked needs no second check. */
 static hb_status check(hb_job *job, const hb_problem *whole, hb_verdict *verdict) {
     json_t *verified = json_object_get(job->plan, "verified");
@@ -54,19 +60,25 @@ static hb_status check(hb_job *job, const hb_problem *whole, hb_verdict *verdict
         return hb_json_merge(job->outcome, json_incref(verified));
     }
     HB_TRY(hb_algorithm_check(job->algorithm, whole, &job->answer, hb_usable_cores(), verdict));
-    return hb_json_merge(job->outcome, json_pack("{so sI so}", "error", hb_json_measured(verdict->error),
-                                                 "checked_rows", (json_int_t)verdict->checked_rows,
-                                                 "signature", hb_signature_to_json(&verdict->signature)));
+    return record_verdict(job, verdict);
 }
 
-hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
+/* Without a leniency the answer is our own, and must be exact. */
+static hb_status judge(hb_job *job, const hb_dataset *whole, const hb_leniency *leniency) {
     const hb_answer *answer = &job->answer;
     hb_problem problem = job->shard;
     hb_problem_use(&problem, job->algorithm, whole);
     hb_verdict verdict = {0};
-    HB_TRY(check(job, &problem, &verdict));
+    char inexact[HB_NOTE_BYTES] = "";
+    if (leniency) {
+        HB_TRY(hb_outside_judge(job->algorithm, &problem, answer, *leniency, &verdict, inexact));
+        HB_TRY(record_verdict(job, &verdict));
+    } else {
+        HB_TRY(check(job, &problem, &verdict));
+    }
 
-    json_t *summary = json_pack("{sf sb}", "seconds", job->median, "verified", !*verdict.wrong);
+    json_t *summary =
+        json_pack("{so sb}", "seconds", hb_json_measured(job->median), "verified", !*verdict.wrong);
     HB_TRY(hb_json_set(job->outcome, "summary", summary));
     for (int i = 0; i < answer->figure_count; i++) {
         HB_TRY(hb_json_set(summary, answer->figures[i].name, figure_value(&answer->figures[i])));
@@ -75,8 +87,22 @@ hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
     if (*answer->warning) {
         HB_TRY(hb_job_warn(job, answer->warning));
     }
-    const char *status = *answer->unconverged ? "unconverged" : *verdict.wrong ? "wrong" : "ok";
-    const char *reason = *answer->unconverged ? answer->unconverged : *verdict.wrong ? verdict.wrong : NULL;
+    const char *status = *answer->unconverged ? "unconverged"
+                         : *verdict.wrong     ? "wrong"
+                         : *inexact           ? "approximate"
+                                              : "ok";
+    const char *reason = *answer->unconverged ? answer->unconverged
+                         : *verdict.wrong     ? verdict.wrong
+                         : *inexact           ? inexact
+                                              : NULL;
     return hb_json_merge(job->outcome,
                          json_pack("{ss so}", "status", status, "reason", hb_json_string(reason)));
+}
+
+hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
+    return judge(job, whole, NULL);
+}
+
+hb_status hb_job_judge_outside(hb_job *job, const hb_dataset *whole, hb_leniency leniency) {
+    return judge(job, whole, &leniency);
 }

@@ -12,7 +12,7 @@ static hb_status run_again(void *context) {
     HB_SCOPED_ARENA(arena);
     hb_answer answer = {0};
     hb_timing timing;
-    return hb_algorithm_run(job->algorithm, job->exec, &job->shard, &arena, &answer, &timing);
+    return hb_job_run(job, &arena, &answer, &timing);
 }
 
 hb_status hb_job_meter(hb_job *job) {

@@ -85,10 +85,11 @@ static hb_status record_ranks(const hb_recorder *recorder, json_t *per_rank) {
     for (int i = 0; i < recorder->job->comm.ranks; i++) {
         const rank_timing *rank = &recorder->ranks[i];
         HB_TRY(hb_json_append(
-            per_rank, json_pack("{si so ss? sf sI so}", "rank", i, "hostname", hb_json_string(rank->hostname),
-                                "device", *rank->device ? rank->device : NULL, "seconds", rank->seconds,
-                                "peak_host_bytes", (json_int_t)rank->peak_host_bytes, "peak_device_bytes",
-                                on_device ? json_integer(rank->peak_device_bytes) : json_null())));
+            per_rank,
+            json_pack("{si so ss? sf so so}", "rank", i, "hostname", hb_json_string(rank->hostname), "device",
+                      *rank->device ? rank->device : NULL, "seconds", rank->seconds, "peak_host_bytes",
+                      recorder->job->contender ? json_null() : json_integer(rank->peak_host_bytes),
+                      "peak_device_bytes", on_device ? json_integer(rank->peak_device_bytes) : json_null())));
     }
     return HB_OK;
 }

@@ -30,8 +30,7 @@ static hb_status run_once(sampler *state) {
     const double start = hb_now();
     hb_timing timing;
     hb_arena_release(&job->answer_arena);
-    HB_TRY(
-        hb_algorithm_run(job->algorithm, job->exec, &job->shard, &job->answer_arena, &job->answer, &timing));
+    HB_TRY(hb_job_run(job, &job->answer_arena, &job->answer, &timing));
     hb_recorder_gather(&state->recorder, &timing);
     state->run_seconds = hb_now() - start;
     return HB_OK;
@@ -91,7 +90,7 @@ static hb_status lead(sampler *state) {
                            "The only sample had no warm-up, for lack of time; raise --timeout or --budget.");
     }
     const double limit = hb_json_number(job->plan, "warm-up-limit");
-    if (job->variant->device == HB_DEVICE_HOST && state->run_seconds > limit) {
+    if (job->variant->device == HB_DEVICE_HOST && !job->contender && state->run_seconds > limit) {
         char *warning;
         HB_TRY(hb_arena_printf(job->arena, &warning, "Runs of more than %g s had no warm-up (warm-up-limit).",
                                limit));

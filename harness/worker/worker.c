@@ -1,6 +1,8 @@
 /* hetbench worker: one case, in a process of its own, or one process for each rank. */
 #include "datasets/packed.h"
 #include "harness/command.h"
+#include "harness/contenders/choice.h"
+#include "harness/contenders/contender.h"
 #include "harness/machine/blas.h"
 #include "harness/machine/warnings.h"
 #include "harness/plan/opencl.h"
@@ -17,6 +19,11 @@ hb_status hb_job_warn(hb_job *job, const char *text) {
     return hb_json_append(json_object_get(job->outcome, "warnings"), hb_json_string(text));
 }
 
+hb_status hb_job_run(const hb_job *job, hb_arena *arena, hb_answer *answer, hb_timing *timing) {
+    return job->contender ? hb_contender_run(job->contender, timing)
+                          : hb_algorithm_run(job->algorithm, job->exec, &job->shard, arena, answer, timing);
+}
+
 static hb_status read_job(hb_job *job) {
     if (hb_json_load(job->arena, job->folder, HB_JOB_FILE, &job->planned) != HB_OK) {
         return HB_FAIL(HB_FAILED, "%s; --scratch must name a folder that every host sees", hb_error());
@@ -25,7 +32,7 @@ static hb_status read_job(hb_job *job) {
     job->deadline = job->started + fmin(hb_json_number(job->planned, "seconds_left"), INFINITY);
     HB_TRY(hb_json_own(job->arena, json_pack("{s[]}", "warnings"), &job->outcome));
     HB_TRY(hb_case_problem(job->planned, &job->algorithm, &job->shard));
-    return hb_variant_find(hb_json_text(job->planned, "variant"), &job->variant);
+    return hb_case_variant(job->planned, &job->variant);
 }
 
 static hb_status map_rows(const hb_job *job, hb_arena *arena, int rank, int ranks, hb_dataset *dataset) {
@@ -78,6 +85,21 @@ static hb_status open_exec(hb_job *job, const hb_exec_options *options) {
     return status;
 }
 
+static hb_status open_contender(hb_job *job, hb_arena *session) {
+    bool uses_gpu;
+    HB_TRY(hb_contender_open(job, session, &uses_gpu));
+    if (!uses_gpu) {
+        return hb_json_set(job->outcome, "device", json_null());
+    }
+    if (choose_gpu(job) != HB_OK) {
+        job->gpu = NULL;
+        return hb_job_warn(job, "The contender's GPU was not metered; build hetbench with CUDA.");
+    }
+    return hb_json_optional(job->planned, "device")
+               ? HB_OK
+               : hb_json_set(job->outcome, "device", hb_json_string(job->gpu->name));
+}
+
 static hb_status set_up(hb_job *job, hb_arena *session) {
     const int ranks = (int)hb_json_integer(job->planned, "ranks");
     if (job->comm.ranks != ranks) {
@@ -89,6 +111,9 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
     hb_dataset shard;
     HB_TRY(map_rows(job, session, job->comm.rank, ranks, &shard));
     hb_problem_use(&job->shard, job->algorithm, &shard);
+    if (hb_json_optional(job->planned, "contender")) {
+        return open_contender(job, session);
+    }
 
     const bool sim = json_is_true(json_object_get(job->plan, "sim"));
     hb_opencl_options opencl = {0};
@@ -106,26 +131,39 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
                                      .sim_seed = job->shard.seed,
                                      .device_memory = hb_json_integer(job->planned, "device_memory")};
     HB_TRY(open_exec(job, &options));
-    HB_TRY(hb_arena_own(session, job->exec, close_exec));
-    return hb_json_set(job->outcome, "setup_seconds", json_real(hb_now() - job->started));
+    return hb_arena_own(session, job->exec, close_exec);
 }
 
 /* `session` takes the shard and the device. */
 static hb_status measure(hb_job *job, hb_arena *session) {
     HB_TRY(set_up(job, session));
+    HB_TRY(hb_json_set(job->outcome, "setup_seconds", json_real(hb_now() - job->started)));
     HB_TRY(hb_job_sample(job));
     const hb_case_setting setting = {.threads = (int)hb_json_integer(job->planned, "threads"),
-                                     .host_blas =
-                                         job->variant->device == HB_DEVICE_HOST && !job->variant->textbook,
+                                     .host_blas = job->variant->device == HB_DEVICE_HOST &&
+                                                  !job->variant->textbook && !job->contender,
                                      .gpu = job->gpu};
     HB_TRY(hb_warnings_of_case(&job->comm, &setting, json_object_get(job->outcome, "warnings")));
-    return hb_job_meter(job);
+    HB_TRY(hb_job_meter(job));
+    return job->contender ? hb_contender_collect(job) : HB_OK;
+}
+
+static hb_status judge_contender(hb_job *job, const hb_dataset *whole) {
+    static const double default_tolerance = 0.01;
+    const double given = hb_json_number(job->plan, "tolerance");
+    json_t *summary;
+    if (hb_outside_read(&job->answer_arena, job->algorithm, job->outside_answer, &job->answer, &summary) !=
+        HB_OK) {
+        return HB_FAIL(HB_FAILED, "the contender's answer cannot be read: %s", hb_error());
+    }
+    return hb_job_judge_outside(job, whole,
+                                (hb_leniency){.tolerance = isnan(given) ? default_tolerance : given});
 }
 
 static hb_status conclude(hb_job *job) {
     hb_dataset whole;
     HB_TRY(map_rows(job, job->arena, 0, 1, &whole));
-    HB_TRY(hb_job_judge(job, &whole));
+    HB_TRY(job->contender ? judge_contender(job, &whole) : hb_job_judge(job, &whole));
     if (job->out) {
         HB_TRY(hb_job_write_answer(job, &whole));
     }

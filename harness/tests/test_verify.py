@@ -1,0 +1,92 @@
+"""`verify` passes right answers in other programs' types, and measures spoiled ones."""
+
+import json
+import shutil
+
+import numpy as np
+from support import Case
+
+BLOBS = "--data=blobs:rows=300,cols=6,classes=3,spread=6"
+
+# The arrays that every program can give.
+COMMON = {
+    "kmeans": ["labels", "centroids"],
+    "knn": ["neighbors", "distances", "labels"],
+    "svm": ["labels", "decision"],
+    "lda": ["eigenvalues", "directions", "labels"],
+    "spectral": ["labels", "eigenvalues", "embedding"],
+    "dirichlet": ["labels", "weights", "means", "variances"],
+}
+
+
+class Verify(Case):
+    def fit(self, algorithm, *arguments):
+        """Our own answer as another program would write it."""
+        self.hetbench("fit", algorithm, BLOBS, "--variant=single", "--out=own", *arguments)
+        arrays = {name: np.load(self.folder / "own" / f"{name}.npy") for name in COMMON[algorithm]}
+        return {n: a.astype(np.float32 if a.dtype.kind == "f" else np.int64) for n, a in arrays.items()}
+
+    def verify(self, algorithm, arrays, *arguments, status=0):
+        folder = self.folder / "theirs"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+        return self.document("verify", algorithm, BLOBS, "--answer", folder, *arguments, status=status)
+
+    def test_each_array_of_each_algorithm_counts(self):
+        for algorithm in (entry["name"] for entry in self.document("list", "algorithms")["algorithms"]):
+            arrays = self.fit(
+                algorithm, *(["--param=k=3", "--seed=4"] * (algorithm in ("kmeans", "spectral")))
+            )
+            self.assertEqual(self.document("verify", algorithm, BLOBS, "--answer=own")["status"], "ok")
+            self.assertLess(self.verify(algorithm, arrays, "--tolerance=1e-5")["error"], 1e-5)
+            for name in arrays:
+                whole = arrays[name].dtype.kind == "i"
+                spoiled = {
+                    "changed": np.roll(arrays[name], 1, axis=0) if whole else arrays[name] * 1.5,
+                    "impossible": np.full_like(arrays[name], -1 if whole else np.nan),
+                    "short": arrays[name][..., :0],
+                }
+                for how, array in spoiled.items():
+                    with self.subTest(f"{algorithm}: {name} {how}"):
+                        refused = how == "short" and (array.ndim == 2 or name == "eigenvalues")
+                        self.verify(algorithm, {**arrays, name: array}, "--tolerance=1%", status=1 + refused)
+
+    def test_the_error_is_the_share_of_neighbours_missed(self):
+        arrays = self.fit("knn", "--param=k=6")
+        arrays = {name: np.delete(arrays[name], 5, axis=1) for name in ("neighbors", "distances")} | {
+            "labels": arrays["labels"]
+        }
+        self.assertEqual(self.verify("knn", arrays)["status"], "ok")
+        for name in ("neighbors", "distances"):
+            arrays[name][7] = np.load(self.folder / "own" / f"{name}.npy")[7, 1:]
+        self.assertEqual(self.verify("knn", arrays, status=1)["error"], 1 / 1500)
+        self.assertEqual(self.verify("knn", arrays, "--tolerance=0.001")["status"], "approximate")
+
+    def test_kmeans_from_another_start_must_have_settled(self):
+        arrays = self.fit("kmeans", "--param=k=7", "--param=iters=200", "--seed=9")
+        self.assertEqual(self.verify("kmeans", arrays)["status"], "ok")
+        self.assertIn("Lloyd's", self.verify("kmeans", arrays, "--param=init=first", status=1)["reason"])
+        self.verify("kmeans", self.fit("kmeans", "--param=k=7", "--param=iters=1", "--seed=9"), status=1)
+        one = self.fit("kmeans", "--param=k=1")
+        self.verify("kmeans", {**one, "centroids": np.repeat(one["centroids"], 3, axis=0)}, status=1)
+
+    def test_our_own_method_gets_its_exact_check(self):
+        self.fit("spectral", "--param=k=3")
+        path = self.folder / "own/eigenvectors.npy"
+        np.save(path, np.load(path) * 1.001)
+        self.hetbench("verify", "spectral", BLOBS, "--answer=own", "--tolerance=0.5", status=1)
+
+    def test_summaries_and_mistakes(self):
+        self.fit("kmeans")
+        arguments = ["verify", "kmeans", BLOBS, "--answer=own"]
+        self.refused("--answer DIR is needed", *arguments[:-1])
+        self.refused("holds no array", *arguments[:-1], "--answer=nowhere")
+        self.refused("is kmeans's", "verify", "knn", *arguments[2:])
+        self.refused("one problem", *arguments, "--param=k=2,3")
+        for text, words in {"{": "summary.json", '{"inertia": "low"}': "inertia is not a number"}.items():
+            self.write("own/summary.json", text)
+            self.refused(words, *arguments)
+        self.write("own/summary.json", json.dumps({"converged": False}))
+        self.assertEqual(self.document(*arguments, status=1)["status"], "unconverged")

@@ -1,0 +1,70 @@
+"""Plain PyTorch on a GPU as a contender: matrix products at its default precision, in blocks."""
+
+from collections.abc import Iterator
+
+import torch
+from protocol import Answer, Problem, serve
+from torch import Tensor
+from torch_gpu import download, upload
+
+BLOCK_VALUES = 2**28
+
+
+def scores(queries: Tensor, references: Tensor) -> Iterator[Tensor]:
+    """Blocks of rows of the squared distances, less each query's own squared length."""
+    lengths = references.square().sum(dim=1)
+    for block in queries.split(max(BLOCK_VALUES // len(references), 1)):
+        yield torch.addmm(lengths, block, references.T, alpha=-2)
+
+
+def nearest(queries: Tensor, references: Tensor) -> Tensor:
+    return torch.cat([block.argmin(dim=1) for block in scores(queries, references)])
+
+
+def kmeans(problem: Problem) -> Answer:
+    rows, centres = upload(problem, problem.train, problem.arrays["start"])
+    labels = nearest(rows, centres)
+    for _ in range(problem.params["iters"]):
+        sizes = torch.bincount(labels, minlength=len(centres))[:, None]
+        sums = torch.zeros_like(centres).index_add_(0, labels, rows)
+        centres = torch.where(sizes > 0, sums / sizes, centres)
+        previous, labels = labels, nearest(rows, centres)
+        if torch.equal(labels, previous):
+            break
+    return download(problem, labels=labels, centroids=centres)
+
+
+def knn(problem: Problem) -> Answer:
+    rows, queries = upload(problem, problem.train, problem.queries)
+    best = [block.topk(problem.params["k"], largest=False) for block in scores(queries, rows)]
+    distances = torch.cat([block.values for block in best]) + queries.square().sum(dim=1, keepdim=True)
+    indices = torch.cat([block.indices for block in best])
+    return problem.neighbours(**download(problem, indices=indices, distances=distances.clamp_(min=0)))
+
+
+def lda(problem: Problem) -> Answer:
+    rows, labels, queries = upload(problem, problem.train, problem.arrays["labels"], problem.queries)
+    rows = rows.double()
+    sizes = torch.bincount(labels).double()
+    means = rows.new_zeros(problem.classes, rows.shape[1]).index_add_(0, labels, rows) / sizes[:, None]
+    spread = (means - sizes @ means / len(rows)) * sizes.sqrt()[:, None]
+    rows -= means[labels]
+    within, between = rows.T @ rows, spread.T @ spread
+    total = within.diagonal() + between.diagonal()
+    within.diagonal().add_(problem.params["ridge"] * torch.where(total > 0, total, 1))
+
+    factor = torch.linalg.cholesky(within)
+    half = torch.linalg.solve_triangular(factor, between, upper=False)
+    values, vectors = torch.linalg.eigh(torch.linalg.solve_triangular(factor, half.T, upper=False))
+    leading = slice(-problem.params["components"], None)
+    directions = torch.linalg.solve_triangular(factor.T, vectors[:, leading].flip(1), upper=True)
+
+    distances = torch.cdist(queries.double() @ directions, means @ directions)
+    costs = max(len(rows) - problem.classes, 1) / 2 * distances.square() - sizes.log()
+    return download(
+        problem, eigenvalues=values[leading].flip(0), directions=directions, labels=costs.argmin(dim=1)
+    )
+
+
+if __name__ == "__main__":
+    serve({"kmeans": kmeans, "knn": knn, "lda": lda}, gpu=True)
