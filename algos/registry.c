@@ -7,6 +7,7 @@
     X(hb_lda) \
     X(hb_dirichlet) \
     X(hb_knn) \
+    X(hb_svm) \
     X(hb_spectral)
 
 // clang-format on

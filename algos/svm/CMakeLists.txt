@@ -1,0 +1,9 @@
+hb_algorithm_sources(svm.c train.c factor.c solve.c columns_host.c sweep_host.c columns_cuda.cu sweep_cuda.cu
+  products.cu tensor_gram.cu textbook.c textbook_solve.c check.c check_training.c)
+
+if(HETBENCH_TESTS)
+  find_library(LIBSVM_LIBRARY svm REQUIRED)
+  find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)
+  hb_conformance_test(svm SOURCES test.c test_libsvm.c LIBRARIES ${LIBSVM_LIBRARY} KINDS large slow)
+  target_include_directories(test_svm SYSTEM PRIVATE ${LIBSVM_INCLUDE_DIR})
+endif()

@@ -1,0 +1,148 @@
+/* What the passes that evaluate the kernel function agree on: extending the factor, and deciding. */
+#pragma once
+
+#include "algos/svm/svm.h"
+
+#include <math.h>
+#include <string.h>
+
+HB_BEGIN_C
+
+/* The rows that a tile's rows are compared with, HB_SVM_CANDIDATES at a time. */
+typedef struct {
+    hb_svm_kernel kernel;
+    hb_svm_design design;
+    const float *points;
+    int64_t count, cols;
+} hb_svm_references;
+
+/* Scratch for one comparison: both sides in float64, their squared norms, and the kernel's values. */
+typedef struct {
+    double *rows, *references, *row_norms, *reference_norms, *values;
+} hb_svm_comparison;
+
+static inline hb_svm_comparison hb_svm_take_comparison(void **scratch, int64_t rows,
+                                                       const hb_svm_references *references) {
+    const int64_t count = hb_min(references->count, HB_SVM_CANDIDATES);
+    hb_svm_comparison taken;
+    taken.rows = (double *)hb_take(scratch, rows * references->cols, sizeof(double));
+    taken.references = (double *)hb_take(scratch, count * references->cols, sizeof(double));
+    taken.row_norms = (double *)hb_take(scratch, rows, sizeof(double));
+    taken.reference_norms = (double *)hb_take(scratch, count, sizeof(double));
+    taken.values = (double *)hb_take(scratch, rows * count, sizeof(double));
+    return taken;
+}
+
+/* A pass with that scratch. */
+static inline hb_pass hb_svm_comparing_pass(const hb_kernel *kernel, const hb_svm_references *references) {
+    const int64_t count = hb_min(references->count, HB_SVM_CANDIDATES), size = sizeof(double);
+    hb_pass pass;
+    memset(&pass, 0, sizeof pass);
+    pass.kernel = kernel;
+    pass.scratch_bytes = HB_SCRATCH_PADDING + count * (references->cols + 1) * size;
+    pass.scratch_bytes_per_row = (references->cols + 1 + count) * size;
+    return pass;
+}
+
+/* K(x, y) from x·y and |x|² + |y|². Where that would lose the distance's digits, takes differences. */
+HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, double norms, const double *x,
+                              const double *y, int64_t cols) {
+    if (kernel->kind == HB_SVM_LINEAR) {
+        return product;
+    }
+    if (kernel->kind == HB_SVM_POLY) {
+        const double base = kernel->gamma * product + kernel->coef0;
+        double power = base;
+        for (int i = 1; i < kernel->degree; i++) {
+            power *= base;
+        }
+        return power;
+    }
+    const double magnification = kernel->gamma * norms; /* of the rounding errors in the exponent */
+    const double value = exp(-kernel->gamma * (norms - 2 * product));
+    if (magnification * value <= 32 && magnification <= 1e12) {
+        return value;
+    }
+    double distance = 0;
+    for (int64_t c = 0; c < cols; c++) {
+        distance += (x[c] - y[c]) * (x[c] - y[c]);
+    }
+    return exp(-kernel->gamma * distance);
+}
+
+HB_INLINE double hb_svm_diagonal(const hb_svm_kernel *kernel, double norm) {
+    return kernel->kind == HB_SVM_RBF ? 1 : hb_svm_value(kernel, norm, 2 * norm, NULL, NULL, 0);
+}
+
+/* A row's diagonal entries of K - GGᵀ and of K. */
+typedef struct {
+    double residual, diagonal;
+} hb_svm_residual;
+
+#define HB_SVM_INDEX_MASK ((UINT64_C(1) << HB_SVM_INDEX_BITS) - 1)
+#define HB_SVM_UNSCRAMBLE UINT64_C(0x1c39c1d8733) /* HB_SVM_SCRAMBLE's inverse, within that mask */
+
+/* A row's place in the order of pivots: its rounded residual, then its scrambled index. 0 if negligible. */
+HB_INLINE uint64_t hb_svm_key(hb_svm_residual entry, int64_t row) {
+    if (!(entry.residual > HB_SVM_NEGLIGIBLE * entry.diagonal)) {
+        return 0;
+    }
+    const int dropped = 52 - HB_SVM_RESIDUAL_BITS;
+    uint64_t bits;
+    memcpy(&bits, &entry.residual, sizeof bits);
+    const uint64_t level = (bits + (UINT64_C(1) << (dropped - 1))) >> dropped;
+    return level << HB_SVM_INDEX_BITS | (~((uint64_t)row * HB_SVM_SCRAMBLE) & HB_SVM_INDEX_MASK);
+}
+
+HB_INLINE int64_t hb_svm_row_of_key(uint64_t key) {
+    return (int64_t)(~key * HB_SVM_UNSCRAMBLE & HB_SVM_INDEX_MASK);
+}
+
+/* The largest keys, descending. */
+typedef struct {
+    uint64_t keys[HB_SVM_CANDIDATES];
+} hb_svm_leaders;
+
+extern const hb_merge hb_svm_merge_leaders;
+
+/* G[:, done:] = (K(X, pivots) - G[:, :done]·knownᵀ)·inverseᵀ. With no pivots it starts the residuals.
+ * Folds the leaders, and the trace of K - GGᵀ. */
+typedef struct {
+    hb_svm_references pivots;
+    int64_t done;
+    const double *known;   /* the pivots' rows of G so far: pivots × done */
+    const double *inverse; /* of the block's own triangle of L: pivots × pivots */
+} hb_svm_extend_arguments;
+
+enum { HB_EXTEND_POINTS, HB_EXTEND_RESIDUALS, HB_EXTEND_KNOWN, HB_EXTEND_FRESH };
+enum { HB_EXTEND_LEADERS, HB_EXTEND_TRACE };
+
+/* decision = (bias, or else the decision so far) + K(X, references)·weights, and the labels that follow. */
+typedef struct {
+    hb_svm_references references;
+    int64_t machines;
+    const double *weights; /* references × machines */
+    const double *bias;
+} hb_svm_decide_arguments;
+
+enum { HB_DECIDE_POINTS, HB_DECIDE_DECISIONS, HB_DECIDE_LABELS };
+
+HB_INLINE int32_t hb_svm_label(const double *decisions, int64_t machines) {
+    int32_t best = 0;
+    for (int32_t machine = 1; machine < machines; machine++) {
+        best = decisions[machine] > decisions[best] ? machine : best;
+    }
+    return machines == 1 ? decisions[0] > 0 : best;
+}
+
+/* Fills `values`, rows × references, for at most HB_SVM_CANDIDATES references. */
+void hb_svm_compare_on_host(const hb_svm_comparison *comparison, const float *rows, int64_t count,
+                            const hb_svm_references *references);
+
+void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments);
+void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments);
+
+hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments);
+
+HB_END_C

@@ -1,0 +1,199 @@
+/* The CUDA tile kernels that evaluate the kernel function. */
+#include "algos/svm/columns.h"
+#include "algos/svm/products.cuh"
+
+#include <cub/block/block_radix_sort.cuh>
+
+namespace {
+
+/* A warp for each row. */
+__global__ void widen(const float *from, int64_t rows, int64_t cols, double *to, double *norms) {
+    for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
+        double norm = 0;
+        for (int64_t i = r * cols + threadIdx.x % HB_WARP; i < (r + 1) * cols; i += HB_WARP) {
+            const double value = from[i];
+            to[i] = value;
+            norm += value * value;
+        }
+        norm = hb_lane_sum(norm);
+        if (threadIdx.x % HB_WARP == 0) {
+            norms[r] = norm;
+        }
+    }
+}
+
+__global__ void apply_kernel(hb_svm_comparison c, int64_t rows, hb_svm_references references) {
+    const int64_t count = references.count, cols = references.cols;
+    for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
+        for (int64_t j = threadIdx.x % HB_WARP; j < count; j += HB_WARP) {
+            double *value = c.values + r * count + j;
+            *value = hb_svm_value(&references.kernel, *value, c.row_norms[r] + c.reference_norms[j],
+                                  c.rows + r * cols, c.references + j * cols, cols);
+        }
+    }
+}
+
+/* A warp for each row. */
+__global__ void update_residuals(hb_svm_references pivots, int64_t rows, const double *norms, hb_view fresh,
+                                 hb_svm_residual *residuals, double *trace) {
+    const bool leader = threadIdx.x % HB_WARP == 0;
+    double total = 0;
+    for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
+        double explained = 0;
+        for (int64_t j = threadIdx.x % HB_WARP; j < pivots.count; j += HB_WARP) {
+            const double value = ((const double *)fresh.data)[r * fresh.stride + j];
+            explained += value * value;
+        }
+        explained = hb_lane_sum(explained);
+        if (leader) {
+            if (pivots.count == 0) {
+                residuals[r].residual = residuals[r].diagonal = hb_svm_diagonal(&pivots.kernel, norms[r]);
+            }
+            residuals[r].residual -= explained;
+            total += fmax(residuals[r].residual, 0.0);
+        }
+    }
+    if (leader) {
+        atomicAdd(trace, total);
+    }
+}
+
+constexpr int OWN_KEYS = 8, NEW_KEYS = HB_BLOCK * OWN_KEYS - HB_SVM_CANDIDATES, MOST_LISTS = 64;
+
+struct keys_of_rows {
+    const hb_svm_residual *residuals;
+    int64_t first;
+    __device__ uint64_t operator[](int64_t i) const {
+        return hb_svm_key(residuals[i], first + i);
+    }
+};
+
+/* Each block merges its share of the keys into its own list. The list stays in the first threads' registers,
+ * and is sorted together with each batch of new keys. */
+template <typename source>
+__global__ void __launch_bounds__(HB_BLOCK)
+    select_leaders(source from, int64_t count, hb_svm_leaders *lists) {
+    using sorter = cub::BlockRadixSort<uint64_t, HB_BLOCK, OWN_KEYS>;
+    __shared__ typename sorter::TempStorage storage;
+    const int place = threadIdx.x * OWN_KEYS;
+    const bool holds_list = place < HB_SVM_CANDIDATES;
+    uint64_t keys[OWN_KEYS];
+#pragma unroll
+    for (int k = 0; k < OWN_KEYS; k++) {
+        keys[k] = holds_list ? lists[blockIdx.x].keys[place + k] : 0;
+    }
+    for (int64_t first = (int64_t)blockIdx.x * NEW_KEYS; first < count; first += gridDim.x * NEW_KEYS) {
+#pragma unroll
+        for (int k = 0; k < OWN_KEYS; k++) {
+            const int64_t i = first + place + k - HB_SVM_CANDIDATES;
+            keys[k] = holds_list ? keys[k] : i < count ? from[i] : 0;
+        }
+        sorter(storage).SortDescending(keys);
+        __syncthreads();
+    }
+#pragma unroll
+    for (int k = 0; k < OWN_KEYS; k++) {
+        if (holds_list) {
+            lists[blockIdx.x].keys[place + k] = keys[k];
+        }
+    }
+}
+
+__global__ void start_decisions(hb_svm_decide_arguments decide, int64_t rows, double *decisions) {
+    for (int64_t i = hb_thread_index(); i < rows * decide.machines; i += hb_thread_count()) {
+        decisions[i] = decide.bias[i % decide.machines];
+    }
+}
+
+__global__ void label_rows(int64_t rows, int64_t machines, const double *decisions, int32_t *labels) {
+    for (int64_t r = hb_thread_index(); r < rows; r += hb_thread_count()) {
+        labels[r] = hb_svm_label(decisions + r * machines, machines);
+    }
+}
+
+void widen_rows(const hb_tile *tile, const void *from, int64_t rows, int64_t cols, double *to,
+                double *norms) {
+    widen<<<hb_grid(tile, rows * HB_WARP), HB_BLOCK, 0, tile->cuda->stream>>>((const float *)from, rows, cols,
+                                                                              to, norms);
+}
+
+hb_svm_comparison open_comparison(const hb_tile *tile, void **scratch, const hb_svm_references &references) {
+    const hb_svm_comparison c = hb_svm_take_comparison(scratch, tile->rows, &references);
+    widen_rows(tile, tile->views[0].data, tile->rows, references.cols, c.rows, c.row_norms);
+    return c;
+}
+
+hb_status compare(const hb_tile *tile, const hb_svm_comparison &c, const hb_svm_references &references) {
+    const int64_t rows = tile->rows, count = references.count, cols = references.cols;
+    widen_rows(tile, references.points, count, cols, c.references, c.reference_norms);
+    HB_TRY(hb_svm_multiply(
+        tile, references.design,
+        {rows, count, cols, {c.rows, cols, 1}, {c.references, cols, 1}, c.values, count, 1, 0}));
+    apply_kernel<<<hb_grid(tile, rows * HB_WARP), HB_BLOCK, 0, tile->cuda->stream>>>(c, rows, references);
+    return HB_OK;
+}
+
+hb_status add_columns(const hb_tile *tile, const hb_svm_extend_arguments &extend,
+                      const hb_svm_comparison &c) {
+    const hb_view &known = tile->views[HB_EXTEND_KNOWN], &fresh = tile->views[HB_EXTEND_FRESH];
+    const int64_t rows = tile->rows, count = extend.pivots.count, done = extend.done;
+    const hb_svm_design design = extend.pivots.design;
+    HB_TRY(compare(tile, c, extend.pivots));
+    if (done) {
+        const hb_svm_strided g = {(const double *)known.data, known.stride, 1}, own = {extend.known, done, 1};
+        HB_TRY(hb_svm_multiply(tile, design, {rows, count, done, g, own, c.values, count, -1, 1}));
+    }
+    const hb_svm_strided left = {c.values, count, 1}, inverse = {extend.inverse, count, 1};
+    return hb_svm_multiply(tile, design,
+                           {rows, count, count, left, inverse, (double *)fresh.data, fresh.stride, 1, 0});
+}
+
+} // namespace
+
+hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments) {
+    const hb_svm_extend_arguments &extend = *(const hb_svm_extend_arguments *)arguments;
+    cudaStream_t stream = tile->cuda->stream;
+    void *scratch = tile->scratch;
+    const hb_svm_comparison comparison = open_comparison(tile, &scratch, extend.pivots);
+    if (extend.pivots.count) {
+        HB_TRY(add_columns(tile, extend, comparison));
+    }
+    auto *residuals = (hb_svm_residual *)tile->views[HB_EXTEND_RESIDUALS].data;
+    update_residuals<<<hb_grid(tile, tile->rows * HB_WARP), HB_BLOCK, 0, stream>>>(
+        extend.pivots, tile->rows, comparison.row_norms, tile->views[HB_EXTEND_FRESH], residuals,
+        (double *)tile->folds[HB_EXTEND_TRACE]);
+
+    const int64_t count = hb_min(hb_divide_up(tile->rows, NEW_KEYS), MOST_LISTS);
+    auto *lists = (hb_svm_leaders *)scratch;
+    HB_TRY_CUDA(cudaMemsetAsync(lists, 0, count * sizeof *lists, stream));
+    select_leaders<<<(unsigned)count, HB_BLOCK, 0, stream>>>(keys_of_rows{residuals, tile->first}, tile->rows,
+                                                             lists);
+    select_leaders<<<1, HB_BLOCK, 0, stream>>>((const uint64_t *)lists, count * HB_SVM_CANDIDATES,
+                                               (hb_svm_leaders *)tile->folds[HB_EXTEND_LEADERS]);
+    return HB_OK;
+}
+
+hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments) {
+    const hb_svm_decide_arguments &decide = *(const hb_svm_decide_arguments *)arguments;
+    cudaStream_t stream = tile->cuda->stream;
+    const int64_t rows = tile->rows, machines = decide.machines;
+    void *scratch = tile->scratch;
+    const hb_svm_comparison comparison = open_comparison(tile, &scratch, decide.references);
+    double *decisions = (double *)tile->views[HB_DECIDE_DECISIONS].data;
+    if (decide.bias) {
+        start_decisions<<<hb_grid(tile, rows * machines), HB_BLOCK, 0, stream>>>(decide, rows, decisions);
+    }
+    hb_svm_references part = decide.references;
+    for (int64_t first = 0; first < decide.references.count; first += HB_SVM_CANDIDATES) {
+        part.points = decide.references.points + first * part.cols;
+        part.count = hb_min(HB_SVM_CANDIDATES, decide.references.count - first);
+        HB_TRY(compare(tile, comparison, part));
+        const hb_svm_strided values = {comparison.values, part.count, 1};
+        const hb_svm_strided weights = {decide.weights + first * machines, 1, machines};
+        HB_TRY(hb_svm_multiply(tile, part.design,
+                               {rows, machines, part.count, values, weights, decisions, machines, 1, 1}));
+    }
+    label_rows<<<hb_grid(tile, rows), HB_BLOCK, 0, stream>>>(rows, machines, decisions,
+                                                             (int32_t *)tile->views[HB_DECIDE_LABELS].data);
+    return HB_OK;
+}

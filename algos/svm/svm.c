@@ -1,0 +1,133 @@
+/* The SVM as the harness sees it. The run is in train.c. */
+#include "algos/svm/svm.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const double largest_kernel_value = 1e100; /* its square, times C² and the rows, stays finite */
+
+static const char *const kinds[] = {
+    [HB_SVM_RBF] = "rbf", [HB_SVM_LINEAR] = "linear", [HB_SVM_POLY] = "poly", NULL};
+static const char *const rules[] = {[HB_SVM_BY_PIVOTS] = "pivots", [HB_SVM_BY_PSVM] = "psvm", NULL};
+static const char *const designs[] = {
+    [HB_SVM_TUNED] = "tuned", [HB_SVM_CUBLAS] = "cublas", [HB_SVM_PLAIN] = "plain", NULL};
+static const char *const cuda_variants[] = {"cuda", "mpi-cuda", "streaming", "mpi-streaming", NULL};
+
+static const hb_param_spec params[] = {
+    [HB_SVM_C] = {"C", HB_PARAM_REAL, "1", "the cost of a margin violation", 1e-12, 1e12},
+    [HB_SVM_KERNEL] = {"kernel", HB_PARAM_CHOICE, "rbf",
+                       "exp(-gamma |x - y|^2), x.y or (gamma x.y + coef0)^degree", .choices = kinds},
+    [HB_SVM_GAMMA] = {"gamma", HB_PARAM_REAL, NULL,
+                      "the kernel's scale; by default 1 / (columns x the variance of all values)", 1e-100,
+                      1e100},
+    [HB_SVM_DEGREE] = {"degree", HB_PARAM_INTEGER, "3", "of the polynomial kernel", 1, 100},
+    [HB_SVM_COEF0] = {"coef0", HB_PARAM_REAL, "0", "the polynomial kernel's constant", 0, 1e100},
+    [HB_SVM_RANK] = {"rank", HB_PARAM_INTEGER, "1024", "the most columns of the kernel's factor", 1, 32768},
+    [HB_SVM_PREDICT] = {"predict", HB_PARAM_CHOICE, "pivots",
+                        "the function that was trained, or the exact kernel over all rows", .choices = rules},
+    [HB_SVM_ITERS] = {"iters", HB_PARAM_INTEGER, "200", "the most iterations for one class", 1, 1e6},
+    [HB_SVM_DESIGN] = {"design", HB_PARAM_CHOICE, "tuned",
+                       "fused tensor-core kernels, cuBLAS calls, or plain CUDA kernels", .choices = designs,
+                       .variants = cuda_variants},
+    {0},
+};
+
+hb_svm_kernel hb_svm_kernel_of(const hb_problem *problem) {
+    const double *values = problem->params.values;
+    return (hb_svm_kernel){(hb_svm_kind)values[HB_SVM_KERNEL], (int)values[HB_SVM_DEGREE],
+                           values[HB_SVM_GAMMA], values[HB_SVM_COEF0]};
+}
+
+int64_t hb_svm_most_pivots(const hb_problem *problem) {
+    const int64_t most = hb_min((int64_t)problem->params.values[HB_SVM_RANK], problem->train.total);
+    return hb_svm_kernel_of(problem).kind == HB_SVM_LINEAR ? hb_min(most, problem->train.cols) : most;
+}
+
+static double default_gamma(const hb_matrix *rows) {
+    const int64_t count = rows->rows * rows->cols;
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += rows->values[i];
+    }
+    const double mean = sum / (double)count;
+    for (int64_t i = 0; i < count; i++) {
+        squares += (rows->values[i] - mean) * (rows->values[i] - mean);
+    }
+    return squares > 0 ? (double)rows->rows / squares : 1;
+}
+
+static hb_status refuse_overflow(hb_svm_kernel kernel, const hb_matrix *rows, const char *which) {
+    for (int64_t row = 0; kernel.kind == HB_SVM_POLY && row < rows->rows; row++) {
+        double norm = 0;
+        for (int64_t i = row * rows->cols; i < (row + 1) * rows->cols; i++) {
+            norm += (double)rows->values[i] * rows->values[i];
+        }
+        if (!(pow(kernel.gamma * norm + kernel.coef0, kernel.degree) <= largest_kernel_value)) {
+            return HB_FAIL(HB_BAD_INPUT,
+                           "the polynomial kernel exceeds %g on %s row %" PRId64
+                           "; lower gamma or degree, or use --normalize",
+                           largest_kernel_value, which, row + 1);
+        }
+    }
+    return HB_OK;
+}
+
+static hb_status prepare(hb_problem *whole) {
+    if (!whole->train.labels || whole->classes == 0) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "svm needs labels, and the data has none; give --labels or --label-column");
+    }
+    if (whole->classes == 1) {
+        return HB_FAIL(HB_BAD_INPUT, "svm needs two classes or more, and the training rows have one class");
+    }
+    if (isnan(whole->params.values[HB_SVM_GAMMA])) {
+        whole->params.values[HB_SVM_GAMMA] = default_gamma(&whole->train);
+    }
+    HB_TRY(refuse_overflow(hb_svm_kernel_of(whole), &whole->train, "training"));
+    return refuse_overflow(hb_svm_kernel_of(whole), &whole->test, "test");
+}
+
+hb_status hb_svm_model_open(const hb_problem *problem, int64_t pivot_count, hb_answer *answer,
+                            hb_svm_model *model) {
+    *model = (hb_svm_model){.pivot_count = pivot_count};
+    HB_TRY(hb_answer_add_array(answer, "pivots", HB_INT64, pivot_count, 0, &model->pivots));
+    HB_TRY(hb_answer_add_array(answer, "beta", HB_FLOAT64, pivot_count, hb_svm_array_cols(problem),
+                               &model->beta));
+    return hb_answer_add_array(answer, "bias", HB_FLOAT64, hb_svm_machines(problem), 0, &model->bias);
+}
+
+void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
+                        hb_svm_model *model) {
+    model->objective += outcome->objective;
+    model->iterations += outcome->iterations;
+    if (!outcome->converged && !answer->unconverged[0]) {
+        const bool spent = (double)outcome->iterations == problem->params.values[HB_SVM_ITERS];
+        snprintf(answer->unconverged, sizeof answer->unconverged,
+                 "the interior-point solver did not converge: after %" PRId64
+                 " iterations the relative duality gap is %.2g, and %s",
+                 outcome->iterations, outcome->gap,
+                 spent ? "iters allows no more"
+                       : "float64 cannot solve for another step; try a smaller C, or --normalize");
+    }
+}
+
+void hb_svm_model_close(const hb_svm_model *model, hb_answer *answer) {
+    hb_answer_add_figure(answer, "objective", HB_FIGURE_REAL, model->objective);
+    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)model->iterations);
+    hb_answer_add_figure(answer, "converged", HB_FIGURE_BOOLEAN, !answer->unconverged[0]);
+    hb_answer_add_figure(answer, "residual_trace", HB_FIGURE_REAL, model->residual_trace);
+    hb_answer_add_figure(answer, "pivot_count", HB_FIGURE_INTEGER, (double)model->pivot_count);
+}
+
+const hb_algorithm hb_svm = {
+    .name = "svm",
+    .summary = "a support vector machine, by incomplete Cholesky and an interior-point method",
+    .role = HB_CLASSIFIER,
+    .params = params,
+    .dense = true,
+    .prepare = prepare,
+    .run = hb_svm_run,
+    .textbook = hb_svm_textbook,
+    .check = hb_svm_check,
+};

@@ -1,0 +1,204 @@
+/* The interior-point method, one row at a time. With H = diag(y)·G and margins m = Hw + y·b, it seeks
+ *
+ *     w = Hᵀα      yᵀα = 0      m - 1 = λ - ξ      α·λ = (C - α)·ξ = μ → 0
+ *
+ * Eliminating each row's own unknowns from Newton's step leaves Δα = W·(z - Δm), with W = 1 / (λ/α + ξ/(C -
+ * α)), and a system in (Δw, Δb) whose matrix is I + HᵀWH bordered by the bias: Woodbury's identity. Every
+ * sweep has one shape, so that it reads G once: g·Δw for the row, then its own arithmetic, then two weighted
+ * sums of g. */
+#pragma once
+
+#include "algos/svm/svm.h"
+
+#include <math.h>
+
+HB_BEGIN_C
+
+typedef struct {
+    double y, alpha;
+    double slack;        /* C - α, kept apart because that difference cancels */
+    double lower, upper; /* λ and ξ */
+    double margin;
+    double predicted, corrected; /* Δm by Mehrotra's two directions */
+} hb_svm_row;
+
+typedef enum {
+    HB_SWEEP_START,
+    HB_SWEEP_WEIGH,   /* W, for the border; the predictor's right-hand side. Also folds HᵀWH. */
+    HB_SWEEP_PREDICT, /* what `target` and `correction` each add to that right-hand side */
+    HB_SWEEP_CORRECT, /* y·α and y·Δα, which give Hᵀα after a step of any length */
+    HB_SWEEP_ADVANCE, /* takes the step, and measures the new point */
+    HB_SWEEP_KEEP,    /* writes y·α */
+} hb_svm_stage;
+
+/* A sweep folds its two weighted sums of g, then these sums. The first two are the weights'. */
+enum {
+    HB_SUM_BALANCE = 0,   /* advance: yᵀα */
+    HB_SUM_ALPHA = 1,     /* advance */
+    HB_SUM_PRODUCTS = 2,  /* advance: α·λ + (C - α)·ξ. predict: the same of their changes */
+    HB_SUM_HINGE = 3,     /* advance: max(0, 1 - m) */
+    HB_SUM_VIOLATORS = 4, /* advance: y, over the rows with m < 1 */
+    HB_SVM_SUMS
+};
+
+/* It also folds the largest of these, which are reciprocals so that 0 stands for "no limit". */
+enum {
+    HB_PEAK_STEP = 0,  /* predict and correct: 1 / the longest feasible step */
+    HB_PEAK_ABOVE = 0, /* advance: 1 / how far b can rise before a row's margin crosses 1 */
+    HB_PEAK_BELOW = 1, /* likewise, fall */
+    HB_SVM_PEAKS
+};
+
+extern const hb_merge hb_svm_merge_peaks;
+
+typedef struct {
+    double sums[HB_SVM_SUMS], peaks[HB_SVM_PEAKS];
+} hb_svm_terms;
+
+typedef struct {
+    hb_svm_stage stage;
+    hb_svm_design design;
+    int64_t rank;            /* the columns of G that this sweep reads */
+    const double *direction; /* (Δw, Δb) where the sweep needs it, else NULL */
+    int32_t positive_class;
+    double c, damping;
+    double target;     /* the corrector's μ */
+    double correction; /* the weight of its second-order term */
+    double step;
+} hb_svm_sweep;
+
+enum { HB_SWEEP_STATE, HB_SWEEP_FACTOR, HB_SWEEP_LABELS, HB_SWEEP_DUALS };
+enum { HB_SWEEP_SUMS, HB_SWEEP_PEAKS, HB_SWEEP_MATRIX };
+
+/* The Newton matrix is column-major, of order rank + 1, and lives in its lower triangle. */
+typedef struct {
+    int64_t rank;
+    const double *sums; /* of HB_SWEEP_WEIGH */
+    double *matrix;
+} hb_svm_border;
+
+/* Turns one column of HᵀWH into the Newton matrix's. The diagonal grows by its own rounding error, so that
+ * the matrix stays positive definite. */
+HB_INLINE void hb_svm_border_column(const hb_svm_border *border, int64_t column) {
+    const int64_t rank = border->rank;
+    double *values = border->matrix + column * (rank + 1);
+    values[rank] = border->sums[column < rank ? column : 2 * rank];
+    values[column] = values[column] * (1 + 1e-14) + (column < rank);
+}
+
+typedef struct {
+    double weight, per_alpha, per_slack;
+} hb_svm_barrier;
+
+typedef struct {
+    double alpha, lower, upper;
+} hb_svm_change;
+
+HB_INLINE hb_svm_barrier hb_svm_barrier_at(const hb_svm_sweep *sweep, const hb_svm_row *row) {
+    hb_svm_barrier barrier;
+    barrier.per_alpha = 1 / row->alpha;
+    barrier.per_slack = 1 / row->slack;
+    barrier.weight = 1 / (row->lower * barrier.per_alpha + row->upper * barrier.per_slack + sweep->damping);
+    return barrier;
+}
+
+/* The change that aims α·λ and (C - α)·ξ at these two values, given Δm. */
+HB_INLINE hb_svm_change hb_svm_aim(const hb_svm_row *row, hb_svm_barrier barrier, double at_lower,
+                                   double at_upper, double margin_change) {
+    const double lower = at_lower * barrier.per_alpha, upper = at_upper * barrier.per_slack;
+    hb_svm_change change;
+    change.alpha = barrier.weight * (1 - row->margin + lower - upper - margin_change);
+    change.lower = lower - row->lower * (1 + change.alpha * barrier.per_alpha);
+    change.upper = upper - row->upper * (1 - change.alpha * barrier.per_slack);
+    return change;
+}
+
+HB_INLINE hb_svm_change hb_svm_corrected(const hb_svm_sweep *sweep, const hb_svm_row *row,
+                                         hb_svm_barrier barrier) {
+    const hb_svm_change guess = hb_svm_aim(row, barrier, 0, 0, row->predicted);
+    return hb_svm_aim(row, barrier, sweep->target - sweep->correction * guess.alpha * guess.lower,
+                      sweep->target + sweep->correction * guess.alpha * guess.upper, row->corrected);
+}
+
+HB_INLINE double hb_svm_step_peak(const hb_svm_row *row, hb_svm_barrier barrier, hb_svm_change change) {
+    return fmax(fmax(-change.alpha * barrier.per_alpha, change.alpha * barrier.per_slack),
+                fmax(-change.lower / row->lower, -change.upper / row->upper));
+}
+
+HB_INLINE void hb_svm_advance(const hb_svm_sweep *sweep, hb_svm_row *row, hb_svm_change change,
+                              hb_svm_terms *terms) {
+    row->alpha += sweep->step * change.alpha;
+    row->slack -= sweep->step * change.alpha;
+    row->lower += sweep->step * change.lower;
+    row->upper += sweep->step * change.upper;
+    row->margin += sweep->step * row->corrected;
+    const bool violates = row->margin < 1, above = violates == (row->y > 0);
+    const double nearness = 1 / fmax(fabs(1 - row->margin), 1e-300);
+    terms->sums[HB_SUM_BALANCE] = row->y * row->alpha;
+    terms->sums[HB_SUM_ALPHA] = row->alpha;
+    terms->sums[HB_SUM_PRODUCTS] = row->alpha * row->lower + row->slack * row->upper;
+    terms->sums[HB_SUM_HINGE] = violates ? 1 - row->margin : 0;
+    terms->sums[HB_SUM_VIOLATORS] = violates ? row->y : 0;
+    terms->peaks[HB_PEAK_ABOVE] = above ? nearness : 0;
+    terms->peaks[HB_PEAK_BELOW] = above ? 0 : nearness;
+}
+
+/* A row's part in any sweep from weigh to advance. `product` is g·Δw + Δb. */
+HB_INLINE hb_svm_terms hb_svm_visit(const hb_svm_sweep *sweep, hb_svm_row *row, double product) {
+    const hb_svm_barrier barrier = hb_svm_barrier_at(sweep, row);
+    hb_svm_terms terms = {{0}, {0}};
+    if (sweep->stage == HB_SWEEP_WEIGH) {
+        terms.sums[0] = barrier.weight;
+        terms.sums[1] = row->y * (row->alpha + barrier.weight * (1 - row->margin));
+    } else if (sweep->stage == HB_SWEEP_PREDICT) {
+        row->predicted = row->y * product;
+        const hb_svm_change change = hb_svm_aim(row, barrier, 0, 0, row->predicted);
+        terms.sums[0] = row->y * barrier.weight * (barrier.per_alpha - barrier.per_slack);
+        terms.sums[1] = -row->y * barrier.weight * change.alpha *
+                        (change.lower * barrier.per_alpha + change.upper * barrier.per_slack);
+        terms.sums[HB_SUM_PRODUCTS] = change.alpha * (change.lower - change.upper);
+        terms.peaks[HB_PEAK_STEP] = hb_svm_step_peak(row, barrier, change);
+    } else if (sweep->stage == HB_SWEEP_CORRECT) {
+        row->corrected = row->y * product;
+        const hb_svm_change change = hb_svm_corrected(sweep, row, barrier);
+        terms.sums[0] = row->y * row->alpha;
+        terms.sums[1] = row->y * change.alpha;
+        terms.peaks[HB_PEAK_STEP] = hb_svm_step_peak(row, barrier, change);
+    } else {
+        hb_svm_advance(sweep, row, hb_svm_corrected(sweep, row, barrier), &terms);
+    }
+    return terms;
+}
+
+HB_INLINE void hb_svm_add_terms(hb_svm_terms *total, const hb_svm_terms *terms) {
+    for (int i = 0; i < HB_SVM_SUMS; i++) {
+        total->sums[i] += terms->sums[i];
+    }
+    for (int i = 0; i < HB_SVM_PEAKS; i++) {
+        total->peaks[i] = fmax(total->peaks[i], terms->peaks[i]);
+    }
+}
+
+/* A row's part in start or keep, which fold nothing. */
+HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, const hb_tile *tile, int64_t r) {
+    hb_svm_row *row = (hb_svm_row *)tile->views[HB_SWEEP_STATE].data + r;
+    if (sweep->stage == HB_SWEEP_START) {
+        const int32_t label = ((const int32_t *)tile->views[HB_SWEEP_LABELS].data)[r];
+        const hb_svm_row start = {
+            label == sweep->positive_class ? 1.0 : -1.0, sweep->c / 2, sweep->c / 2, 1, 1, 0, 0, 0};
+        *row = start;
+    } else {
+        const hb_view *duals = &tile->views[HB_SWEEP_DUALS];
+        ((double *)duals->data)[r * duals->stride] = row->y * fmin(row->alpha, sweep->c);
+    }
+}
+
+void hb_svm_sweep_on_host(const hb_tile *tile, const void *arguments);
+void hb_svm_start_or_keep_on_host(const hb_tile *tile, const void *arguments);
+void hb_svm_border_on_host(const hb_tile *tile, const void *arguments);
+
+hb_status hb_svm_sweep_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_svm_start_or_keep_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_svm_border_on_cuda(const hb_tile *tile, const void *arguments);
+
+HB_END_C

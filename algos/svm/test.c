@@ -1,0 +1,341 @@
+#include "algos/conformance.h"
+#include "algos/svm/test_libsvm.h"
+
+#include <stdio.h>
+
+static hb_problem problem_of(const char *data, const char *params) {
+    return hb_test_dataset(&hb_svm, data, params);
+}
+
+static void *array_of(const hb_answer *answer, const char *name) {
+    for (int i = 0; i < answer->array_count; i++) {
+        if (strcmp(answer->arrays[i].name, name) == 0) {
+            return answer->arrays[i].data;
+        }
+    }
+    HB_REQUIRE(false, "the answer has no %s", name);
+}
+
+static double accuracy_of(const hb_problem *whole, const hb_answer *answer) {
+    const hb_matrix *queries = hb_problem_queries(whole);
+    const int32_t *labels = array_of(answer, "labels");
+    int64_t right = 0;
+    for (int64_t q = 0; q < queries->rows; q++) {
+        right += labels[q] == queries->labels[q];
+    }
+    return (double)right / (double)queries->rows;
+}
+
+/* The rows of two classes, as classes 0 and 1. */
+static hb_matrix pair_of(hb_matrix all, int first, int second) {
+    float *values;
+    int32_t *labels;
+    int64_t rows = 0;
+    assert_ok(HB_NEW(hb_test_arena(), values, all.rows * all.cols));
+    assert_ok(HB_NEW(hb_test_arena(), labels, all.rows));
+    for (int64_t r = 0; r < all.rows; r++) {
+        if (all.labels[r] == first || all.labels[r] == second) {
+            memcpy(values + rows * all.cols, all.values + r * all.cols, (size_t)all.cols * sizeof *values);
+            labels[rows++] = all.labels[r] == second;
+        }
+    }
+    return hb_matrix_of(values, labels, rows, all.cols);
+}
+
+static hb_problem two_classes_of(const char *data, int first, int second, const char *params) {
+    hb_problem problem = problem_of(data, params);
+    problem.train = pair_of(problem.train, first, second);
+    problem.test = problem.test.rows ? pair_of(problem.test, first, second) : problem.test;
+    problem.classes = 2;
+    return problem;
+}
+
+/* LIBSVM keeps its kernel in float32, which moves its answer in proportion to C. */
+static void expect_libsvm(const hb_problem *whole, const hb_answer *answer, void *context) {
+    const hb_libsvm_answer *theirs = context;
+    const double *decisions = array_of(answer, "decision");
+    const double tolerance = 1e-4 + 2e-6 * whole->params.values[HB_SVM_C];
+    assert_near(hb_answer_figure(answer, "objective"), theirs->objective, 1e-6 * fabs(theirs->objective));
+    for (int64_t q = 0; q < hb_problem_queries(whole)->rows; q++) {
+        assert_near(decisions[q], theirs->decisions[q], tolerance * (1 + fabs(decisions[q])));
+    }
+}
+
+static void conform_to_libsvm(hb_problem problem) {
+    assert_ok(hb_svm.prepare(&problem));
+    hb_libsvm_answer theirs = hb_ask_libsvm(&problem);
+    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_libsvm, .context = &theirs});
+}
+
+static void full_rank_is_libsvm_at_every_c(void **state) {
+    (void)state;
+    const char *const kernels[] = {"kernel=rbf", "kernel=linear", "kernel=poly coef0=1 degree=2"};
+    for (int power = -2; power <= 3; power++) {
+        char params[64];
+        for (size_t k = 0; k < HB_COUNT(kernels); k++) {
+            snprintf(params, sizeof params, "C=1e%d %s", power, kernels[k]);
+            conform_to_libsvm(problem_of("blobs:rows=90,cols=5,classes=2,spread=0.5,test=40", params));
+        }
+        /* Equal classes: at small C no row lies on the margin, and the bias is not unique. */
+        snprintf(params, sizeof params, "C=1e%d predict=%s", power, power % 2 ? "psvm" : "pivots");
+        conform_to_libsvm(two_classes_of("iris", 1, 2, params));
+    }
+}
+
+static void repeated_rows_and_one_sorted_column(void **state) {
+    (void)state;
+    enum { ROWS = 300 };
+    static float values[ROWS];
+    static int32_t labels[ROWS];
+    for (int r = 0; r < ROWS; r++) {
+        values[r] = (float)r / 10;
+        labels[r] = r / 70 % 2 != (r % 11 == 0);
+    }
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS, 1), 2, "C=10"));
+    for (int r = 0; r < ROWS; r++) {
+        values[r] = (float)(r % 14 * (r % 14) % 17);
+        labels[r] = (r / 2 % 7 < 3) != (r % 13 == 0);
+    }
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS / 2, 2), 2, "C=10"));
+}
+
+static void expect_accuracy(const hb_problem *whole, const hb_answer *answer, void *context) {
+    const double *range = context, accuracy = accuracy_of(whole, answer);
+    HB_REQUIRE(accuracy >= range[0] && accuracy <= range[1], "the accuracy is %.4f", accuracy);
+}
+
+static void a_huge_c_has_libsvms_accuracy(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("blobs:rows=150,cols=4,classes=2,spread=0.5,test=200", "C=1e5");
+    assert_ok(hb_svm.prepare(&problem));
+    const hb_libsvm_answer theirs = hb_ask_libsvm(&problem);
+    int right = 0;
+    for (int q = 0; q < 200; q++) {
+        right += (theirs.decisions[q] > 0) == problem.test.labels[q];
+    }
+    double range[] = {right / 200.0, right / 200.0};
+    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_accuracy, .context = range});
+}
+
+/* The context is the first answer seen, which starts empty. */
+static void expect_the_same_model(const hb_problem *whole, const hb_answer *answer, void *context) {
+    hb_answer *first = context;
+    *first = first->array_count ? *first : *answer;
+    const double count = hb_answer_figure(first, "pivot_count");
+    assert_near(hb_answer_figure(answer, "pivot_count"), count, 0);
+    assert_memory_equal(array_of(answer, "pivots"), array_of(first, "pivots"),
+                        (size_t)count * sizeof(int64_t));
+    const double *ours = array_of(answer, "decision"), *theirs = array_of(first, "decision");
+    for (int64_t i = 0; i < hb_problem_queries(whole)->rows * hb_svm_machines(whole); i++) {
+        assert_near(ours[i], theirs[i], 1e-4 * (1 + fabs(theirs[i])));
+    }
+}
+
+/* Designs differ on a GPU alone. */
+static void conform_in_every_design(hb_problem problem, hb_trial trial) {
+    hb_exec_options setups[HB_MAX_SETUPS];
+    const bool gpu = hb_test_setups(false, setups) && !setups[0].sim;
+    hb_answer first = {0};
+    trial.expect = expect_the_same_model;
+    trial.context = &first;
+    for (int design = HB_SVM_TUNED; design <= (gpu ? HB_SVM_PLAIN : HB_SVM_TUNED); design++) {
+        problem.params.values[HB_SVM_DESIGN] = design;
+        hb_conform(&hb_svm, problem, trial);
+    }
+}
+
+static void conform(const char *data, const char *params) {
+    conform_in_every_design(problem_of(data, params), (hb_trial){0});
+}
+
+static void every_variant_takes_the_same_pivots(void **state) {
+    (void)state;
+    conform("blobs:rows=703,cols=9,classes=2,spread=0.4,test=50", "rank=139");
+    conform("blobs:rows=400,cols=30,classes=2", "rank=33 gamma=10"); /* every residual stays 1 */
+    conform("blobs:rows=400,cols=2,classes=2", "rank=40 C=100");     /* the candidates are neighbours */
+    conform("blobs:rows=400,cols=3,classes=2", "rank=1");
+}
+
+static void several_classes_share_one_factor(void **state) {
+    (void)state;
+    conform("iris", "rank=30");
+    conform("iris", "kernel=linear");
+    conform("blobs:rows=300,cols=6,classes=4,test=41", "kernel=poly rank=25 predict=psvm");
+    double range[] = {0.96, 1};
+    hb_conform(&hb_svm, problem_of("iris", "C=10 rank=20"),
+               (hb_trial){.expect = expect_accuracy, .context = range});
+}
+
+static void fewer_rows_than_ranks_and_nothing_to_factor(void **state) {
+    (void)state;
+    static const float rows[] = {1, 2, 3, 5}, zeros[6] = {0};
+    static const int32_t labels[] = {0, 1, 1};
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(rows, labels, 2, 2), 2, "predict=psvm"));
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, "kernel=linear"));
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, ""));
+}
+
+static void rows_far_from_the_origin(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("blobs:rows=200,cols=6,classes=2", "rank=50 gamma=0.1");
+    for (int i = 0; i < 200 * 6; i++) {
+        ((float *)problem.train.values)[i] += 1e6f;
+    }
+    conform_in_every_design(problem, (hb_trial){0});
+}
+
+static void expect_finite(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    const double *decisions = array_of(answer, "decision");
+    for (int64_t i = 0; i < whole->train.rows * hb_svm_machines(whole); i++) {
+        assert_true(isfinite(decisions[i]));
+    }
+    assert_true(isfinite(hb_answer_figure(answer, "objective")));
+    assert_near(hb_answer_figure(answer, "converged"), !answer->unconverged[0], 0);
+}
+
+static void enormous_kernels_end_with_finite_answers(void **state) {
+    (void)state;
+    static const float rows[] = {1, 80000, 3, 80000};
+    static const int32_t labels[] = {0, 1};
+    const hb_trial trial = {.expect = expect_finite, .may_not_converge = true};
+    const hb_matrix pair = hb_matrix_of(rows, labels, 2, 2);
+    hb_conform(&hb_svm, hb_test_problem(&hb_svm, pair, 2, "kernel=poly degree=2"), trial);
+    hb_conform(&hb_svm, hb_test_problem(&hb_svm, pair, 2, "kernel=poly degree=2 gamma=0.5"), trial);
+    hb_conform(&hb_svm, problem_of("iris", "kernel=poly degree=7 gamma=4000"), trial);
+}
+
+static void expect_to_give_up(const hb_problem *whole, const hb_answer *answer, void *context) {
+    expect_finite(whole, answer, context);
+    HB_REQUIRE(strstr(answer->unconverged, "did not converge: after 2 iterations"), "%s",
+               answer->unconverged);
+}
+
+static void a_solver_that_stops_early_says_so(void **state) {
+    (void)state;
+    hb_conform(&hb_svm, problem_of("iris", "iters=2 rank=10"),
+               (hb_trial){.expect = expect_to_give_up, .may_not_converge = true});
+}
+
+static void streams_a_factor_four_times_its_cap(void **state) {
+    (void)state;
+    conform_in_every_design(problem_of("blobs:rows=4096,cols=5,classes=2,test=300", "rank=32 predict=psvm"),
+                            (hb_trial){.device_memory = 4096 * 32 * sizeof(double) / 4});
+}
+
+static void a_rank_holds_only_its_share_of_the_factor(void **state) {
+    (void)state;
+    enum { ROWS = 6000, RANK = 32, FACTOR_BYTES = ROWS * RANK * sizeof(double) };
+    hb_problem whole = problem_of("blobs:rows=6000,cols=2,classes=2", "rank=32 iters=1");
+    assert_ok(hb_svm.prepare(&whole));
+    hb_exec_options setups[HB_MAX_SETUPS];
+    for (int i = 0, count = hb_test_setups(false, setups); i < count; i++) {
+        const hb_comm *comm = &setups[i].comm;
+        hb_problem shard = whole;
+        shard.train = hb_matrix_shard(whole.train, comm->rank, comm->ranks);
+        shard.test = hb_matrix_shard(whole.test, comm->rank, comm->ranks);
+        hb_exec *exec;
+        hb_answer answer;
+        hb_timing timing;
+        setups[i].tile_rows = 64;
+        assert_ok(hb_exec_open(&setups[i], &exec));
+        assert_ok(hb_algorithm_run(&hb_svm, exec, &shard, hb_test_arena(), &answer, &timing));
+        hb_exec_close(exec);
+        const hb_variant *variant = setups[i].variant;
+        if (variant->device == HB_DEVICE_HOST ||
+            variant->feed == HB_FEED_RING) { /* the factor is on the host */
+            const int64_t share = FACTOR_BYTES / comm->ranks;
+            assert_in_range(timing.peak_host_bytes, share, share * 3 / 2 + (400 << 10));
+        }
+    }
+}
+
+static void impossible_problems_are_refused(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("iris", "kernel=poly degree=50 gamma=100");
+    assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "polynomial kernel exceeds");
+    problem.classes = 1;
+    assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "one class");
+    problem.classes = 0;
+    problem.train.labels = NULL;
+    assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "needs labels");
+    const char *const bad[][2] = {{"C", "0"},    {"gamma", "-1"}, {"degree", "0"},
+                                  {"rank", "0"}, {"coef0", "-1"}, {"kernel", "sigmoid"}};
+    for (size_t i = 0; i < HB_COUNT(bad); i++) {
+        assert_fails(hb_params_parse(&problem.params, bad[i][0], bad[i][1]), HB_BAD_INPUT, bad[i][0]);
+    }
+}
+
+static void reject_with(const hb_problem *problem, const hb_answer *answer, double *place, double value,
+                        const char *words) {
+    const double right = *place;
+    *place = value;
+    hb_assert_rejected(&hb_svm, problem, answer, words);
+    *place = right;
+}
+
+static void the_check_rejects_spoiled_answers(void **state) {
+    (void)state;
+    hb_problem problem = two_classes_of("iris", 1, 2, "rank=8");
+    hb_answer answer = hb_test_textbook(&hb_svm, &problem);
+    double *decision = array_of(&answer, "decision"), *duals = array_of(&answer, "duals");
+    double *beta = array_of(&answer, "beta"), *bias = array_of(&answer, "bias");
+    reject_with(&problem, &answer, &decision[7], decision[7] * 1.000001, "1 of 100 checked rows");
+    reject_with(&problem, &answer, &decision[7], -decision[7], "row 7's label");
+    reject_with(&problem, &answer, &duals[0], -1.5, "outside");
+    reject_with(&problem, &answer, &duals[0], duals[0] < -0.5 ? -0.1 : -0.9, "duals sum to");
+    reject_with(&problem, &answer, &beta[3], beta[3] + 0.01, "duality gap");
+    reject_with(&problem, &answer, bias, NAN, "duality gap");
+    reject_with(&problem, &answer, &answer.figures[0].value, answer.figures[0].value * 1.00001, "objective");
+    reject_with(&problem, &answer, &answer.figures[3].value, 0, "residual_trace");
+    reject_with(&problem, &answer, &problem.params.values[HB_SVM_RANK], 9, "stops at 8 pivots");
+    reject_with(&problem, &answer, &problem.params.values[HB_SVM_RANK], 7, "more than the rank");
+    reject_with(&problem, &answer, &problem.params.values[HB_SVM_PREDICT], HB_SVM_BY_PSVM, "not the model's");
+    *(int64_t *)array_of(&answer, "pivots") = 100;
+    hb_assert_rejected(&hb_svm, &problem, &answer, "no training row");
+    hb_assert_rejected(&hb_svm, &problem, &(hb_answer){0}, "missing");
+
+    problem.params.values[HB_SVM_ITERS] = 5;
+    answer = hb_test_textbook(&hb_svm, &problem);
+    hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
+}
+
+static void large_several_blocks_and_tiles(void **state) {
+    (void)state;
+    conform_in_every_design(problem_of("blobs:rows=5001,cols=20,classes=2,spread=0.3", "rank=301"),
+                            (hb_trial){.large = true});
+}
+
+/* LIBSVM reaches 0.867 with the whole kernel. */
+static void slow_fashion_mnist_shirts(void **state) {
+    (void)state;
+    double range[] = {0.855, 1};
+    hb_conform(&hb_svm, two_classes_of("fashion-mnist", 0, 6, ""),
+               (hb_trial){.expect = expect_accuracy, .context = range, .large = true});
+}
+
+static void slow_a_rank_beyond_the_fused_kernels(void **state) {
+    (void)state;
+    conform_in_every_design(problem_of("blobs:rows=2500,cols=20,classes=2,spread=0.3", "rank=2100"),
+                            (hb_trial){.large = true});
+}
+
+static void slow_more_values_than_32_bits_count(void **state) {
+    (void)state;
+    hb_conform(&hb_svm, problem_of("blobs:rows=17e6,cols=128,classes=2,spread=0.1", "kernel=linear C=0.001"),
+               (hb_trial){.large = true});
+}
+
+HB_CONFORMANCE_MAIN(
+    cmocka_unit_test(full_rank_is_libsvm_at_every_c), cmocka_unit_test(repeated_rows_and_one_sorted_column),
+    cmocka_unit_test(a_huge_c_has_libsvms_accuracy), cmocka_unit_test(every_variant_takes_the_same_pivots),
+    cmocka_unit_test(several_classes_share_one_factor),
+    cmocka_unit_test(fewer_rows_than_ranks_and_nothing_to_factor), cmocka_unit_test(rows_far_from_the_origin),
+    cmocka_unit_test(enormous_kernels_end_with_finite_answers),
+    cmocka_unit_test(a_solver_that_stops_early_says_so),
+    cmocka_unit_test(streams_a_factor_four_times_its_cap),
+    cmocka_unit_test(a_rank_holds_only_its_share_of_the_factor),
+    cmocka_unit_test(impossible_problems_are_refused), cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(large_several_blocks_and_tiles), cmocka_unit_test(slow_fashion_mnist_shirts),
+    cmocka_unit_test(slow_a_rank_beyond_the_fused_kernels),
+    cmocka_unit_test(slow_more_values_than_32_bits_count))

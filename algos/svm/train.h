@@ -1,0 +1,34 @@
+/* The three steps of a run: factor, solve, predict. */
+#pragma once
+
+#include "algos/svm/columns.h"
+#include "variants/exec.h"
+
+/* K ≈ GGᵀ. */
+typedef struct {
+    hb_rows *rows; /* G, row-major, in the first `rank` of its columns */
+    int64_t rank, capacity;
+    double kernel_trace, residual_trace;
+    /* In host memory, on every rank: */
+    int64_t *pivots;
+    float *points;    /* the pivots' features */
+    double *triangle; /* L, the pivots' rows of G: row-major, `capacity` apart */
+} hb_svm_factor;
+
+hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor);
+
+/* Trains every machine. `duals`, rows × machines, gets y·α. */
+hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_factor *factor, hb_rows *labels,
+                       hb_rows *duals, hb_answer *answer, hb_svm_model *model);
+
+static inline hb_svm_references hb_svm_references_of(const hb_problem *problem, const float *points,
+                                                     int64_t count) {
+    return (hb_svm_references){hb_svm_kernel_of(problem),
+                               (hb_svm_design)problem->params.values[HB_SVM_DESIGN], points, count,
+                               problem->train.cols};
+}
+
+/* Rows in a tile whose scratch is a float64 copy of it: on CUDA, about 256 MiB's worth. */
+static inline int64_t hb_svm_copied_rows(const hb_exec *exec, int64_t bytes_per_row) {
+    return hb_on_cuda(exec) ? hb_round_up((256 << 20) / bytes_per_row + 1, 128) : HB_HOST_TILE_ROWS;
+}
