@@ -9,12 +9,14 @@
 #include <string.h>
 
 enum { RESIDUAL_ROWS = 1000 };
-static const double tolerance = 1e-6;
-static const double rounding = 1e-15; /* of a sum, against the sizes of its terms */
-static const double explained = 1e-9; /* a residual that counts as none, as a share of K(x, x) */
+static const double tolerance = 1e-7;
+static const double rounding = 1e-15;  /* of a sum, against the sizes of its terms */
+static const double most_doubt = 1e-3; /* the most of a gap that is put down to rounding */
+static const double explained = 1e-9;  /* a residual that counts as none, as a share of K(x, x) */
 
 typedef struct {
     double hinge, alphas, balance;
+    double lengths; /* √K(x, x), over the rows that may add to the hinge loss */
 } machine_sums;
 
 typedef struct {
@@ -85,9 +87,8 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
             const double y = seen->whole->train.labels[row] == hb_svm_positive_class(seen->whole, m) ? 1 : -1;
             const double dual = seen->duals[row * seen->machines + m];
             const double f = hb_svm_inspect_dot(own->values, work->beta + m * work->count, work->count);
-            /* C magnifies a margin's rounding error, so that much of a violation is not held against it. */
-            const double doubt = fmin(rounding * length * work->sizes[m], tolerance);
-            const double violation = 1 - y * (f + seen->bias[m]) - doubt;
+            const double violation = 1 - y * (f + seen->bias[m]);
+            own->sums[m].lengths += violation > -most_doubt ? length : 0;
             own->sums[m].hinge += violation < 0 ? 0 : violation;
             own->sums[m].alphas += y * dual;
             own->sums[m].balance += dual;
@@ -122,6 +123,7 @@ static void merge_shares(const audit *work) {
         all->unexplained += own->unexplained;
         for (int64_t m = 0; m < work->seen->machines; m++) {
             all->sums[m].hinge += own->sums[m].hinge;
+            all->sums[m].lengths += own->sums[m].lengths;
             all->sums[m].alphas += own->sums[m].alphas;
             all->sums[m].balance += own->sums[m].balance;
         }
@@ -145,32 +147,40 @@ static void judge_factor(const audit *work, double residual_trace, hb_verdict *v
     }
 }
 
+/* Returns the dual objective, and adds to `doubt` how far rounding errors can have moved it. Nearly dependent
+ * pivots make β's terms cancel, and C magnifies the error in each margin. */
+static double judge_machine(const audit *work, int64_t m, double *doubt, hb_verdict *verdict) {
+    const machine_sums *sums = &work->shares->sums[m];
+    const double c = work->seen->whole->params.values[HB_SVM_C], size = work->sizes[m];
+    const double primal = work->norms[m] / 2 + c * sums->hinge;
+    const double dual =
+        sums->alphas - solve_forwards(work, work->shares->products + m * work->count, work->count) / 2;
+    const double own_doubt = fmin(rounding * size * (size + c * sums->lengths), most_doubt * fabs(dual));
+    const double gap = fabs(primal - dual) / fmax(fabs(primal), fabs(dual));
+    if (!(fabs(sums->balance) <= tolerance * sums->alphas)) {
+        hb_verdict_reject(verdict, "the duals sum to %.3g, not to 0", sums->balance);
+    }
+    if (!(gap <= tolerance + own_doubt / fabs(dual))) {
+        hb_verdict_reject(verdict, "the relative duality gap is %.3g", gap);
+    }
+    verdict->error = m > 0 && gap <= verdict->error ? verdict->error : gap;
+    *doubt += own_doubt;
+    return dual;
+}
+
 static void judge_machines(const audit *work, double objective, hb_verdict *verdict) {
-    const share *all = work->shares;
-    double total = 0;
-    if (all->infeasible) {
-        hb_verdict_reject(verdict, "%" PRId64 " of the duals lie outside 0 <= alpha <= C", all->infeasible);
+    if (work->shares->infeasible) {
+        hb_verdict_reject(verdict, "%" PRId64 " of the duals lie outside 0 <= alpha <= C",
+                          work->shares->infeasible);
     }
-    verdict->error = 0;
+    double total = 0, doubt = 0;
     for (int64_t m = 0; m < work->seen->machines; m++) {
-        const machine_sums *sums = &all->sums[m];
-        const double primal = work->norms[m] / 2 + work->seen->whole->params.values[HB_SVM_C] * sums->hinge;
-        const double dual =
-            sums->alphas - solve_forwards(work, all->products + m * work->count, work->count) / 2;
-        const double gap = fabs(primal - dual) / fmax(fabs(primal), fabs(dual));
-        if (!(fabs(sums->balance) <= tolerance * sums->alphas)) {
-            hb_verdict_reject(verdict, "the duals sum to %.3g, not to 0", sums->balance);
-        }
-        if (!(gap <= tolerance)) {
-            hb_verdict_reject(verdict, "the relative duality gap is %.3g", gap);
-        }
-        verdict->error = gap <= verdict->error ? verdict->error : gap;
-        total -= dual;
+        total -= judge_machine(work, m, &doubt, verdict);
     }
-    if (!(fabs(objective - total) <= tolerance * fabs(total))) {
+    verdict->signature = (hb_signature){.value = objective, .tolerance = tolerance + doubt / fabs(total)};
+    if (!(fabs(objective - total) <= verdict->signature.tolerance * fabs(total))) {
         hb_verdict_reject(verdict, "the objective is given as %.10g, but is %.10g", objective, total);
     }
-    verdict->signature = (hb_signature){.value = objective, .tolerance = tolerance};
 }
 
 static hb_status open_audit(audit *work) {

@@ -16,7 +16,7 @@ typedef struct {
     hb_exec *exec;
     const hb_problem *shard;
     hb_svm_factor *factor;
-    hb_rows *points, *residuals;
+    hb_rows *points;
     survey found, *device_found;
     float *device_points;
     double *device_known, *device_inverse;
@@ -47,7 +47,8 @@ static hb_status open_factoring(factoring *work) {
     const int64_t capacity = work->factor->capacity, block = hb_min(capacity, HB_SVM_CANDIDATES);
     const hb_svm_references all = hb_svm_references_of(work->shard, NULL, hb_min(total, HB_SVM_CANDIDATES));
     const hb_pass sizes = hb_svm_comparing_pass(NULL, &all);
-    HB_TRY(hb_rows_create(exec, (hb_shape){total, 1, sizeof(hb_svm_residual), false}, &work->residuals));
+    HB_TRY(
+        hb_rows_create(exec, (hb_shape){total, 1, sizeof(hb_svm_residual), false}, &work->factor->residuals));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_found, 1));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_points, block * cols));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_known, block * capacity));
@@ -65,7 +66,6 @@ static void close_factoring(const factoring *work) {
     for (size_t i = 0; i < HB_COUNT(memory); i++) {
         hb_free(work->exec, memory[i]);
     }
-    hb_rows_free(work->exec, work->residuals);
 }
 
 /* Adds the columns of the pivots just taken, and finds the next candidates. */
@@ -82,7 +82,7 @@ static hb_status extend(factoring *work) {
     pass.tile_rows = hb_svm_copied_rows(work->exec, pass.scratch_bytes_per_row);
     pass.operands[HB_EXTEND_POINTS] = (hb_operand){.rows = work->points, .access = HB_READ};
     pass.operands[HB_EXTEND_RESIDUALS] =
-        (hb_operand){work->residuals, .access = taken ? HB_UPDATE : HB_WRITE};
+        (hb_operand){work->factor->residuals, .access = taken ? HB_UPDATE : HB_WRITE};
     pass.operands[HB_EXTEND_KNOWN] = (hb_operand){done ? factor->rows : NULL, HB_READ, 0, done};
     pass.operands[HB_EXTEND_FRESH] = (hb_operand){taken ? factor->rows : NULL, HB_WRITE, done, taken};
     pass.folds[HB_EXTEND_LEADERS] = (hb_fold){&hb_svm_merge_leaders, &work->device_found->leaders, 1};
@@ -107,8 +107,8 @@ static hb_status fetch_candidates(factoring *work) {
     }
     HB_TRY(hb_rows_fetch(work->exec, (hb_operand){.rows = work->points}, work->indices, work->count,
                          work->features));
-    return hb_rows_fetch(work->exec, (hb_operand){.rows = work->residuals}, work->indices, work->count,
-                         work->entries);
+    return hb_rows_fetch(work->exec, (hb_operand){.rows = work->factor->residuals}, work->indices,
+                         work->count, work->entries);
 }
 
 /* K - GGᵀ among the candidates. */
@@ -193,7 +193,7 @@ hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *poin
     HB_TRY(open_factor(exec, shard, factor));
     HB_TRY(open_factoring(&work));
     HB_TRY(extend(&work));
-    factor->kernel_trace = work.found.trace;
+
     while (factor->rank < factor->capacity && work.found.leaders.keys[0]) {
         HB_TRY(fetch_candidates(&work));
         choose_pivots(&work);

@@ -135,9 +135,8 @@ static void aim_corrector(solver *work) {
     const double step = 1 / fmax(work->terms.peaks[HB_PEAK_STEP], 1);
     const double left = 1 - step + step * step * work->terms.sums[HB_SUM_PRODUCTS] / work->products;
     work->sweep.target = pow(fmin(fmax(left, 0), 1), 3) * work->products / (2 * work->rows);
-    work->sweep.correction = 1;
     add_to_right(work, 0, work->sweep.target);
-    add_to_right(work, 1, work->sweep.correction);
+    add_to_right(work, 1, 1);
 }
 
 /* Takes the step, and measures the duality gap between the new w and the new α. */
@@ -199,6 +198,8 @@ static hb_status visit_rows(const solver *work, hb_svm_stage stage, hb_operand o
     hb_pass pass = {.kernel = &start_or_keep, HB_ARGUMENTS(arguments)};
     pass.operands[HB_SWEEP_STATE] = (hb_operand){work->state, .access = starts ? HB_WRITE : HB_READ};
     pass.operands[starts ? HB_SWEEP_LABELS : HB_SWEEP_DUALS] = other;
+    pass.operands[HB_SWEEP_RESIDUALS] =
+        (hb_operand){starts ? work->factor->residuals : NULL, .access = HB_READ};
     hb_phase(work->exec, "newton-step");
     return hb_run(work->exec, &pass);
 }
@@ -208,9 +209,7 @@ hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_fact
     const double *values = shard->params.values, rows = (double)shard->train.total;
     const int machines = hb_svm_machines(shard), rank = (int)factor->rank;
     solver work = {exec, factor, rank, rows,
-                   .sweep = {.design = (hb_svm_design)values[HB_SVM_DESIGN],
-                             .c = values[HB_SVM_C],
-                             .damping = HB_SVM_DAMPING * factor->kernel_trace / rows}};
+                   .sweep = {.design = (hb_svm_design)values[HB_SVM_DESIGN], .c = values[HB_SVM_C]}};
     HB_TRY(open_solver(&work));
     for (int machine = 0; machine < machines; machine++) {
         hb_svm_outcome outcome;

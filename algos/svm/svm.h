@@ -56,7 +56,7 @@ enum {
 /* The interior-point method. */
 #define HB_SVM_TOLERANCE 1e-9   /* of the duality gap and of yᵀα, both relative */
 #define HB_SVM_TO_BOUNDARY 0.99 /* the share of the longest feasible step that is taken */
-/* Added to the barrier's curvature, as a share of the mean K(x, x). It keeps W small enough for I to survive
+/* Added to the barrier's curvature, as a share of the row's K(x, x). It keeps W small enough for I to survive
  * in I + HᵀWH. It damps steps, and does not move the optimum. */
 #define HB_SVM_DAMPING 1e-13
 

@@ -8,9 +8,7 @@
  * sums of g. */
 #pragma once
 
-#include "algos/svm/svm.h"
-
-#include <math.h>
+#include "algos/svm/columns.h"
 
 HB_BEGIN_C
 
@@ -18,14 +16,14 @@ typedef struct {
     double y, alpha;
     double slack;        /* C - α, kept apart because that difference cancels */
     double lower, upper; /* λ and ξ */
-    double margin;
+    double margin, damping;
     double predicted, corrected; /* Δm by Mehrotra's two directions */
 } hb_svm_row;
 
 typedef enum {
     HB_SWEEP_START,
     HB_SWEEP_WEIGH,   /* W, for the border; the predictor's right-hand side. Also folds HᵀWH. */
-    HB_SWEEP_PREDICT, /* what `target` and `correction` each add to that right-hand side */
+    HB_SWEEP_PREDICT, /* the corrector's additions to it: for each unit of μ, and of second order */
     HB_SWEEP_CORRECT, /* y·α and y·Δα, which give Hᵀα after a step of any length */
     HB_SWEEP_ADVANCE, /* takes the step, and measures the new point */
     HB_SWEEP_KEEP,    /* writes y·α */
@@ -61,13 +59,12 @@ typedef struct {
     int64_t rank;            /* the columns of G that this sweep reads */
     const double *direction; /* (Δw, Δb) where the sweep needs it, else NULL */
     int32_t positive_class;
-    double c, damping;
-    double target;     /* the corrector's μ */
-    double correction; /* the weight of its second-order term */
+    double c;
+    double target; /* the corrector's μ */
     double step;
 } hb_svm_sweep;
 
-enum { HB_SWEEP_STATE, HB_SWEEP_FACTOR, HB_SWEEP_LABELS, HB_SWEEP_DUALS };
+enum { HB_SWEEP_STATE, HB_SWEEP_FACTOR, HB_SWEEP_LABELS, HB_SWEEP_RESIDUALS, HB_SWEEP_DUALS };
 enum { HB_SWEEP_SUMS, HB_SWEEP_PEAKS, HB_SWEEP_MATRIX };
 
 /* The Newton matrix is column-major, of order rank + 1, and lives in its lower triangle. */
@@ -94,11 +91,11 @@ typedef struct {
     double alpha, lower, upper;
 } hb_svm_change;
 
-HB_INLINE hb_svm_barrier hb_svm_barrier_at(const hb_svm_sweep *sweep, const hb_svm_row *row) {
+HB_INLINE hb_svm_barrier hb_svm_barrier_at(const hb_svm_row *row) {
     hb_svm_barrier barrier;
     barrier.per_alpha = 1 / row->alpha;
     barrier.per_slack = 1 / row->slack;
-    barrier.weight = 1 / (row->lower * barrier.per_alpha + row->upper * barrier.per_slack + sweep->damping);
+    barrier.weight = 1 / (row->lower * barrier.per_alpha + row->upper * barrier.per_slack + row->damping);
     return barrier;
 }
 
@@ -116,8 +113,8 @@ HB_INLINE hb_svm_change hb_svm_aim(const hb_svm_row *row, hb_svm_barrier barrier
 HB_INLINE hb_svm_change hb_svm_corrected(const hb_svm_sweep *sweep, const hb_svm_row *row,
                                          hb_svm_barrier barrier) {
     const hb_svm_change guess = hb_svm_aim(row, barrier, 0, 0, row->predicted);
-    return hb_svm_aim(row, barrier, sweep->target - sweep->correction * guess.alpha * guess.lower,
-                      sweep->target + sweep->correction * guess.alpha * guess.upper, row->corrected);
+    return hb_svm_aim(row, barrier, sweep->target - guess.alpha * guess.lower,
+                      sweep->target + guess.alpha * guess.upper, row->corrected);
 }
 
 HB_INLINE double hb_svm_step_peak(const hb_svm_row *row, hb_svm_barrier barrier, hb_svm_change change) {
@@ -145,7 +142,7 @@ HB_INLINE void hb_svm_advance(const hb_svm_sweep *sweep, hb_svm_row *row, hb_svm
 
 /* A row's part in any sweep from weigh to advance. `product` is g·Δw + Δb. */
 HB_INLINE hb_svm_terms hb_svm_visit(const hb_svm_sweep *sweep, hb_svm_row *row, double product) {
-    const hb_svm_barrier barrier = hb_svm_barrier_at(sweep, row);
+    const hb_svm_barrier barrier = hb_svm_barrier_at(row);
     hb_svm_terms terms = {{0}, {0}};
     if (sweep->stage == HB_SWEEP_WEIGH) {
         terms.sums[0] = barrier.weight;
@@ -184,8 +181,9 @@ HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, const hb_tile *ti
     hb_svm_row *row = (hb_svm_row *)tile->views[HB_SWEEP_STATE].data + r;
     if (sweep->stage == HB_SWEEP_START) {
         const int32_t label = ((const int32_t *)tile->views[HB_SWEEP_LABELS].data)[r];
-        const hb_svm_row start = {
-            label == sweep->positive_class ? 1.0 : -1.0, sweep->c / 2, sweep->c / 2, 1, 1, 0, 0, 0};
+        const double y = label == sweep->positive_class ? 1 : -1, half = sweep->c / 2;
+        const double diagonal = ((const hb_svm_residual *)tile->views[HB_SWEEP_RESIDUALS].data)[r].diagonal;
+        const hb_svm_row start = {y, half, half, 1, 1, 0, HB_SVM_DAMPING * diagonal, 0, 0};
         *row = start;
     } else {
         const hb_view *duals = &tile->views[HB_SWEEP_DUALS];

@@ -24,7 +24,7 @@ typedef struct {
     const hb_matrix *train;
     hb_svm_kernel kernel;
     hb_textbook_factor factor;
-    double *diagonal, *residual;
+    double *residual;
     int64_t *pivots;
     candidate *candidates;
 } factoring;
@@ -45,7 +45,7 @@ static void rank_candidates(const factoring *work, int64_t count) {
         const double residual = work->residual[entry->row];
         int exponent;
         const double digits = round(ldexp(frexp(residual, &exponent), HB_SVM_RESIDUAL_BITS + 1));
-        const bool matters = residual > HB_SVM_NEGLIGIBLE * work->diagonal[entry->row];
+        const bool matters = residual > HB_SVM_NEGLIGIBLE * work->factor.diagonal[entry->row];
         entry->level = matters ? ldexp(digits, exponent - HB_SVM_RESIDUAL_BITS - 1) : 0;
     }
     qsort(work->candidates, (size_t)count, sizeof *work->candidates, by_precedence);
@@ -87,14 +87,13 @@ static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *
     const int64_t rows = whole->train.rows, cols = whole->train.cols, most = hb_svm_most_pivots(whole);
     *work = (factoring){&whole->train, hb_svm_kernel_of(whole), .factor = {.rows = rows, .stride = most}};
     HB_TRY(HB_NEW(arena, work->factor.g, rows * most));
-    HB_TRY(HB_NEW(arena, work->diagonal, rows));
+    HB_TRY(HB_NEW(arena, work->factor.diagonal, rows));
     HB_TRY(HB_NEW(arena, work->residual, rows));
     HB_TRY(HB_NEW(arena, work->pivots, most));
     HB_TRY(HB_NEW(arena, work->candidates, rows));
     for (int64_t i = 0; i < rows; i++) {
         const float *x = whole->train.values + i * cols;
-        work->residual[i] = work->diagonal[i] = kernel_value(&work->kernel, x, x, cols);
-        work->factor.mean_diagonal += work->diagonal[i] / (double)rows;
+        work->residual[i] = work->factor.diagonal[i] = kernel_value(&work->kernel, x, x, cols);
     }
     for (bool more = true; more && work->factor.rank < most;) {
         more = add_block(work);

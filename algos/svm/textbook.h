@@ -5,8 +5,8 @@
 
 typedef struct {
     int64_t rows, rank, stride;
-    double *g; /* row-major */
-    double mean_diagonal;
+    double *g;        /* row-major */
+    double *diagonal; /* of K */
 } hb_textbook_factor;
 
 /* For labels y of ±1, gives α, and w followed by b. */

@@ -45,7 +45,7 @@ static bool factor_newton_matrix(const solver *work) {
         const bound *low = &work->bounds[2 * i], *high = low + 1;
         const double *h = row_of_h(work, i);
         work->weights[i] = 1 / (low->multiplier / low->distance + high->multiplier / high->distance +
-                                HB_SVM_DAMPING * work->factor->mean_diagonal);
+                                HB_SVM_DAMPING * work->factor->diagonal[i]);
         for (int64_t j = 0; j < order; j++) {
             const double scaled = work->weights[i] * h[j];
             for (int64_t k = 0; k <= j; k++) {

@@ -8,7 +8,8 @@
 typedef struct {
     hb_rows *rows; /* G, row-major, in the first `rank` of its columns */
     int64_t rank, capacity;
-    double kernel_trace, residual_trace;
+    hb_rows *residuals; /* of hb_svm_residual */
+    double residual_trace;
     /* In host memory, on every rank: */
     int64_t *pivots;
     float *points;    /* the pivots' features */
