@@ -15,7 +15,7 @@ static const double most_doubt = 1e-3; /* the most of a gap that is put down to 
 static const double explained = 1e-9;  /* a residual that counts as none, as a share of K(x, x) */
 
 typedef struct {
-    double hinge, alphas, balance;
+    double hinge, worst_violation, alphas, balance;
     double lengths; /* √K(x, x), over the rows that may add to the hinge loss */
 } machine_sums;
 
@@ -90,6 +90,7 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
             const double violation = 1 - y * (f + seen->bias[m]);
             own->sums[m].lengths += violation > -most_doubt ? length : 0;
             own->sums[m].hinge += violation < 0 ? 0 : violation;
+            own->sums[m].worst_violation = fmax(own->sums[m].worst_violation, violation);
             own->sums[m].alphas += y * dual;
             own->sums[m].balance += dual;
             if (!(y * dual >= 0 && y * dual <= seen->whole->params.values[HB_SVM_C])) {
@@ -124,6 +125,7 @@ static void merge_shares(const audit *work) {
         for (int64_t m = 0; m < work->seen->machines; m++) {
             all->sums[m].hinge += own->sums[m].hinge;
             all->sums[m].lengths += own->sums[m].lengths;
+            all->sums[m].worst_violation = fmax(all->sums[m].worst_violation, own->sums[m].worst_violation);
             all->sums[m].alphas += own->sums[m].alphas;
             all->sums[m].balance += own->sums[m].balance;
         }
@@ -147,12 +149,20 @@ static void judge_factor(const audit *work, double residual_trace, hb_verdict *v
     }
 }
 
+/* The primal objective of (β, b), or of its multiple that violates no margin, which is better where C dwarfs
+ * α. */
+static double upper_bound(double norm, double c, const machine_sums *sums) {
+    const double as_given = norm / 2 + c * sums->hinge, least_margin = 1 - sums->worst_violation;
+    const double stretched = norm / 2 / (least_margin * least_margin);
+    return least_margin > 0 && stretched < as_given ? stretched : as_given;
+}
+
 /* Returns the dual objective, and adds to `doubt` how far rounding errors can have moved it. Nearly dependent
  * pivots make β's terms cancel, and C magnifies the error in each margin. */
 static double judge_machine(const audit *work, int64_t m, double *doubt, hb_verdict *verdict) {
     const machine_sums *sums = &work->shares->sums[m];
     const double c = work->seen->whole->params.values[HB_SVM_C], size = work->sizes[m];
-    const double primal = work->norms[m] / 2 + c * sums->hinge;
+    const double primal = upper_bound(work->norms[m], c, sums);
     const double dual =
         sums->alphas - solve_forwards(work, work->shares->products + m * work->count, work->count) / 2;
     const double own_doubt = fmin(rounding * size * (size + c * sums->lengths), most_doubt * fabs(dual));

@@ -70,10 +70,6 @@ HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, doubl
     return exp(-kernel->gamma * distance);
 }
 
-HB_INLINE double hb_svm_diagonal(const hb_svm_kernel *kernel, double norm) {
-    return kernel->kind == HB_SVM_RBF ? 1 : hb_svm_value(kernel, norm, 2 * norm, NULL, NULL, 0);
-}
-
 /* A row's diagonal entries of K - GGᵀ and of K. */
 typedef struct {
     double residual, diagonal;
@@ -106,7 +102,7 @@ typedef struct {
 extern const hb_merge hb_svm_merge_leaders;
 
 /* G[:, done:] = (K(X, pivots) - G[:, :done]·knownᵀ)·inverseᵀ. With no pivots it starts the residuals.
- * Folds the leaders, and the trace of K - GGᵀ. */
+ * Folds the leaders, and two sums. */
 typedef struct {
     hb_svm_references pivots;
     int64_t done;
@@ -115,7 +111,25 @@ typedef struct {
 } hb_svm_extend_arguments;
 
 enum { HB_EXTEND_POINTS, HB_EXTEND_RESIDUALS, HB_EXTEND_KNOWN, HB_EXTEND_FRESH };
-enum { HB_EXTEND_LEADERS, HB_EXTEND_TRACE };
+enum { HB_EXTEND_LEADERS, HB_EXTEND_SUMS };
+enum {
+    HB_EXTEND_TRACE,      /* of K - GGᵀ */
+    HB_EXTEND_LOGARITHMS, /* of K's diagonal, with no pivots only */
+    HB_EXTEND_SUM_COUNT
+};
+
+/* A row's part in the pass, once the new columns have `explained` this much more of it. Adds to `sums`. */
+HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double norm, double explained,
+                                      hb_svm_residual *entry, double *sums) {
+    if (pivots->count == 0) {
+        entry->diagonal =
+            pivots->kernel.kind == HB_SVM_RBF ? 1 : hb_svm_value(&pivots->kernel, norm, 0, NULL, NULL, 0);
+        entry->residual = entry->diagonal;
+        sums[HB_EXTEND_LOGARITHMS] += entry->diagonal > 0 ? log(entry->diagonal) : 0;
+    }
+    entry->residual -= explained;
+    sums[HB_EXTEND_TRACE] += fmax(entry->residual, 0.0);
+}
 
 /* decision = (bias, or else the decision so far) + K(X, references)·weights, and the labels that follow. */
 typedef struct {

@@ -35,9 +35,9 @@ __global__ void apply_kernel(hb_svm_comparison c, int64_t rows, hb_svm_reference
 
 /* A warp for each row. */
 __global__ void update_residuals(hb_svm_references pivots, int64_t rows, const double *norms, hb_view fresh,
-                                 hb_svm_residual *residuals, double *trace) {
+                                 hb_svm_residual *residuals, double *sums) {
     const bool leader = threadIdx.x % HB_WARP == 0;
-    double total = 0;
+    double own[HB_EXTEND_SUM_COUNT] = {};
     for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
         double explained = 0;
         for (int64_t j = threadIdx.x % HB_WARP; j < pivots.count; j += HB_WARP) {
@@ -46,15 +46,11 @@ __global__ void update_residuals(hb_svm_references pivots, int64_t rows, const d
         }
         explained = hb_lane_sum(explained);
         if (leader) {
-            if (pivots.count == 0) {
-                residuals[r].residual = residuals[r].diagonal = hb_svm_diagonal(&pivots.kernel, norms[r]);
-            }
-            residuals[r].residual -= explained;
-            total += fmax(residuals[r].residual, 0.0);
+            hb_svm_update_residual(&pivots, norms[r], explained, residuals + r, own);
         }
     }
-    if (leader) {
-        atomicAdd(trace, total);
+    for (int i = 0; leader && i < HB_EXTEND_SUM_COUNT; i++) {
+        atomicAdd(sums + i, own[i]);
     }
 }
 
@@ -161,7 +157,7 @@ hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments) {
     auto *residuals = (hb_svm_residual *)tile->views[HB_EXTEND_RESIDUALS].data;
     update_residuals<<<hb_grid(tile, tile->rows * HB_WARP), HB_BLOCK, 0, stream>>>(
         extend.pivots, tile->rows, comparison.row_norms, tile->views[HB_EXTEND_FRESH], residuals,
-        (double *)tile->folds[HB_EXTEND_TRACE]);
+        (double *)tile->folds[HB_EXTEND_SUMS]);
 
     const int64_t count = hb_min(hb_divide_up(tile->rows, NEW_KEYS), MOST_LISTS);
     auto *lists = (hb_svm_leaders *)scratch;

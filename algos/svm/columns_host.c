@@ -76,11 +76,9 @@ static void add_columns(const hb_tile *tile, const hb_svm_extend_arguments *exte
     }
     cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows, count, 1,
                 extend->inverse, count, comparison->values, count);
-    hb_svm_residual *residuals = tile->views[HB_EXTEND_RESIDUALS].data;
     for (int64_t r = 0; r < rows; r++) {
         const double *values = comparison->values + r * count;
         memcpy((double *)fresh->data + r * fresh->stride, values, (size_t)count * sizeof *values);
-        residuals[r].residual -= cblas_ddot(count, values, 1, values, 1);
     }
 }
 
@@ -91,16 +89,14 @@ void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments) {
     if (extend->pivots.count) {
         add_columns(tile, extend, &comparison);
     }
-    double trace = 0;
+    const int count = (int)extend->pivots.count;
     for (int64_t r = 0; r < tile->rows; r++) {
-        if (!extend->pivots.count) {
-            const double diagonal = hb_svm_diagonal(&extend->pivots.kernel, comparison.row_norms[r]);
-            residuals[r] = (hb_svm_residual){diagonal, diagonal};
-        }
-        trace += fmax(residuals[r].residual, 0);
+        const double *values = comparison.values + r * count;
+        hb_svm_update_residual(&extend->pivots, comparison.row_norms[r],
+                               cblas_ddot(count, values, 1, values, 1), &residuals[r],
+                               tile->folds[HB_EXTEND_SUMS]);
         enter_key(tile->folds[HB_EXTEND_LEADERS], hb_svm_key(residuals[r], tile->first + r));
     }
-    *(double *)tile->folds[HB_EXTEND_TRACE] += trace;
 }
 
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {

@@ -9,7 +9,7 @@ static const hb_kernel extend_factor = {"SVM factor", hb_svm_extend_on_host,
 
 typedef struct {
     hb_svm_leaders leaders;
-    double trace;
+    double sums[HB_EXTEND_SUM_COUNT];
 } survey;
 
 typedef struct {
@@ -86,7 +86,7 @@ static hb_status extend(factoring *work) {
     pass.operands[HB_EXTEND_KNOWN] = (hb_operand){done ? factor->rows : NULL, HB_READ, 0, done};
     pass.operands[HB_EXTEND_FRESH] = (hb_operand){taken ? factor->rows : NULL, HB_WRITE, done, taken};
     pass.folds[HB_EXTEND_LEADERS] = (hb_fold){&hb_svm_merge_leaders, &work->device_found->leaders, 1};
-    pass.folds[HB_EXTEND_TRACE] = (hb_fold){&hb_sum, &work->device_found->trace, 1};
+    pass.folds[HB_EXTEND_SUMS] = (hb_fold){&hb_sum, work->device_found->sums, HB_EXTEND_SUM_COUNT};
 
     const double rows = (double)work->shard->train.total, cols = (double)work->shard->train.cols;
     hb_work(work->exec, HB_ARITHMETIC_FLOAT64, rows * (double)taken * (2 * cols + (double)(2 * done + taken)),
@@ -193,14 +193,16 @@ hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *poin
     HB_TRY(open_factor(exec, shard, factor));
     HB_TRY(open_factoring(&work));
     HB_TRY(extend(&work));
-
+    factor->typical_diagonal = exp(work.found.sums[HB_EXTEND_LOGARITHMS] / (double)shard->train.total);
     while (factor->rank < factor->capacity && work.found.leaders.keys[0]) {
+        hb_phase(exec, "pivots");
         HB_TRY(fetch_candidates(&work));
         choose_pivots(&work);
         HB_TRY(adopt_pivots(&work));
+        hb_phase(exec, "factor");
         HB_TRY(extend(&work));
     }
-    factor->residual_trace = work.found.trace;
+    factor->residual_trace = work.found.sums[HB_EXTEND_TRACE];
     close_factoring(&work);
     return HB_OK;
 }

@@ -57,16 +57,15 @@ static void fold_matrix(const solver *work, hb_pass *pass) {
 
 static hb_status sweep(solver *work, hb_svm_stage stage) {
     const int64_t rank = stage == HB_SWEEP_ADVANCE ? 0 : work->rank, sums = 2 * rank + HB_SVM_SUMS;
-    const bool directed = stage == HB_SWEEP_PREDICT || stage == HB_SWEEP_CORRECT;
+
     hb_svm_sweep arguments = work->sweep;
     arguments.stage = stage;
     arguments.rank = rank;
-    arguments.direction = directed ? work->device_direction : NULL;
+    arguments.direction = work->device_direction;
     hb_pass pass = {
         .kernel = &sweep_rows,
         HB_ARGUMENTS(arguments),
-        .operands = {[HB_SWEEP_STATE] = {work->state,
-                                         .access = stage == HB_SWEEP_WEIGH ? HB_READ : HB_UPDATE},
+        .operands = {[HB_SWEEP_STATE] = {work->state, .access = HB_UPDATE},
                      [HB_SWEEP_FACTOR] = {rank ? work->factor->rows : NULL, HB_READ, 0, rank}},
         .folds = {[HB_SWEEP_SUMS] = {&hb_sum, work->device_folds, sums},
                   [HB_SWEEP_PEAKS] = {&hb_svm_merge_peaks, work->device_folds + sums, HB_SVM_PEAKS}},
@@ -76,7 +75,7 @@ static hb_status sweep(solver *work, hb_svm_stage stage) {
     if (stage == HB_SWEEP_WEIGH) {
         fold_matrix(work, &pass);
     }
-    hb_work(work->exec, HB_ARITHMETIC_FLOAT64, work->rows * (double)rank * (directed ? 6 : 4),
+    hb_work(work->exec, HB_ARITHMETIC_FLOAT64, 6 * work->rows * (double)rank,
             work->rows * (double)(rank * sizeof(double) + sizeof(hb_svm_row)));
     HB_TRY(hb_run(work->exec, &pass));
     HB_TRY(hb_download(work->exec, work->folds, work->device_folds,
@@ -99,6 +98,8 @@ static hb_dense newton_matrix(const solver *work) {
 static hb_status linearise(solver *work, bool *solvable) {
     const double order = (double)(work->rank + 1);
     hb_phase(work->exec, "newton-matrix");
+    HB_TRY(hb_upload(work->exec, work->device_direction, work->point,
+                     (work->rank + 1) * (int64_t)sizeof(double)));
     HB_TRY(sweep(work, HB_SWEEP_WEIGH));
     for (int64_t j = 0; j <= work->rank; j++) {
         work->right[j] = j < work->rank ? -work->point[j] : 0;
@@ -209,7 +210,9 @@ hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_fact
     const double *values = shard->params.values, rows = (double)shard->train.total;
     const int machines = hb_svm_machines(shard), rank = (int)factor->rank;
     solver work = {exec, factor, rank, rows,
-                   .sweep = {.design = (hb_svm_design)values[HB_SVM_DESIGN], .c = values[HB_SVM_C]}};
+                   .sweep = {.design = (hb_svm_design)values[HB_SVM_DESIGN],
+                             .c = values[HB_SVM_C],
+                             .outlying = HB_SVM_OUTLYING * factor->typical_diagonal}};
     HB_TRY(open_solver(&work));
     for (int machine = 0; machine < machines; machine++) {
         hb_svm_outcome outcome;

@@ -15,7 +15,7 @@ static const char *const designs[] = {
 static const char *const cuda_variants[] = {"cuda", "mpi-cuda", "streaming", "mpi-streaming", NULL};
 
 static const hb_param_spec params[] = {
-    [HB_SVM_C] = {"C", HB_PARAM_REAL, "1", "the cost of a margin violation", 1e-12, 1e12},
+    [HB_SVM_C] = {"C", HB_PARAM_REAL, "1", "the cost of a margin violation", 1e-9, 1e9},
     [HB_SVM_KERNEL] = {"kernel", HB_PARAM_CHOICE, "rbf",
                        "exp(-gamma |x - y|^2), x.y or (gamma x.y + coef0)^degree", .choices = kinds},
     [HB_SVM_GAMMA] = {"gamma", HB_PARAM_REAL, NULL,

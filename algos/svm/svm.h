@@ -60,6 +60,10 @@ enum {
  * in I + HᵀWH. It damps steps, and does not move the optimum. */
 #define HB_SVM_DAMPING 1e-13
 
+/* α starts at C/2, or lower for a row whose K(x, x) is over this many times the geometric mean. Such a row
+ * ends with a large margin or a small α, and would block every step on its way there. */
+#define HB_SVM_OUTLYING 16
+
 /* What training gives, in host memory that the answer owns. */
 typedef struct {
     int64_t pivot_count;

@@ -4,8 +4,8 @@
  *
  * Eliminating each row's own unknowns from Newton's step leaves Δα = W·(z - Δm), with W = 1 / (λ/α + ξ/(C -
  * α)), and a system in (Δw, Δb) whose matrix is I + HᵀWH bordered by the bias: Woodbury's identity. Every
- * sweep has one shape, so that it reads G once: g·Δw for the row, then its own arithmetic, then two weighted
- * sums of g. */
+ * sweep has one shape, so that it reads G once: a product with the row g, then its own arithmetic, then two
+ * weighted sums of g. */
 #pragma once
 
 #include "algos/svm/columns.h"
@@ -57,10 +57,11 @@ typedef struct {
     hb_svm_stage stage;
     hb_svm_design design;
     int64_t rank;            /* the columns of G that this sweep reads */
-    const double *direction; /* (Δw, Δb) where the sweep needs it, else NULL */
+    const double *direction; /* weigh: (w, b). predict and correct: (Δw, Δb) */
     int32_t positive_class;
     double c;
-    double target; /* the corrector's μ */
+    double outlying; /* K(x, x) beyond which α starts lower */
+    double target;   /* the corrector's μ */
     double step;
 } hb_svm_sweep;
 
@@ -140,11 +141,13 @@ HB_INLINE void hb_svm_advance(const hb_svm_sweep *sweep, hb_svm_row *row, hb_svm
     terms->peaks[HB_PEAK_BELOW] = above ? 0 : nearness;
 }
 
-/* A row's part in any sweep from weigh to advance. `product` is g·Δw + Δb. */
+/* A row's part in any sweep from weigh to advance. `product` is (g, 1)·direction. */
 HB_INLINE hb_svm_terms hb_svm_visit(const hb_svm_sweep *sweep, hb_svm_row *row, double product) {
     const hb_svm_barrier barrier = hb_svm_barrier_at(row);
     hb_svm_terms terms = {{0}, {0}};
     if (sweep->stage == HB_SWEEP_WEIGH) {
+        row->margin =
+            row->y * product; /* afresh, or it would keep the rounding errors of early, long steps */
         terms.sums[0] = barrier.weight;
         terms.sums[1] = row->y * (row->alpha + barrier.weight * (1 - row->margin));
     } else if (sweep->stage == HB_SWEEP_PREDICT) {
@@ -181,9 +184,13 @@ HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, const hb_tile *ti
     hb_svm_row *row = (hb_svm_row *)tile->views[HB_SWEEP_STATE].data + r;
     if (sweep->stage == HB_SWEEP_START) {
         const int32_t label = ((const int32_t *)tile->views[HB_SWEEP_LABELS].data)[r];
-        const double y = label == sweep->positive_class ? 1 : -1, half = sweep->c / 2;
+        const double y = label == sweep->positive_class ? 1 : -1;
         const double diagonal = ((const hb_svm_residual *)tile->views[HB_SWEEP_RESIDUALS].data)[r].diagonal;
-        const hb_svm_row start = {y, half, half, 1, 1, 0, HB_SVM_DAMPING * diagonal, 0, 0};
+
+        const double share = 0.5 / fmax(1.0, sqrt(diagonal / sweep->outlying)), rest = 1 - share;
+        const hb_svm_row start = {
+            y, share * sweep->c, rest * sweep->c, 0.5 / share, 0.5 / rest, 0, HB_SVM_DAMPING * diagonal, 0,
+            0};
         *row = start;
     } else {
         const hb_view *duals = &tile->views[HB_SWEEP_DUALS];

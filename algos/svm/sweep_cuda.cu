@@ -1,5 +1,5 @@
 /* The CUDA tile kernels for the interior-point method. The tuned design does a sweep in one kernel; the
- * others take three steps: G·Δw, the rows' arithmetic, and the weighted sums of G. */
+ * others take three steps: G·direction, the rows' arithmetic, and the weighted sums of G. */
 #include "algos/svm/products.cuh"
 #include "algos/svm/sweep.h"
 
@@ -12,7 +12,7 @@ struct sweep_data {
     hb_svm_row *state;
     const double *g;
     int64_t stride;
-    double *weights; /* 2 × rows. Between the first two of three steps, the first half is G·Δw. */
+    double *weights; /* 2 × rows. Between the first two of three steps, the first half is G·direction. */
     double *sums, *peaks;
 };
 
@@ -76,12 +76,9 @@ __device__ __forceinline__ void visit_group(hb_svm_sweep sweep, const sweep_data
     const int r = threadIdx.x;
     hb_svm_terms terms = {};
     if (first + r < data.rows) {
-        double product = 0;
-        if constexpr (STAGE != HB_SWEEP_WEIGH) {
-            product = __ldg(sweep.direction + sweep.rank);
-            for (unsigned warp = 0; warp < blockDim.x / HB_WARP; warp++) {
-                product += shared.products[warp][r];
-            }
+        double product = __ldg(sweep.direction + sweep.rank);
+        for (unsigned warp = 0; warp < blockDim.x / HB_WARP; warp++) {
+            product += shared.products[warp][r];
         }
         sweep.stage = STAGE;
         terms = hb_svm_visit(&sweep, &shared.rows[r], product);
@@ -93,7 +90,7 @@ __device__ __forceinline__ void visit_group(hb_svm_sweep sweep, const sweep_data
 }
 
 /* Reads G once. A block holds eight whole rows in registers, a thread four columns of each, from their
- * products with Δw until their weights are known. */
+ * products with the direction until their weights are known. */
 template <hb_svm_stage STAGE>
 __global__ void __launch_bounds__(MOST_THREADS) sweep_fused(hb_svm_sweep sweep, sweep_data data) {
     __shared__ group_memory shared;
@@ -113,9 +110,7 @@ __global__ void __launch_bounds__(MOST_THREADS) sweep_fused(hb_svm_sweep sweep, 
         for (int i = threadIdx.x; i < rows * ROW_FIELDS; i += blockDim.x) {
             ((double *)shared.rows)[i] = state[i];
         }
-        if constexpr (STAGE != HB_SWEEP_WEIGH) {
-            multiply_group(sweep, g, shared);
-        }
+        multiply_group(sweep, g, shared);
         __syncthreads();
         if (threadIdx.x < GROUP) {
             visit_group<STAGE>(sweep, data, first, shared);
@@ -126,7 +121,7 @@ __global__ void __launch_bounds__(MOST_THREADS) sweep_fused(hb_svm_sweep sweep, 
             sums[0][e % OWN] += shared.weights[e / OWN][0] * g[e / OWN][e % OWN];
             sums[1][e % OWN] += shared.weights[e / OWN][1] * g[e / OWN][e % OWN];
         }
-        for (int i = threadIdx.x; STAGE != HB_SWEEP_WEIGH && i < rows * ROW_FIELDS; i += blockDim.x) {
+        for (int i = threadIdx.x; i < rows * ROW_FIELDS; i += blockDim.x) {
             state[i] = ((double *)shared.rows)[i];
         }
     }
@@ -160,8 +155,7 @@ __global__ void multiply_rows(hb_svm_sweep sweep, sweep_data data) {
 __global__ void visit_rows(hb_svm_sweep sweep, sweep_data data) {
     hb_svm_terms total = {};
     for (int64_t r = hb_thread_index(); r < data.rows; r += hb_thread_count()) {
-        const double product =
-            sweep.direction ? (sweep.rank ? data.weights[r] : 0) + sweep.direction[sweep.rank] : 0;
+        const double product = (sweep.rank ? data.weights[r] : 0) + sweep.direction[sweep.rank];
         const hb_svm_terms terms = hb_svm_visit(&sweep, data.state + r, product);
         hb_svm_add_terms(&total, &terms);
         data.weights[r] = terms.sums[0];
@@ -214,10 +208,10 @@ hb_status sweep_in_three_steps(const hb_tile *tile, const hb_svm_sweep &sweep, c
     const int rank = (int)sweep.rank, rows = (int)data.rows, stride = (int)data.stride;
     const bool library = sweep.design == HB_SVM_CUBLAS;
     const double zero = 0, one = 1;
-    if (rank && sweep.direction && library) {
+    if (rank && library) {
         HB_TRY_CUBLAS(cublasDgemv(tile->cuda->blas, CUBLAS_OP_T, rank, rows, &one, data.g, stride,
                                   sweep.direction, 1, &zero, data.weights, 1));
-    } else if (rank && sweep.direction) {
+    } else if (rank) {
         multiply_rows<<<hb_grid(tile, data.rows * HB_WARP), HB_BLOCK, 0, stream>>>(sweep, data);
     }
     visit_rows<<<hb_grid(tile, hb_divide_up(data.rows, 4)), HB_BLOCK, 0, stream>>>(sweep, data);

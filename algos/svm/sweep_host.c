@@ -37,8 +37,7 @@ void hb_svm_sweep_on_host(const hb_tile *tile, const void *arguments) {
     hb_svm_terms total = {{0}, {0}};
     for (int64_t r = 0; r < tile->rows; r++) {
         const double *g = rank ? (const double *)factor->data + r * factor->stride : NULL;
-        const double *direction = sweep->direction;
-        const double product = direction ? cblas_ddot((int)rank, g, 1, direction, 1) + direction[rank] : 0;
+        const double product = cblas_ddot((int)rank, g, 1, sweep->direction, 1) + sweep->direction[rank];
         const hb_svm_terms terms = hb_svm_visit(sweep, &rows[r], product);
         hb_svm_add_terms(&total, &terms);
         add_weighted(sums, g, rank, terms.sums[0], terms.sums[1]);

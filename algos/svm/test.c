@@ -184,6 +184,13 @@ static void rows_far_from_the_origin(void **state) {
     conform_in_every_design(problem, (hb_trial){0});
 }
 
+static void one_row_ten_million_times_longer(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("blobs:rows=2000,cols=4,classes=2", "kernel=linear iters=40");
+    ((float *)problem.train.values)[28] = 1e7f;
+    hb_conform(&hb_svm, problem, (hb_trial){0});
+}
+
 static void expect_finite(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
     const double *decisions = array_of(answer, "decision");
@@ -331,6 +338,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(a_huge_c_has_libsvms_accuracy), cmocka_unit_test(every_variant_takes_the_same_pivots),
     cmocka_unit_test(several_classes_share_one_factor),
     cmocka_unit_test(fewer_rows_than_ranks_and_nothing_to_factor), cmocka_unit_test(rows_far_from_the_origin),
+    cmocka_unit_test(one_row_ten_million_times_longer),
     cmocka_unit_test(enormous_kernels_end_with_finite_answers),
     cmocka_unit_test(a_solver_that_stops_early_says_so),
     cmocka_unit_test(streams_a_factor_four_times_its_cap),

@@ -140,9 +140,22 @@ static bool take_step(const solver *work) {
         work->w[j] += step * work->w_change[j];
     }
     for (int64_t i = 0; i < work->rows; i++) {
-        work->margins[i] += step * dot(row_of_h(work, i), work->w_change, work->order);
+        work->margins[i] = dot(row_of_h(work, i), work->w, work->order);
     }
     return true;
+}
+
+static void start(const solver *work) {
+    const double *diagonal = work->factor->diagonal;
+    double logarithms = 0;
+    for (int64_t i = 0; i < work->rows; i++) {
+        logarithms += diagonal[i] > 0 ? log(diagonal[i]) : 0;
+    }
+    const double outlying = HB_SVM_OUTLYING * exp(logarithms / (double)work->rows);
+    for (int64_t i = 0; i < 2 * work->rows; i++) {
+        const double low = 0.5 / fmax(1, sqrt(diagonal[i / 2] / outlying)), share = i % 2 ? 1 - low : low;
+        work->bounds[i] = (bound){.distance = share * work->c, .multiplier = 0.5 / share};
+    }
 }
 
 static void measure(const solver *work, hb_svm_outcome *outcome) {
@@ -185,9 +198,7 @@ hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_facto
     HB_TRY(HB_NEW(&scratch, work.w_change, work.order));
     HB_TRY(HB_NEW(&scratch, work.matrix, work.order * work.order));
     memset(w, 0, (size_t)work.order * sizeof *w);
-    for (int64_t i = 0; i < 2 * work.rows; i++) {
-        work.bounds[i] = (bound){.distance = work.c / 2, .multiplier = 1};
-    }
+    start(&work);
     *outcome = (hb_svm_outcome){.gap = 1};
     while (!outcome->converged && outcome->iterations < (int64_t)whole->params.values[HB_SVM_ITERS] &&
            take_step(&work)) {

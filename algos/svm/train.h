@@ -10,6 +10,7 @@ typedef struct {
     int64_t rank, capacity;
     hb_rows *residuals; /* of hb_svm_residual */
     double residual_trace;
+    double typical_diagonal; /* the geometric mean of K(x, x) */
     /* In host memory, on every rank: */
     int64_t *pivots;
     float *points;    /* the pivots' features */
