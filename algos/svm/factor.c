@@ -159,6 +159,9 @@ static void choose_pivots(factoring *work) {
         work->chosen[work->taken++] = pivot;
         pivot = best_candidate(work, least);
     }
+    hb_svm_agree(work->exec, &work->taken, sizeof work->taken);
+    hb_svm_agree(work->exec, work->chosen, sizeof work->chosen);
+    hb_svm_agree(work->exec, work->fresh, work->count * HB_SVM_CANDIDATES * (int64_t)sizeof(double));
 }
 
 /* Appends the chosen candidates to the pivots, and gives the device what it needs for their columns. */

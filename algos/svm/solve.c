@@ -114,6 +114,7 @@ static hb_status linearise(solver *work, bool *solvable) {
     HB_TRY(hb_potrf(work->exec, newton_matrix(work), work->device_failure));
     int32_t failure;
     HB_TRY(hb_download(work->exec, &failure, work->device_failure, sizeof failure));
+    hb_svm_agree(work->exec, &failure, sizeof failure);
     *solvable = failure == 0;
     return HB_OK;
 }
@@ -127,6 +128,8 @@ static hb_status follow(solver *work, hb_svm_stage stage) {
     HB_TRY(hb_trsm(work->exec, HB_LEFT, newton_matrix(work), direction));
     HB_TRY(hb_trsm(work->exec, HB_LEFT, hb_transposed(newton_matrix(work)), direction));
     HB_TRY(hb_download(work->exec, work->direction, direction.data, bytes));
+    hb_svm_agree(work->exec, work->direction, bytes);
+    HB_TRY(hb_upload(work->exec, direction.data, work->direction, bytes));
     hb_phase(work->exec, "newton-step");
     return sweep(work, stage);
 }
@@ -159,6 +162,7 @@ static hb_status advance(solver *work, hb_svm_outcome *outcome) {
     outcome->converged = outcome->gap <= HB_SVM_TOLERANCE &&
                          fabs(sums[HB_SUM_BALANCE]) <= HB_SVM_TOLERANCE * sums[HB_SUM_ALPHA];
     outcome->iterations++;
+    hb_svm_agree(work->exec, outcome, sizeof *outcome);
     return HB_OK;
 }
 

@@ -23,6 +23,12 @@ hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *poin
 hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_factor *factor, hb_rows *labels,
                        hb_rows *duals, hb_answer *answer, hb_svm_model *model);
 
+/* Every rank repeats the small host steps. Unlike processors round them differently, so rank 0's result
+ * holds. */
+static inline void hb_svm_agree(const hb_exec *exec, void *result, int64_t bytes) {
+    hb_comm_broadcast(&hb_exec_options_of(exec)->comm, result, bytes, 0);
+}
+
 static inline hb_svm_references hb_svm_references_of(const hb_problem *problem, const float *points,
                                                      int64_t count) {
     return (hb_svm_references){hb_svm_kernel_of(problem),
