@@ -17,6 +17,7 @@ add_library(hb_harness STATIC
   commands/measuring.c
   commands/opencl.c
   commands/report.c
+  commands/reproduce.c
   commands/run.c
   commands/verify.c
   contenders/answer.c
@@ -35,6 +36,9 @@ add_library(hb_harness STATIC
   driver/progress.c
   driver/scratch.c
   driver/sweep.c
+  papers/keys.c
+  papers/paper.c
+  papers/plan.c
   plan/cases.c
   plan/experiment.c
   plan/opencl.c
@@ -43,6 +47,7 @@ add_library(hb_harness STATIC
   plan/settings.c
   plan/staging.c
   plan/suite.c
+  plan/values.c
   worker/answer_files.c
   worker/benchmark.cc
   worker/judge.c
@@ -52,6 +57,8 @@ add_library(hb_harness STATIC
   worker/worker.c
 )
 hb_embed(hb_harness hb_suites suites/quick.ini suites/targets.ini)
+hb_embed(hb_harness hb_papers
+  papers/svm.ini papers/lda.ini papers/spectral.ini papers/dirichlet.ini papers/fpga.ini)
 target_link_libraries(hb_harness PRIVATE PkgConfig::BENCHMARK PkgConfig::INIH)
 target_link_libraries(hb_harness PUBLIC
   hb_algos

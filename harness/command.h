@@ -90,6 +90,7 @@ hb_command hb_command_import;
 hb_command hb_command_list;
 hb_command hb_command_opencl;
 hb_command hb_command_report;
+hb_command hb_command_reproduce;
 hb_command hb_command_run;
 hb_command hb_command_verify;
 hb_command hb_command_worker;

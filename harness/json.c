@@ -30,15 +30,6 @@ int64_t hb_json_integer(const json_t *object, const char *name) {
     return json_integer_value(json_object_get(object, name));
 }
 
-bool hb_json_names(const json_t *array, const char *name) {
-    bool found = false;
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *text = json_string_value(json_array_get(array, i));
-        found |= text && strcmp(text, name) == 0;
-    }
-    return found;
-}
-
 static hb_status built(int result) {
     return result == 0 ? HB_OK
                        : HB_FAIL(HB_FAILED, "cannot build a record: text that is not UTF-8, or no memory");

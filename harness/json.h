@@ -12,9 +12,6 @@ const char *hb_json_optional(const json_t *object, const char *name);
 /* The object's integer of that name, or 0. */
 int64_t hb_json_integer(const json_t *object, const char *name);
 
-/* Whether the array holds this string. */
-bool hb_json_names(const json_t *array, const char *name);
-
 /* Set a field, add to an array, or lay fields over an object's. Each takes the value over; NULL fails. */
 hb_status hb_json_set(json_t *object, const char *name, json_t *value);
 hb_status hb_json_append(json_t *array, json_t *value);

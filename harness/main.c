@@ -11,10 +11,11 @@ static const struct {
     const char *summary; /* NULL hides a command that is not for users */
 } commands[] = {
     {"doctor", hb_command_doctor, "Describe this machine, what it lacks and what would distort its results"},
-    {"list", hb_command_list, "List algorithms, variants, datasets, suites or runs"},
+    {"list", hb_command_list, "List algorithms, variants, datasets, suites, papers or runs"},
     {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
     {"verify", hb_command_verify, "Check any program's answer, and say how far off it is"},
     {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
+    {"reproduce", hb_command_reproduce, "Run papers' experiments, judge their claims and draw their figures"},
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
     {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},
@@ -27,7 +28,7 @@ static void print_help(FILE *stream) {
     fputs("Usage: hetbench COMMAND [OPTION...]\n\n", stream);
     for (size_t i = 0; i < HB_COUNT(commands); i++) {
         if (commands[i].summary) {
-            fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
         }
     }
     fputs("\n`hetbench COMMAND --help` lists a command's options.\n", stream);

@@ -102,7 +102,8 @@ static const json_t *busiest(const json_t *spans) {
     return best;
 }
 
-hb_status hb_draw_timeline(const hb_series_set *set, const hb_point *point, hb_drawing *drawing) {
+hb_status hb_draw_timeline(const hb_series_set *set, hb_drawing *drawing) {
+    const hb_point *point = &set->points[set->count - 1];
     static const char *const stages[] = {"stage", "upload", "compute", "download", "merge"};
     for (size_t i = 0; i < HB_COUNT(stages); i++) {
         hb_drawing_index(drawing, "labels", stages[i]);

@@ -10,30 +10,38 @@ typedef struct {
     const char *source; /* of energy, which belongs in the curve's label */
 } reading;
 
-static reading time_of(const json_t *record) {
+static reading time_of(const hb_point *point) {
+    const json_t *record = point->record;
     const bool interval = hb_json_number(record, "seconds_low") >= 0;
     return (reading){hb_json_number(record, "seconds"),
                      hb_json_number(record, interval ? "seconds_low" : "seconds_min"),
                      hb_json_number(record, interval ? "seconds_high" : "seconds_max"), false, ""};
 }
 
-static reading speedup_of(const json_t *record) {
+static reading speedup_of(const hb_point *point) {
+    const json_t *record = point->record;
     return (reading){hb_json_number(record, "speedup"), hb_json_number(record, "speedup_low"),
                      hb_json_number(record, "speedup_high"),
                      hb_json_number(record, "speedup_is_lower_bound") == 1, ""};
 }
 
-static reading energy_of(const json_t *record) {
+static reading energy_of(const hb_point *point) {
+    const json_t *record = point->record;
     return (reading){hb_json_number(record, "joules"), NAN, NAN, false,
                      hb_json_text(record, "energy_source")};
 }
 
+static reading estimate_of(const hb_point *point) {
+    const hb_estimate y = point->estimate;
+    return (reading){y.basis ? y.value : NAN, y.low, isinf(y.high) ? NAN : y.high, isinf(y.high), ""};
+}
+
 /* Stores each point's curve, counted from 1, or leaves 0 where it has no reading. */
-static void assign_curves(const hb_series_set *set, reading (*read)(const json_t *), hb_drawing *drawing,
+static void assign_curves(const hb_series_set *set, reading (*read)(const hb_point *), hb_drawing *drawing,
                           size_t *curves) {
     for (size_t i = 0; i < set->count; i++) {
         const hb_point *point = &set->points[i];
-        const reading y = read(point->record);
+        const reading y = read(point);
         if (y.value > 0) {
             json_t *label = json_string(point->label);
             hb_words_add(label, ", ", "%s", y.source);
@@ -61,8 +69,8 @@ static void add_ticks(const hb_series_set *set, hb_drawing *drawing) {
                                      set->points[set->count - 1].x));
 }
 
-static hb_status draw_readings(const hb_series_set *set, reading (*read)(const json_t *), const char *heading,
-                               const char *quantity, const char *unit, const char *note,
+static hb_status draw_readings(const hb_series_set *set, reading (*read)(const hb_point *),
+                               const char *heading, const char *quantity, const char *unit, const char *note,
                                hb_drawing *drawing) {
     HB_SCOPED_ARENA(scratch);
     size_t *curves;
@@ -74,7 +82,7 @@ static hb_status draw_readings(const hb_series_set *set, reading (*read)(const j
         reading y = {0};
         for (size_t i = 0; i < set->count; i++) {
             if (curves[i] == curve) {
-                y = read(set->points[i].record);
+                y = read(&set->points[i]);
                 least = fmin(least, y.low > 0 ? y.low : y.value);
                 most = fmax(most, fmax(y.high, y.value));
                 fprintf(drawing->data, "%.15g %.9g %.9g %.9g %d\n", set->points[i].x, y.value, y.low, y.high,
@@ -110,10 +118,10 @@ hb_status hb_draw_speedup(const hb_series_set *set, hb_drawing *drawing) {
     bool bounded = false;
     for (size_t i = 0; i < set->count; i++) {
         const json_t *record = set->points[i].record;
-        if (speedup_of(record).value > 0 && !hb_json_is(record, "variant", "single")) {
+        if (speedup_of(&set->points[i]).value > 0 && !hb_json_is(record, "variant", "single")) {
             fastest = fmin(fastest, hb_json_number(record, "baseline_seconds"));
             slowest = fmax(slowest, hb_json_number(record, "baseline_seconds"));
-            bounded = bounded || speedup_of(record).is_lower_bound;
+            bounded = bounded || speedup_of(&set->points[i]).is_lower_bound;
         }
     }
     if (slowest == 0) {
@@ -129,4 +137,10 @@ hb_status hb_draw_speedup(const hb_series_set *set, hb_drawing *drawing) {
 hb_status hb_draw_energy(const hb_series_set *set, hb_drawing *drawing) {
     return draw_readings(set, energy_of, "Energy", "energy per run (J)", "J",
                          "Each label names what was metered. Only equal coverage can be compared.", drawing);
+}
+
+hb_status hb_draw_estimates(const hb_series_set *set, hb_drawing *drawing) {
+    const json_t *given = set->variables;
+    return draw_readings(set, estimate_of, hb_json_text(given, "heading"), hb_json_text(given, "quantity"),
+                         hb_json_text(given, "unit"), hb_json_text(given, "note"), drawing);
 }

@@ -5,12 +5,16 @@ set logscale x
 set xrange [first / margin:last * margin]
 set xtics ()
 do for [i=1:|ticks|] { set xtics add (count(ticks[i]) ticks[i]) }
-evaluate log_ticks("y")
+evaluate value_ticks("y")
 set format y "%g"
 set xlabel axis
 set ylabel quantity
 set grid xtics ytics linestyle 100
-set rmargin at screen 0.9 - label_width
+if (!exists("limit")) { limit = NaN; limit_label = "" }
+marks_width = 6.6 * strlen(shorten(claimed_label . limit_label, 48)) / width
+set rmargin at screen 0.9 - (label_width > marks_width ? label_width : marks_width)
+set style line 102 linecolor rgb "#000000" dashtype (2, 4) linewidth 1.2
+if (limit > 0) { set arrow from first limit, graph 0 to first limit, graph 1 nohead linestyle 102 }
 set key at graph 1.01, 1 left top reverse Left samplen 3 spacing 1.2 maxcolumns 1
 
 do for [format in formats] {
@@ -20,6 +24,8 @@ do for [format in formats] {
          for [i=1:|labels|] data index i - 1 using 1:2:(0):($5 * $2 * ((2.5 * most / least)**0.06 - 1)) \
              with vectors head linewidth 1.5 linecolor rgb colour(i) notitle, \
          for [i=1:|labels|] data index i - 1 using 1:2 with linespoints linewidth 2 dashtype earlier(i) % 5 + 1 \
-             pointtype mark(i) pointsize 0.8 linecolor rgb colour(i) title shown(labels[i], 48)
+             pointtype mark(i) pointsize 0.8 linecolor rgb colour(i) title shown(labels[i], 48), \
+         for [i=1:(claimed > 0)] claimed with lines linestyle 101 title shown(claimed_label, 48), \
+         for [i=1:(limit > 0)] keyentry with lines linestyle 102 title shown(limit_label, 48)
     unset output
 }

@@ -15,14 +15,16 @@ typedef struct {
     FILE *data;
 } hb_drawing;
 
-/* Each fills a drawing from a set. */
-hb_status hb_draw_time(const hb_series_set *set, hb_drawing *drawing);
-hb_status hb_draw_speedup(const hb_series_set *set, hb_drawing *drawing);
-hb_status hb_draw_energy(const hb_series_set *set, hb_drawing *drawing);
-hb_status hb_draw_phases(const hb_series_set *set, hb_drawing *drawing);
+/* Fills a drawing from a set. */
+typedef hb_status hb_draw(const hb_series_set *set, hb_drawing *drawing);
 
-/* Likewise from a point's spans. */
-hb_status hb_draw_timeline(const hb_series_set *set, const hb_point *point, hb_drawing *drawing);
+hb_draw hb_draw_time, hb_draw_speedup, hb_draw_energy, hb_draw_phases;
+
+/* From the spans of the set's last point. */
+hb_draw hb_draw_timeline;
+
+/* From the points' estimates. The set's variables must have heading, quantity, unit and note. */
+hb_draw hb_draw_estimates;
 
 /* Appends a value, which it takes over, to the array variable of that name. */
 void hb_drawing_append(hb_drawing *drawing, const char *name, json_t *value);
@@ -30,8 +32,19 @@ void hb_drawing_append(hb_drawing *drawing, const char *name, json_t *value);
 /* The index of a text in the array variable of that name, from 1, after appending it if it is new. */
 size_t hb_drawing_index(hb_drawing *drawing, const char *name, const char *text);
 
-/* Writes each figure's NAME.gp and NAME.dat, and lists the figures as [{name, caption}]. */
-hb_status hb_figures_write(hb_arena *arena, const json_t *run, const char *folder, json_t **figures);
+typedef struct {
+    const char *folder;
+    json_t *figures; /* [{name, caption}] */
+    json_t *undrawn; /* a string: the names of the papers' figures for which nothing was measured */
+} hb_gallery;
+
+/* Writes a figure's NAME.gp and NAME.dat and lists it, unless there is nothing to draw. */
+hb_status hb_gallery_add(hb_gallery *gallery, const char *stem, const hb_series_set *set, hb_draw *draw);
+
+hb_status hb_gallery_add_paper(hb_gallery *gallery, const json_t *run, const json_t *paper);
+
+/* The figures of the run's papers; or if it has none, all those that its cases allow. */
+hb_status hb_gallery_add_run(hb_gallery *gallery, const json_t *run);
 
 /* Writes variables as gnuplot assignments in which text stays text. */
 void hb_gnuplot_assign(FILE *script, const json_t *variables);

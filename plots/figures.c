@@ -2,22 +2,18 @@
 #include "plots/figure.h"
 #include "plots/files.h"
 #include "plots/words.h"
+#include "results/claims/selection.h"
 
 #include <ctype.h>
 #include <string.h>
 
 static const struct {
     const char *name;
-    hb_status (*draw)(const hb_series_set *set, hb_drawing *drawing);
+    hb_draw *draw;
 } kinds[] = {{"time", hb_draw_time},
              {"speedup", hb_draw_speedup},
              {"phases", hb_draw_phases},
              {"energy", hb_draw_energy}};
-
-typedef struct {
-    const char *folder;
-    json_t *figures;
-} gallery;
 
 void hb_drawing_append(hb_drawing *drawing, const char *name, json_t *value) {
     if (!json_object_get(drawing->variables, name)) {
@@ -47,13 +43,10 @@ static bool is_taken(const json_t *figures, const char *name) {
     return false;
 }
 
-/* ALGORITHM-DATASET-KIND in small letters, digits and hyphens, then a number if that is taken. */
-static hb_status name_figure(hb_arena *arena, const json_t *figures, const hb_series_set *set,
-                             const char *kind, char **name) {
-    const char *slash = strrchr(set->dataset, '/'), *dataset = slash ? slash + 1 : set->dataset;
+/* In small letters, digits and hyphens, then a number if that is taken. */
+static hb_status name_figure(hb_arena *arena, const json_t *figures, const char *wanted, char **name) {
     char *stem;
-    HB_TRY(hb_arena_printf(arena, &stem, "%.20s-%.*s-%s", set->algorithm,
-                           (int)hb_min(40, (int64_t)strcspn(dataset, ":")), dataset, kind));
+    HB_TRY(hb_arena_printf(arena, &stem, "%s", wanted));
     size_t length = 0;
     for (const unsigned char *byte = (unsigned char *)stem; *byte; byte++) {
         if (*byte < 0x80 && isalnum(*byte)) {
@@ -63,9 +56,9 @@ static hb_status name_figure(hb_arena *arena, const json_t *figures, const hb_se
         }
     }
     stem[length] = '\0';
-    *name = stem;
+    *name = length ? stem : "figure";
     for (int number = 2; is_taken(figures, *name); number++) {
-        HB_TRY(hb_arena_printf(arena, name, "%s-%d", stem, number));
+        HB_TRY(hb_arena_printf(arena, name, "%s-%d", length ? stem : "figure", number));
     }
     return HB_OK;
 }
@@ -82,28 +75,28 @@ static hb_status save_script(const char *folder, const char *name, const hb_draw
     return hb_draft_save(script, folder, name, ".gp");
 }
 
-/* Adds a figure of that kind, or with a point its timeline, unless there is nothing to draw. */
-static hb_status add_figure(gallery *to, const hb_series_set *set, size_t kind, const hb_point *point) {
+hb_status hb_gallery_add(hb_gallery *gallery, const char *stem, const hb_series_set *set, hb_draw *draw) {
     HB_SCOPED_ARENA(scratch);
     char *name;
     hb_draft *data;
-    HB_TRY(name_figure(&scratch, to->figures, set, point ? "timeline" : kinds[kind].name, &name));
+    HB_TRY(name_figure(&scratch, gallery->figures, stem, &name));
     HB_TRY(hb_draft_open(&scratch, &data));
     hb_drawing drawing = {.data = data->stream};
     HB_TRY(hb_json_own(&scratch,
                        json_pack("{ssss++ss}", "name", name, "subject", set->algorithm, " on ", set->dataset,
                                  "setting", set->setting),
                        &drawing.variables));
-    HB_TRY(point ? hb_draw_timeline(set, point, &drawing) : kinds[kind].draw(set, &drawing));
+    HB_TRY(draw(set, &drawing));
+    json_object_update(drawing.variables, set->variables);
     if (!drawing.body) {
         return HB_OK;
     }
-    HB_TRY(hb_draft_save(data, to->folder, name, ".dat"));
-    HB_TRY(save_script(to->folder, name, &drawing));
+    HB_TRY(hb_draft_save(data, gallery->folder, name, ".dat"));
+    HB_TRY(save_script(gallery->folder, name, &drawing));
     json_t *caption =
         json_sprintf("%s: %s (%s)", hb_json_text(drawing.variables, "heading"),
                      hb_json_text(drawing.variables, "subject"), hb_json_text(drawing.variables, "setting"));
-    json_array_append_new(to->figures, json_pack("{ssso}", "name", name, "caption", caption));
+    json_array_append_new(gallery->figures, json_pack("{ssso}", "name", name, "caption", caption));
     return HB_OK;
 }
 
@@ -121,22 +114,38 @@ static bool gets_timeline(const hb_series_set *set, size_t index) {
     return has_spans(&set->points[index]);
 }
 
-hb_status hb_figures_write(hb_arena *arena, const json_t *run, const char *folder, json_t **figures) {
+static hb_status add_kind(hb_gallery *gallery, const hb_series_set *set, const char *kind, hb_draw *draw) {
     HB_SCOPED_ARENA(scratch);
-    hb_series_set *sets;
-    size_t count;
-    HB_TRY(hb_series_sets(&scratch, run, &sets, &count));
-    HB_TRY(hb_json_own(arena, json_array(), figures));
-    gallery to = {folder, *figures};
-    for (const hb_series_set *set = sets; set < sets + count; set++) {
-        for (size_t kind = 0; kind < HB_COUNT(kinds); kind++) {
-            HB_TRY(add_figure(&to, set, kind, NULL));
-        }
-        for (size_t i = 0; i < set->count; i++) {
-            if (gets_timeline(set, i)) {
-                HB_TRY(add_figure(&to, set, 0, &set->points[i]));
-            }
-        }
+    const char *slash = strrchr(set->dataset, '/'), *dataset = slash ? slash + 1 : set->dataset;
+    char *stem;
+    HB_TRY(hb_arena_printf(&scratch, &stem, "%.20s-%.*s-%s", set->algorithm,
+                           (int)hb_min(40, (int64_t)strcspn(dataset, ":")), dataset, kind));
+    return hb_gallery_add(gallery, stem, set, draw);
+}
+
+static hb_status add_set(hb_gallery *gallery, const hb_series_set *set) {
+    for (size_t kind = 0; kind < HB_COUNT(kinds); kind++) {
+        HB_TRY(add_kind(gallery, set, kinds[kind].name, kinds[kind].draw));
+    }
+    hb_series_set head = *set;
+    for (head.count = 1; head.count <= set->count; head.count++) {
+        HB_TRY(gets_timeline(set, head.count - 1) ? add_kind(gallery, &head, "timeline", hb_draw_timeline)
+                                                  : HB_OK);
+    }
+    return HB_OK;
+}
+
+hb_status hb_gallery_add_run(hb_gallery *gallery, const json_t *run) {
+    HB_SCOPED_ARENA(scratch);
+    const json_t *papers = hb_run_papers(run);
+    hb_series_set *sets = NULL;
+    size_t count = 0;
+    HB_TRY(papers ? HB_OK : hb_series_sets(&scratch, run, &sets, &count));
+    for (size_t i = 0; i < count; i++) {
+        HB_TRY(add_set(gallery, &sets[i]));
+    }
+    for (size_t i = 0; i < json_array_size(papers); i++) {
+        HB_TRY(hb_gallery_add_paper(gallery, run, json_array_get(papers, i)));
     }
     return HB_OK;
 }

@@ -22,9 +22,20 @@ static void put_element(FILE *out, const char *tag, const char *text) {
     fprintf(out, "</%s>\n", tag);
 }
 
-static void put_group(FILE *out, const char *outer, const char *inner, const json_t *texts) {
+static void put_start(FILE *out, const char *tag, const char *attribute, const char *value) {
+    fprintf(out, "<%s", tag);
+    if (value) {
+        fprintf(out, " %s=\"", attribute);
+        put_escaped(out, value);
+        fputc('"', out);
+    }
+    fputc('>', out);
+}
+
+static void put_group(FILE *out, const char *outer, const json_t *class, const char *inner,
+                      const json_t *texts) {
     if (json_array_size(texts) > 0) {
-        fprintf(out, "<%s>", outer);
+        put_start(out, outer, "class", json_string_value(class));
         for (size_t i = 0; i < json_array_size(texts); i++) {
             put_element(out, inner, json_string_value(json_array_get(texts, i)));
         }
@@ -38,35 +49,52 @@ static void put_sections(FILE *out, const json_t *sections) {
         put_element(out, "h3", hb_json_text(section, "title"));
         if (rows) {
             fputs("<div class=\"table\"><table>\n", out);
-            put_group(out, "tr", "th", json_object_get(section, "headings"));
+            put_group(out, "tr", NULL, "th", json_object_get(section, "headings"));
             for (size_t j = 0; j < json_array_size(rows); j++) {
-                put_group(out, "tr", "td", json_array_get(rows, j));
+                put_group(out, "tr", json_array_get(json_object_get(section, "classes"), j), "td",
+                          json_array_get(rows, j));
             }
             fputs("</table></div>\n", out);
         }
         if (*hb_json_text(section, "lead")) {
             put_element(out, "p", hb_json_text(section, "lead"));
         }
-        put_group(out, "ul", "li", json_object_get(section, "notes"));
+        put_group(out, "ul", NULL, "li", json_object_get(section, "notes"));
         if (*hb_json_text(section, "code")) {
             put_element(out, "pre", hb_json_text(section, "code"));
         }
     }
 }
 
-static void put_figures(FILE *out, const hb_page *page) {
-    if (*page->figure_note) {
-        put_element(out, "p", page->figure_note);
-    }
-    for (size_t i = 0; i < json_array_size(page->figures); i++) {
-        const json_t *figure = json_array_get(page->figures, i);
+static void put_figures(FILE *out, const json_t *figures) {
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        const json_t *figure = json_array_get(figures, i);
         const char *picture = strstr(hb_json_text(figure, "svg"), "<svg"); /* past the XML declaration */
         if (picture) {
-            fputs("<figure aria-label=\"", out);
-            put_escaped(out, hb_json_text(figure, "caption"));
-            fprintf(out, "\">%s<figcaption>%s (.svg .png .pdf .gp .dat)</figcaption></figure>\n", picture,
+            put_start(out, "figure", "aria-label", hb_json_text(figure, "caption"));
+            fprintf(out, "%s<figcaption>%s (.svg .png .pdf .gp .dat)</figcaption></figure>\n", picture,
                     hb_json_text(figure, "name"));
         }
+    }
+}
+
+static void put_parts(FILE *out, const json_t *parts) {
+    fputs("<nav>\n", out);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const char *title = hb_json_text(json_array_get(parts, i), "title");
+        fprintf(out, "<a href=\"#%s\">%s</a>\n", title, title);
+    }
+    fputs("</nav>\n", out);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+        put_start(out, "section", "id", hb_json_text(part, "title"));
+        put_element(out, "h2", hb_json_text(part, "title"));
+        if (*hb_json_text(part, "lead")) {
+            put_element(out, "p", hb_json_text(part, "lead"));
+        }
+        put_sections(out, json_object_get(part, "sections"));
+        put_figures(out, json_object_get(part, "figures"));
+        fputs("</section>\n", out);
     }
 }
 
@@ -76,10 +104,8 @@ void hb_page_html(FILE *out, const hb_page *page) {
         fwrite(rest, 1, (size_t)(slot - rest), out);
         if (slot == strstr(slot, "{{heading}}")) {
             put_escaped(out, page->heading);
-        } else if (slot == strstr(slot, "{{figures}}")) {
-            put_figures(out, page);
         } else {
-            put_sections(out, slot == strstr(slot, "{{results}}") ? page->results : page->provenance);
+            put_parts(out, page->parts);
         }
     }
     fputs(rest, out);

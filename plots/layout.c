@@ -50,9 +50,12 @@ static json_t *row_of(const json_t *cases, const json_t *record) {
     /* On the host there are no transfers to leave out, and the column would repeat the time. */
     const double compute = hb_json_number(record, "compute_seconds");
     const bool apart = compute < 0.99 * hb_json_number(record, "seconds");
-    return json_pack("[osooosoo]", hb_case_label(cases, record), hb_json_text(record, "status"),
-                     time_cell(record), interval_cell(record), samples,
-                     apart ? hb_quantity_of(compute, "s").text : "", speedup_cell(record), energy);
+    json_t *label = hb_case_label(cases, record);
+    hb_words_add(label, ", ", "%s",
+                 json_object_get(json_object_get(record, "plan"), "repeats") ? "afresh" : "");
+    return json_pack("[osooosoo]", label, hb_json_text(record, "status"), time_cell(record),
+                     interval_cell(record), samples, apart ? hb_quantity_of(compute, "s").text : "",
+                     speedup_cell(record), energy);
 }
 
 static void drop_empty_columns(json_t *section) {
@@ -172,12 +175,16 @@ static void add_remarks(json_t *sections, const char *title, json_t *remarks) {
 }
 
 hb_status hb_layout_results(hb_arena *arena, const json_t *run, json_t **sections) {
+    HB_TRY(hb_json_own(arena, json_array(), sections));
+    return add_problems(json_object_get(run, "cases"), *sections);
+}
+
+hb_status hb_layout_remarks(hb_arena *arena, const json_t *run, json_t **sections) {
     const json_t *cases = json_object_get(run, "cases");
     json_t *skipped, *warnings;
     HB_TRY(hb_json_own(arena, json_array(), sections));
     HB_TRY(hb_json_own(arena, json_object(), &skipped));
     HB_TRY(hb_json_own(arena, json_object(), &warnings));
-    HB_TRY(add_problems(cases, *sections));
     remark_warnings(warnings, run);
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *record = json_array_get(cases, i);

@@ -3,11 +3,21 @@
 
 #include "results/json.h"
 
-/* An array of sections, each {title, lead, headings [text], rows [[text]], notes [text], code}. Any part
- * but the title may be missing. */
+/* An array of sections, each {title, lead, headings [text], rows [[text]], classes [text], notes [text],
+ * code}. Any part but the title may be missing. Rows that have a class are records of long text, whose
+ * cells may hold line breaks. */
 
-/* A section for each problem, then the variants that were skipped, then the warnings. */
+/* A section for each problem. */
 hb_status hb_layout_results(hb_arena *arena, const json_t *run, json_t **sections);
+
+/* The variants that were skipped, then the warnings. */
+hb_status hb_layout_remarks(hb_arena *arena, const json_t *run, json_t **sections);
+
+/* Of a reproduction: the verdicts, then the papers. */
+hb_status hb_layout_claims(hb_arena *arena, const json_t *run, json_t **sections);
+
+/* A section for the largest problem of each algorithm on the cores and on the GPU, if there are ceilings. */
+hb_status hb_layout_ceilings(hb_arena *arena, const json_t *run, json_t **sections);
 
 /* The hosts, the build, and the command that repeats the run. */
 hb_status hb_layout_provenance(hb_arena *arena, const json_t *run, json_t **sections);

@@ -57,20 +57,27 @@ static void put_sections(FILE *out, const json_t *sections) {
         }
         put_each(out, "- ", json_object_get(section, "notes"), "\n", "\n");
         put_code(out, hb_json_text(section, "code"));
+        fputs(*hb_json_text(section, "code") ? "\n" : "", out);
     }
 }
 
-void hb_page_markdown(FILE *out, const hb_page *page) {
-    put(out, "# hetbench report\n\n", page->heading, "\n\n## Results\n\n");
-    put_sections(out, page->results);
-    put(out, "## Figures\n\n", page->figure_note, *page->figure_note ? "\n\n" : "");
-    for (size_t i = 0; i < json_array_size(page->figures); i++) {
-        const json_t *figure = json_array_get(page->figures, i);
+static void put_figures(FILE *out, const json_t *figures) {
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        const json_t *figure = json_array_get(figures, i);
         if (json_object_get(figure, "svg")) {
             put(out, "![", hb_json_text(figure, "caption"), "]");
             fprintf(out, "(%s.png)\n\n", hb_json_text(figure, "name"));
         }
     }
-    fputs("## Provenance\n\n", out);
-    put_sections(out, page->provenance);
+}
+
+void hb_page_markdown(FILE *out, const hb_page *page) {
+    put(out, "# hetbench report\n\n", page->heading, "\n\n");
+    for (size_t i = 0; i < json_array_size(page->parts); i++) {
+        const json_t *part = json_array_get(page->parts, i);
+        put(out, "## ", hb_json_text(part, "title"), "\n\n");
+        put(out, "", hb_json_text(part, "lead"), *hb_json_text(part, "lead") ? "\n\n" : "");
+        put_sections(out, json_object_get(part, "sections"));
+        put_figures(out, json_object_get(part, "figures"));
+    }
 }

@@ -7,9 +7,10 @@
 
 typedef struct {
     const char *heading;
-    json_t *results, *provenance; /* sections, as in plots/layout.h */
-    json_t *figures;              /* [{name, caption, svg}]; those not drawn have no svg */
-    const char *figure_note;      /* why figures are missing, or "" */
+
+    /* [{title, lead, sections, figures}], with sections as in plots/layout.h. A figure is
+     * {name, caption, svg}; those not drawn have no svg. */
+    json_t *parts;
 } hb_page;
 
 void hb_page_html(FILE *out, const hb_page *page);

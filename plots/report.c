@@ -4,6 +4,8 @@
 #include "plots/files.h"
 #include "plots/layout.h"
 #include "plots/pages.h"
+#include "plots/words.h"
+#include "results/claims/selection.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -27,10 +29,14 @@ static hb_status remove_earlier_figures(const char *folder) {
     return HB_OK;
 }
 
-static void list_figures(FILE *out, const hb_page *page) {
-    for (size_t i = 0; i < json_array_size(page->figures); i++) {
-        fprintf(out, "%s\n", hb_json_text(json_array_get(page->figures, i), "name"));
+static hb_status save_manifest(const json_t *figures, const char *folder) {
+    HB_SCOPED_ARENA(scratch);
+    hb_draft *draft;
+    HB_TRY(hb_draft_open(&scratch, &draft));
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        fprintf(draft->stream, "%s\n", hb_json_text(json_array_get(figures, i), "name"));
     }
+    return hb_draft_save(draft, folder, manifest, "");
 }
 
 static hb_status save(const hb_page *page, void (*put)(FILE *, const hb_page *), const char *folder,
@@ -55,21 +61,79 @@ static hb_status draw_figures(const char *folder, const json_t *figures, json_t 
     return HB_OK;
 }
 
+typedef struct {
+    const char *title;
+    hb_status (*lay_out)(hb_arena *arena, const json_t *run, json_t **sections); /* NULL for the figures */
+    const char *lead;
+} part;
+
+static const part claims = {
+    "Claims", hb_layout_claims,
+    "A claim is reproduced if the whole 95% interval of its measurement is at or above the threshold, not "
+    "reproduced if it is wholly below, and otherwise inconclusive. Where the paper's kind of hardware is "
+    "missing, "
+    "it is not testable here, and the figure of a stand-in decides nothing."};
+static const part results = {
+    "Results", hb_layout_results,
+    "A time is the median from data in host memory to the answer in host memory; compute leaves out the "
+    "transfers. Intervals cover the noise within one process unless they say otherwise. Only a verified "
+    "answer "
+    "has a speedup."};
+static const part ceilings = {"Ceilings", hb_layout_ceilings,
+                              "Each phase's declared operations and bytes over its time, against the rates "
+                              "measured on this machine for all "
+                              "its cores or for its GPU. The larger of the two shares counts. Data that "
+                              "stays in a cache can exceed 100%. "
+                              "Phases that declare no work, or take under 1% of the time, are left out."};
+static const part remarks = {"Remarks", hb_layout_remarks, ""};
+static const part provenance = {"Provenance", hb_layout_provenance, ""};
+static const part pictures = {"Figures", NULL, ""};
+
+static hb_status lay_out(hb_arena *arena, const json_t *run, json_t *figure_part, hb_page *page) {
+    static const part *const of_run[] = {&results, &remarks, &pictures, &ceilings, &provenance, NULL};
+    static const part *const of_papers[] = {&claims,     &pictures, &ceilings, &remarks,
+                                            &provenance, &results,  NULL};
+    HB_TRY(hb_layout_heading(arena, run, &page->heading));
+    HB_TRY(hb_json_own(arena, json_array(), &page->parts));
+    for (const part *const *next = hb_run_papers(run) ? of_papers : of_run; *next; next++) {
+        json_t *sections;
+        if (!(*next)->lay_out) {
+            json_array_append(page->parts, figure_part);
+            continue;
+        }
+        HB_TRY((*next)->lay_out(arena, run, &sections));
+        if (json_array_size(sections)) {
+            json_array_append_new(page->parts, json_pack("{ss ss sO}", "title", (*next)->title, "lead",
+                                                         (*next)->lead, "sections", sections));
+        }
+    }
+    return HB_OK;
+}
+
 hb_status hb_write_report(hb_arena *arena, const json_t *run, const char *folder, json_t **drawn) {
     HB_SCOPED_ARENA(scratch);
-    hb_page page = {0};
+    json_t *figure_part;
     HB_TRY(hb_json_own(arena, json_array(), drawn));
-    HB_TRY(hb_layout_heading(&scratch, run, &page.heading));
-    HB_TRY(hb_layout_results(&scratch, run, &page.results));
-    HB_TRY(hb_layout_provenance(&scratch, run, &page.provenance));
+    HB_TRY(hb_json_own(&scratch, json_pack("{ss ss s[]}", "title", pictures.title, "lead", "", "figures"),
+                       &figure_part));
+    hb_gallery gallery = {.folder = folder, .figures = json_object_get(figure_part, "figures")};
+    HB_TRY(hb_json_own(&scratch, json_string(""), &gallery.undrawn));
     HB_TRY(remove_earlier_figures(folder));
-    HB_TRY(hb_figures_write(&scratch, run, folder, &page.figures));
-    HB_TRY(save(&page, list_figures, folder, manifest));
+    HB_TRY(hb_gallery_add_run(&gallery, run));
+    HB_TRY(save_manifest(gallery.figures, folder));
 
-    const hb_status drawing = draw_figures(folder, page.figures, *drawn);
+    const hb_status drawing = draw_figures(folder, gallery.figures, *drawn);
     char *failure;
     HB_TRY(hb_arena_printf(&scratch, &failure, "%s", drawing == HB_OK ? "" : hb_error()));
-    page.figure_note = json_array_size(page.figures) ? failure : "No case has a verified time to draw.";
+    json_t *note = json_object_get(figure_part, "lead");
+    hb_words_add(note, "", "%s",
+                 json_array_size(gallery.figures) ? failure : "No case has a verified time to draw.");
+    if (json_string_length(gallery.undrawn)) {
+        hb_words_add(note, " ", "This run measured nothing for these: %s.",
+                     json_string_value(gallery.undrawn));
+    }
+    hb_page page;
+    HB_TRY(lay_out(&scratch, run, figure_part, &page));
     HB_TRY(save(&page, hb_page_html, folder, "index.html"));
     HB_TRY(save(&page, hb_page_markdown, folder, "summary.md"));
     return drawing == HB_OK ? HB_OK : HB_FAIL(drawing, "%s", failure);

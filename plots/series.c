@@ -44,7 +44,7 @@ static hb_status words_without(hb_arena *arena, json_t *setting, const char *axi
     return HB_OK;
 }
 
-static void insert_point(hb_series_set *set, hb_point point) {
+void hb_series_insert(hb_series_set *set, hb_point point) {
     size_t place = set->count++;
     for (; place > 0 && set->points[place - 1].x > point.x; place--) {
         set->points[place] = set->points[place - 1];
@@ -76,15 +76,18 @@ hb_status hb_series_sets(hb_arena *arena, const json_t *run, hb_series_set **set
             set++;
         }
         if (set == *sets + *count) {
-            *set = (hb_series_set){
-                hb_json_text(record, "algorithm"), hb_json_text(record, "dataset"), common, axis, NULL, 0};
+            *set = (hb_series_set){.algorithm = hb_json_text(record, "algorithm"),
+                                   .dataset = hb_json_text(record, "dataset"),
+                                   .setting = common,
+                                   .axis = axis};
             HB_TRY(HB_NEW(arena, set->points, room - i));
             ++*count;
         }
         HB_TRY(hb_json_own(arena, hb_case_label(cases, record), &label));
         hb_words_add(label, ", ", "%s", hb_json_is(record, "status", "approximate") ? "approximate" : "");
-        insert_point(set,
-                     (hb_point){record, json_string_value(label), axis ? hb_json_number(setting, axis) : 0});
+        hb_series_insert(set, (hb_point){.record = record,
+                                         .label = json_string_value(label),
+                                         .x = axis ? hb_json_number(setting, axis) : 0});
     }
     return HB_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "plots/layout.h"
 #include "plots/words.h"
+#include "results/claims/selection.h"
 
 /* Control characters become spaces, so that a tag cannot steer the terminal. Returns the characters, and
  * only counts them if `out` is NULL. */
@@ -59,17 +60,39 @@ static hb_status put_table(hb_arena *arena, FILE *out, const json_t *headings, c
     return HB_OK;
 }
 
+/* Cells too long for a table go below one another. */
+static void put_records(FILE *out, const json_t *headings, const json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        put_line(out, "\n  ", cell(row, 0));
+        for (size_t column = 1; column < json_array_size(row); column++) {
+            if (*cell(row, column)) {
+                fprintf(out, "    %-21s", cell(headings, column));
+                put_line(out, " ", cell(row, column));
+            }
+        }
+    }
+    fputc('\n', out);
+}
+
 hb_status hb_print_run(FILE *out, const json_t *run) {
     HB_SCOPED_ARENA(scratch);
     const char *heading;
-    json_t *sections;
+    json_t *sections, *remarks;
     HB_TRY(hb_layout_heading(&scratch, run, &heading));
-    HB_TRY(hb_layout_results(&scratch, run, &sections));
+    HB_TRY((hb_run_papers(run) ? hb_layout_claims : hb_layout_results)(&scratch, run, &sections));
+    if (hb_run_papers(run)) {
+        json_array_remove(sections, 1); /* the citations */
+    }
+    HB_TRY(hb_layout_remarks(&scratch, run, &remarks));
+    json_array_extend(sections, remarks);
     put_line(out, "", heading);
     for (size_t i = 0; i < json_array_size(sections); i++) {
         const json_t *section = json_array_get(sections, i), *notes = json_object_get(section, "notes");
         put_line(out, "\n", hb_json_text(section, "title"));
-        if (json_object_get(section, "rows")) {
+        if (json_object_get(section, "classes")) {
+            put_records(out, json_object_get(section, "headings"), json_object_get(section, "rows"));
+        } else if (json_object_get(section, "rows")) {
             HB_TRY(put_table(&scratch, out, json_object_get(section, "headings"),
                              json_object_get(section, "rows")));
         }

@@ -5,5 +5,6 @@
 
 #include <stdio.h>
 
-/* Prints a table for each problem, then the warnings. `run` comes from hb_store_read_run. */
+/* Prints a table for each problem, or the verdicts of a reproduction, then the warnings.
+ * `run` comes from hb_store_read_run. */
 hb_status hb_print_run(FILE *out, const json_t *run);

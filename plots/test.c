@@ -4,26 +4,17 @@
 #include "plots/words.h"
 #include "results/testing.h"
 
-static void assert_holds(const char *text, const char *words) {
-    HB_REQUIRE(text && strstr(text, words), "\"%s\" is missing", words);
-}
-
 static const char streamed[] =
     "{'energy': [{'source': 'estimate', 'covers': 'cpu', 'joules': 2}], 'warnings': ['a debug build'], "
     "'spans': ["
     "{'phase': 'assign', 'stage': 'upload', 'tile': 0, 'start': 0.001, 'end': 0.002},"
     "{'phase': 'assign', 'stage': 'compute', 'tile': 0, 'start': 0.002, 'end': 0.004}]}";
 
-static const char *text_of(hb_arena *arena, const char *path) {
-    size_t size;
-    return hb_file_bytes(arena, path, &size);
-}
-
 static const char *table_of(const hb_trial *trial) {
     FILE *file = fopen("table.txt", "w");
     assert_ok(hb_print_run(file, hb_trial_run(trial)));
     fclose(file);
-    return text_of(trial->arena, "table.txt");
+    return hb_text_of(trial->arena, "table.txt");
 }
 
 static size_t figures_drawn(const hb_trial *trial) {
@@ -69,7 +60,7 @@ static void the_table_says_what_each_figure_rests_on(void **state) {
                                            "streaming: a debug build",
                                            "2.00 J cpu:estimate"};
     for (size_t i = 0; i < HB_COUNT(expected); i++) {
-        assert_holds(table, expected[i]);
+        hb_assert_holds(table, expected[i]);
     }
 }
 
@@ -95,17 +86,17 @@ static void only_like_problems_share_a_figure(void **state) {
 static void a_report_has_every_figure_and_replaces_the_last(void **state) {
     const hb_trial trial = two_sizes(*state);
     assert_int_equal(figures_drawn(&trial), 5);
-    assert_holds(text_of(*state, "kmeans-blobs-time.dat"), "100 0.04 0.01 0.07 0\n900 0.2 0.1 0.3 0\n");
-    assert_holds(text_of(*state, "kmeans-blobs-speedup.dat"), "900 300 nan nan 1\n");
-    assert_holds(text_of(*state, "kmeans-blobs-timeline.dat"), "3 0 2 4\n");
-    assert_null(strstr(text_of(*state, "kmeans-blobs-time.svg"), ">mpi<"));
-    assert_holds(text_of(*state, "kmeans-blobs-phases.png"), "PNG");
-    assert_holds(text_of(*state, "kmeans-blobs-energy.pdf"), "%PDF");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-time.dat"), "100 0.04 0.01 0.07 0\n900 0.2 0.1 0.3 0\n");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-speedup.dat"), "900 300 nan nan 1\n");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-timeline.dat"), "3 0 2 4\n");
+    assert_null(strstr(hb_text_of(*state, "kmeans-blobs-time.svg"), ">mpi<"));
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-phases.png"), "PNG");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-energy.pdf"), "%PDF");
     static const char *const expected[] = {"<svg", "Xeon", "a debug build", "hetbench run --tag nightly"};
     for (size_t i = 0; i < HB_COUNT(expected); i++) {
-        assert_holds(text_of(*state, "index.html"), expected[i]);
+        hb_assert_holds(hb_text_of(*state, "index.html"), expected[i]);
     }
-    assert_holds(text_of(*state, "summary.md"), "| streaming | ok | 40.0 ms |");
+    hb_assert_holds(hb_text_of(*state, "summary.md"), "| streaming | ok | 40.0 ms |");
 
     const hb_trial empty = hb_trial_begin(*state, "none", "");
     hb_put_file("mine.png", "kept");
@@ -121,12 +112,12 @@ static void hostile_text_stays_text(void **state) {
     hb_trial_add(&trial, HB_HOSTILE, 100, 1, 1, streamed);
     assert_int_equal(figures_drawn(&trial), 5);
     assert_int_equal(access("ran", F_OK), -1);
-    const char *page = text_of(*state, "index.html");
+    const char *page = hb_text_of(*state, "index.html");
     assert_null(strstr(page, "<script"));
     assert_null(strstr(page, "&#x;"));
-    assert_holds(strstr(page, "<svg"), "on ../=&lt;script>'\"`touch ran`$(touch ran)");
-    assert_holds(page, "--tag '=&lt;script&gt;'\\''&quot;`touch ran`");
-    assert_holds(text_of(*state, "summary.md"), "a\\_b\\|%s");
+    hb_assert_holds(strstr(page, "<svg"), "on ../=&lt;script>'\"`touch ran`$(touch ran)");
+    hb_assert_holds(page, "--tag '=&lt;script&gt;'\\''&quot;`touch ran`");
+    hb_assert_holds(hb_text_of(*state, "summary.md"), "a\\_b\\|%s");
     assert_null(strchr(table_of(&trial), '\033'));
 }
 
@@ -139,9 +130,9 @@ static void without_gnuplot_the_rest_is_written(void **state) {
     const hb_status status = hb_write_report(*state, hb_trial_run(&trial), ".", &figures);
     setenv("PATH", search_path, 1);
     assert_fails(status, HB_UNAVAILABLE, "install gnuplot");
-    assert_holds(text_of(*state, "index.html"), "install gnuplot");
-    assert_holds(text_of(*state, "summary.md"), "40.0 ms");
-    assert_holds(text_of(*state, "kmeans-blobs-energy.gp"), "plot");
+    hb_assert_holds(hb_text_of(*state, "index.html"), "install gnuplot");
+    hb_assert_holds(hb_text_of(*state, "summary.md"), "40.0 ms");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-energy.gp"), "plot");
 }
 
 int main(void) {

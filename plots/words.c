@@ -1,5 +1,6 @@
 #include "plots/words.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -10,13 +11,13 @@ static int decimals(double value) {
 
 hb_quantity hb_quantity_range(double low, double high, const char *unit) {
     static const char *const prefixes[] = {" ", " m", " µ"};
-    const bool prefixed = strcmp(unit, "×") != 0;
+    const bool prefixed = strcmp(unit, "s") == 0 || strcmp(unit, "J") == 0;
     size_t step = 0;
     for (; prefixed && step + 1 < HB_COUNT(prefixes) && high < 0.9995; step++) {
         low *= 1000;
         high *= 1000;
     }
-    const char *prefix = prefixed ? prefixes[step] : "";
+    const char *prefix = prefixed || isalpha((unsigned char)*unit) ? prefixes[step] : "";
     hb_quantity words = {""};
     if (isfinite(low) && isfinite(high)) {
         snprintf(words.text, sizeof words.text, "%.*f–%.*f%s%s", decimals(low), low, decimals(high), high,
@@ -127,7 +128,8 @@ json_t *hb_case_label(const json_t *cases, const json_t *record) {
     static const char *const counts[][2] = {{"ranks", "rank"}, {"threads", "thread"}};
     for (size_t i = 0; i < HB_COUNT(counts); i++) {
         const double count = hb_json_number(record, counts[i][0]);
-        if (count > 1 || (count == 1 && differs_within_variant(cases, record, counts[i][0]))) {
+        const bool telling = i == 0 || !*hb_json_text(record, "device"); /* a GPU's threads only feed it */
+        if ((count > 1 && telling) || (count >= 1 && differs_within_variant(cases, record, counts[i][0]))) {
             hb_words_add(label, ", ", "%.0f %s", count, counts[i][count == 1]);
         }
     }

@@ -59,3 +59,12 @@ hb_status hb_json_dump(hb_arena *arena, const json_t *value, char **text) {
         }
     }
 }
+
+bool hb_json_names(const json_t *array, const char *name) {
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        found |= text && strcmp(text, name) == 0;
+    }
+    return found;
+}

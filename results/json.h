@@ -23,5 +23,8 @@ bool hb_json_is(const json_t *object, const char *name, const char *text);
 /* Whether the array holds an equal value. */
 bool hb_json_holds(const json_t *array, const json_t *value);
 
+/* Whether the array holds this string. */
+bool hb_json_names(const json_t *array, const char *name);
+
 /* Compact JSON with sorted keys, whose numbers are as short as reads back exactly. */
 hb_status hb_json_dump(hb_arena *arena, const json_t *value, char **text);

@@ -62,6 +62,15 @@ static inline char *hb_file_bytes(hb_arena *arena, const char *path, size_t *siz
     return bytes;
 }
 
+static inline void hb_assert_holds(const char *text, const char *words) {
+    HB_REQUIRE(text && strstr(text, words), "\"%s\" is missing", words);
+}
+
+static inline const char *hb_text_of(hb_arena *arena, const char *path) {
+    size_t size;
+    return hb_file_bytes(arena, path, &size);
+}
+
 typedef struct {
     hb_arena *arena;
     hb_store *store;

@@ -112,6 +112,11 @@ static bool matches(const char *wanted, int index, const char *name) {
                                           : strcasestr(name, wanted) != NULL;
 }
 
+static bool is_kind(const char *wanted) {
+    return wanted &&
+           (strcmp(wanted, "cpu") == 0 || strcmp(wanted, "gpu") == 0 || strcmp(wanted, "accelerator") == 0);
+}
+
 static int preference(const hb_opencl_device *device) {
     return strcmp(device->kind, "accelerator") == 0 ? 2 : strcmp(device->kind, "gpu") == 0;
 }
@@ -123,7 +128,8 @@ hb_status hb_opencl_choose(const hb_opencl_options *options, hb_opencl_device *d
     HB_TRY(hb_opencl_list(&scratch, &devices, &count));
     for (hb_opencl_device *next = devices; next < devices + count; next++) {
         if (matches(options->platform, next->platform_index, next->platform) &&
-            matches(options->device, next->index, next->name) &&
+            (is_kind(options->device) ? strcmp(options->device, next->kind) == 0
+                                      : matches(options->device, next->index, next->name)) &&
             (!best || preference(next) > preference(best))) {
             best = next;
         }
@@ -131,6 +137,9 @@ hb_status hb_opencl_choose(const hb_opencl_options *options, hb_opencl_device *d
     if (best) {
         *device = *best;
         return HB_OK;
+    }
+    if (is_kind(options->device) && !options->platform) {
+        return HB_FAIL(HB_UNAVAILABLE, "no OpenCL device is of the kind %s", options->device);
     }
     hb_set_error("no OpenCL device matches platform '%s' and device '%s'; this machine has",
                  options->platform ? options->platform : "any", options->device ? options->device : "any");

@@ -1,6 +1,7 @@
 /* hetbench list: what exists, with parameters, defaults and availability. */
 #include "datasets/catalogue.h"
 #include "harness/command.h"
+#include "harness/papers/paper.h"
 #include "harness/plan/params.h"
 #include "harness/plan/placement.h"
 #include "harness/plan/suite.h"
@@ -79,6 +80,25 @@ static hb_status find_suites(hb_call *call, json_t *list) {
     return HB_OK;
 }
 
+static hb_status find_papers(hb_call *call, json_t *list) {
+    json_t *papers;
+    HB_TRY(hb_papers_read(&call->arena, NULL, "full", &papers));
+    for (size_t i = 0; i < json_array_size(papers); i++) {
+        const json_t *paper = json_array_get(papers, i), *claims = json_object_get(paper, "claims");
+        json_t *item =
+            json_pack("{ss ss ss s[]}", "name", hb_json_text(paper, "name"), "summary",
+                      hb_json_text(paper, "title"), "citation", hb_json_text(paper, "citation"), "claims");
+        HB_TRY(hb_json_append(list, item));
+        for (size_t j = 0; j < json_array_size(claims); j++) {
+            const json_t *claim = json_array_get(claims, j);
+            HB_TRY(hb_json_append(
+                json_object_get(item, "claims"),
+                json_pack("{ss ss}", "id", hb_json_text(claim, "id"), "says", hb_json_text(claim, "says"))));
+        }
+    }
+    return HB_OK;
+}
+
 static hb_status find_runs(hb_call *call, json_t *list) {
     if (!call->db || access(call->db, F_OK) != 0) {
         return HB_OK;
@@ -118,6 +138,11 @@ static void print_item(const json_t *item) {
     for (size_t i = 0; i < json_array_size(params); i++) {
         print_param(json_array_get(params, i));
     }
+    const json_t *claims = json_object_get(item, "claims");
+    for (size_t i = 0; i < json_array_size(claims); i++) {
+        const json_t *claim = json_array_get(claims, i);
+        printf("    %-18s %s\n", hb_json_text(claim, "id"), hb_json_text(claim, "says"));
+    }
 }
 
 static void print_run(const json_t *run) {
@@ -132,16 +157,15 @@ static const struct {
     hb_status (*find)(hb_call *call, json_t *list);
     void (*print)(const json_t *item);
 } kinds[] = {
-    {"algorithms", find_algorithms, print_item},
-    {"variants", find_variants, print_item},
-    {"datasets", find_datasets, print_item},
-    {"suites", find_suites, print_item},
-    {"runs", find_runs, print_run},
+    {"algorithms", find_algorithms, print_item}, {"variants", find_variants, print_item},
+    {"datasets", find_datasets, print_item},     {"suites", find_suites, print_item},
+    {"papers", find_papers, print_item},         {"runs", find_runs, print_run},
 };
 
 hb_status hb_command_list(hb_call *call) {
-    static const hb_syntax syntax = {
-        .usage = "[algorithms|variants|datasets|suites|runs]", .most_arguments = 1, .shared = HB_WITH_DB};
+    static const hb_syntax syntax = {.usage = "[algorithms|variants|datasets|suites|papers|runs]",
+                                     .most_arguments = 1,
+                                     .shared = HB_WITH_DB};
     HB_TRY(hb_parse_options(call, &syntax, NULL));
     json_t *document;
     HB_TRY(hb_json_own(&call->arena, json_object(), &document));

@@ -4,10 +4,11 @@
 #include "harness/json.h"
 #include "harness/output.h"
 #include "plots/report.h"
+#include "results/claims/judge.h"
 #include "results/store.h"
 
 hb_status hb_report_run(hb_call *call, const json_t *run, const char *reference, json_t **written) {
-    json_t *figures;
+    json_t *figures, *verdicts;
     const char *const inputs[] = {call->db, reference};
     char *page, *summary;
     HB_TRY(hb_arena_printf(&call->arena, &page, "%s/index.html", call->out));
@@ -25,10 +26,11 @@ hb_status hb_report_run(hb_call *call, const json_t *run, const char *reference,
     if (!call->json) {
         printf("Report: %s\n", page);
     }
+    HB_TRY(hb_claims_judge(&call->arena, run, &verdicts));
     return hb_json_own(&call->arena,
-                       json_pack("{sssososO}", "run_id", hb_json_text(run, "run_id"), "page",
-                                 hb_json_string(page), "summary", hb_json_string(summary), "figures",
-                                 figures),
+                       json_pack("{sssososOsO}", "run_id", hb_json_text(run, "run_id"), "page",
+                                 hb_json_string(page), "summary", hb_json_string(summary), "figures", figures,
+                                 "claims", verdicts),
                        written);
 }
 

@@ -118,7 +118,7 @@ static hb_status take_pair(reader *in, const char *written_key) {
     char *value = strip(in->line + strcspn(in->line, "=:") + 1);
     const char *key = small;
     if (in->dialect->pair) {
-        HB_TRY(in->dialect->pair(in->dialect->context, in->line_number, &key, value));
+        HB_TRY(in->dialect->pair(in->dialect->context, &key, value));
     }
     if (!key || in->foreign) {
         return HB_OK;

@@ -18,7 +18,7 @@ typedef struct {
     const hb_embedded *built_in;
     void *context;
     hb_status (*section)(void *context, int line, const char **name);
-    hb_status (*pair)(void *context, int line, const char **key, char *value);
+    hb_status (*pair)(void *context, const char **key, const char *value);
 } hb_dialect;
 
 hb_status hb_suite_read_as(hb_arena *arena, const hb_dialect *dialect, const char *name, json_t **suite);

@@ -1,0 +1,137 @@
+"""`hetbench reproduce` on a user's paper that is small enough to run at once."""
+
+import json
+
+from support import Case
+
+# The thresholds lie so far from any time that the verdicts do not depend on the machine.
+PAPER = """\
+title = Loops and kernels
+differs = Nothing is real.
+algo = kmeans
+data = blobs:rows=600,cols=4
+reps = 2
+
+[sizes]
+variant = textbook, single
+quick.rows = 300, 600
+full.rows = 200
+
+[full.wide]
+variant = single
+cols = 9
+
+[claim modest]
+says = It is <b>no</b> slower
+measure = speedup
+threshold = 1e-9
+at = best
+subject = single
+baseline = textbook
+
+[claim bold]
+says = It is a billion times faster
+measure = speedup
+threshold = 1e9
+at = best
+subject = single
+baseline = textbook
+
+[claim cluster]
+says = It runs on four nodes
+measure = speedup
+threshold = 1
+subject = single
+baseline = textbook
+needs = 4 hosts
+
+[figure sizes]
+kind = speedup, energy
+baseline = textbook
+along = rows
+claim = bold
+"""
+VERDICTS = {"modest": "reproduced", "bold": "not reproduced", "cluster": "not testable here"}
+REPRODUCE = ["reproduce", "mine.ini", "--out", "out", "--no-ceilings"]
+
+
+def verdicts(document):
+    return {claim["id"]: claim["verdict"] for claim in document["claims"]}
+
+
+class Reproduce(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("mine.ini", PAPER)
+
+    def test_a_paper_is_judged_and_redrawn_without_its_file(self):
+        run = self.document(*REPRODUCE[:-1])
+        self.assertEqual(verdicts(run), VERDICTS)
+        self.assertEqual(run["claims"][0]["points"][0]["interval_kind"], "between-processes")
+        repeats = [case for case in run["cases"] if "repeats" in case["plan"]]
+        self.assertEqual([(case["processes"], case["samples"]) for case in repeats], [(6, 12)] * 2)
+        self.assertTrue(all(case["checked_rows"] for case in repeats))
+        self.assertGreater(run["hosts"][0]["ceilings"]["cpu"]["float64"], 0)
+        page = (self.folder / "out/index.html").read_text()
+        for words in ["&lt;b&gt;no", "(indicative)", "Stand-in: ", "Nothing is real.", "bold: 1e+09×, not"]:
+            self.assertIn(words, page)
+        self.assertIn("measured nothing for these: mine-sizes-energy", page)
+
+        (self.folder / "mine.ini").unlink()
+        self.write("run.json", self.hetbench("export")[0])
+        self.hetbench("import", "run.json", "--db", "other.db")
+        self.assertEqual(self.document("report", "--db", "other.db", "--out", "again")["claims"], run["claims"])
+        for name in ["summary.md", "mine-sizes-speedup.dat"]:
+            self.assertEqual((self.folder / "again" / name).read_text(), (self.folder / "out" / name).read_text())
+
+    def test_it_runs_in_pieces_and_without_gnuplot(self):
+        begun = self.document(*REPRODUCE, "--scale", "full", "--budget", 0, status=4)
+        self.assertEqual(set(verdicts(begun).values()), {"inconclusive"})
+        self.assertEqual({(case["n_rows"], case["n_cols"]) for case in begun["cases"]}, {(200, 4), (600, 9)})
+        self.refused("reproduce --resume", "run", "--resume", "latest")
+        self.refused("scale", "reproduce", "--resume", "latest", "--scale", "quick")
+        (self.folder / "mine.ini").unlink()
+        self.environment["PATH"] = str(self.scratch)
+        output, errors = self.hetbench("reproduce", "--resume", "latest", "--json")
+        self.assertEqual(verdicts(json.loads(output)), VERDICTS)
+        self.assertIn("install gnuplot", errors)
+        self.assertEqual(self.query("SELECT count(*) FROM measurements WHERE status = 'ok'"), [(5,)])
+        self.assertIn("not reproduced", (self.folder / "out/summary.md").read_text())
+
+    def test_a_malformed_paper_is_refused_with_its_line(self):
+        faults = [
+            ("threshold = 1e9", "threshold = many", 27, "many"),
+            ("threshold = 1e9", "treshold = 2", 27, "unknown key 'treshold'"),
+            ("threshold = 1e9", "", 24, "threshold is missing"),
+            ("measure = speedup", "measure = speed", 18, "not one of speedup"),
+            ("subject = single", "subject = singel", 16, "no case of the subject"),
+            ("subject = single", "subject = single, 4", 21, "NAME=VALUE"),
+            ("subject = single", "subject = single, k=3", 16, "no case of the subject"),
+            ("at = best", "experiment = size", 16, "no experiment [size]"),
+            ("[claim bold]", "[claim modest]", 24, "a name of its own"),
+            ("4 hosts", "4 nodes", 38, "N hosts"),
+            ("full.rows = 200", "full.rows = few", 10, "--scale full"),
+            ("along = rows", "along = colour", 40, "colour"),
+            ("claim = bold", "claim = bald", 40, "no [claim bald]"),
+            ("algo = kmeans", "", 7, "needs algo"),
+        ]
+        for old, new, line, words in faults:
+            with self.subTest(new):
+                self.write("mine.ini", PAPER.replace(old, new, 1))
+                errors = self.hetbench(*REPRODUCE, status=2)[1]
+                self.assertIn(f"mine.ini:{line}: ", errors)
+                self.assertIn(words, errors)
+        self.assertFalse((self.folder / "hetbench.db").exists())
+
+    def test_bad_usage(self):
+        self.refused("no built-in paper", "reproduce", "smv", "--out", "out")
+        self.refused("--out", "reproduce", "mine.ini")
+        self.refused("neither quick nor full", *REPRODUCE, "--scale", "huge")
+        self.refused("--variant", *REPRODUCE, "--variant", "single")
+
+    def test_the_built_in_papers_can_be_planned(self):
+        papers = self.document("list", "papers")["papers"]
+        self.assertEqual([paper["name"] for paper in papers], ["svm", "lda", "spectral", "dirichlet", "fpga"])
+        run = self.document("reproduce", "--out", "out", "--no-ceilings", "--budget", 0, status=4)
+        self.assertEqual(list(verdicts(run)), [claim["id"] for paper in papers for claim in paper["claims"]])
+        self.assertEqual(len(run["claims"]), 14)
