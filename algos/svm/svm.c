@@ -130,4 +130,5 @@ const hb_algorithm hb_svm = {
     .run = hb_svm_run,
     .textbook = hb_svm_textbook,
     .check = hb_svm_check,
+    .outside = &hb_svm_outside,
 };

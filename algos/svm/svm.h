@@ -97,6 +97,7 @@ static inline int64_t hb_svm_array_cols(const hb_problem *problem) {
 }
 
 extern const hb_algorithm hb_svm;
+extern const struct hb_outside hb_svm_outside;
 
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer);
 hb_status hb_svm_textbook(const hb_problem *whole, hb_answer *answer);

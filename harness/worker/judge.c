@@ -1,4 +1,5 @@
 /* What an answer is worth: its check, its figures, and its scores against the known classes. */
+#include "algos/checking.h"
 #include "algos/score.h"
 #include "harness/driver/agreement.h"
 #include "harness/machine/cores.h"
@@ -7,9 +8,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 static json_t *figure_value(const hb_figure *figure) {
     if (figure->kind == HB_FIGURE_REAL || !isfinite(figure->value)) {
@@ -37,11 +35,11 @@ static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summa
 static json_t *hash_of(const hb_answer *answer) {
     uint64_t hash = 0;
     for (const hb_array *array = answer->arrays; array < answer->arrays + answer->array_count; array++) {
-        hash = XXH64(array->data, (size_t)(array->rows * hb_max(array->cols, 1)) * hb_type_size(array->type),
-                     hash);
+        hash = 31 * hash + hb_hash(array->data,
+                                   array->rows * hb_max(array->cols, 1) * (int64_t)hb_type_size(array->type));
     }
     for (int i = 0; i < answer->figure_count; i++) {
-        hash = XXH64(&answer->figures[i].value, sizeof(double), hash);
+        hash = 31 * hash + hb_hash(&answer->figures[i].value, sizeof(double));
     }
     return json_sprintf("%016" PRIx64, hash);
 }

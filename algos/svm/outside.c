@@ -1,0 +1,50 @@
+/* Measures another program's SVM. One that uses the whole kernel solves a problem that ours only
+ * approximates, so decision values are compared only where our factor is complete. */
+#include "algos/outside.h"
+#include "algos/svm/svm.h"
+
+static void assess_decisions(hb_assessment *assessment) {
+    const hb_problem *whole = assessment->whole;
+    const int64_t rows = hb_problem_queries(whole)->rows, machines = hb_svm_machines(whole);
+    const int32_t *labels = hb_answer_array(assessment->answer, "labels", HB_INT32, rows, 0);
+    const double *decisions =
+        hb_answer_array(assessment->answer, "decision", HB_FLOAT64, rows, machines == 1 ? 0 : machines);
+    if (!decisions) {
+        hb_verdict_reject(assessment->verdict, "decision.npy has the wrong shape");
+        return;
+    }
+    int64_t contrary = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        const double *f = decisions + row * machines;
+        bool follows = machines > 1 || (labels[row] ? f[0] >= 0 : f[0] <= 0);
+        for (int64_t m = 0; machines > 1 && m < machines; m++) {
+            follows &= f[m] <= f[labels[row]];
+        }
+        contrary += !follows;
+    }
+    hb_assess_share(assessment, contrary, rows, "labels do not follow from their decision values");
+    if (whole->params.values[HB_SVM_RANK] >= (double)whole->train.rows) {
+        hb_assess_array(assessment, assessment->reference, "decision");
+    }
+}
+
+static hb_status assess(hb_assessment *assessment) {
+    HB_TRY(hb_assess_labels(assessment, HB_CLASSIFIER, assessment->whole->classes));
+    if (!*assessment->verdict->wrong && hb_answer_find(assessment->answer, "decision")) {
+        assess_decisions(assessment);
+    }
+    return HB_OK;
+}
+
+const hb_outside hb_svm_outside = {
+    .arrays = (const hb_array_spec[]){{"labels", HB_INT32, .vector = true},
+                                      {"decision", HB_FLOAT64, .vector = true},
+                                      {"duals", HB_FLOAT64, .own = true},
+                                      {"pivots", HB_INT64, .own = true},
+                                      {"beta", HB_FLOAT64, .own = true},
+                                      {"bias", HB_FLOAT64, .own = true},
+                                      {0}},
+    .figures =
+        (const char *const[]){"objective", "iterations", "converged", "residual_trace", "pivot_count", NULL},
+    .assess = assess,
+};
