@@ -145,10 +145,13 @@ static void large_blobs_that_touch(void **state) {
                (hb_trial){.expect = expect_the_classes, .large = true});
 }
 
+/* The values are SciPy's, on scikit-learn's neighbours. */
 static void slow_fashion_mnist(void **state) {
     (void)state;
+    double values[] = {1,         0.9983732, 0.9961150, 0.9925011, 0.9914454,
+                       0.9909630, 0.9866656, 0.9848024, 0.9807149, 0.9780916};
     hb_conform(&hb_spectral, hb_test_dataset(&hb_spectral, "fashion-mnist", "k=10"),
-               (hb_trial){.large = true});
+               (hb_trial){.expect = hb_expect_eigenvalues, .context = values, .large = true});
 }
 
 HB_CONFORMANCE_MAIN(cmocka_unit_test(digits), cmocka_unit_test(far_apart_blobs),
