@@ -26,8 +26,12 @@ void *hb_aligned_memory(int64_t bytes) {
     return memory;
 }
 
+/* An OpenMP build of OpenBLAS follows OpenMP, and takes one thread inside a parallel region. Given a number
+ * of its own, 0.3.34 wants that many there too, and waits for them for ever. */
 void hb_use_threads(int threads) {
-    openblas_set_num_threads(threads);
+    if (openblas_get_parallel() != OPENBLAS_OPENMP) {
+        openblas_set_num_threads(threads);
+    }
     omp_set_num_threads(threads);
 }
 

@@ -2,6 +2,7 @@
 #include "core/random.h"
 #include "variants/ceilings/ceilings.h"
 #include "variants/ceilings/peak.h"
+#include "variants/device.h"
 #include "variants/vectors.h"
 
 #include <cblas.h>
@@ -75,7 +76,7 @@ hb_status hb_host_ceilings_measure(int threads, hb_host_ceilings *ceilings) {
         work.doubles[i] = hb_random_uniform(hb_random_draw(0, HB_RANDOM_DATA, 0, (uint64_t)i), 0) - 0.5;
         work.floats[i] = (float)work.doubles[i];
     }
-    openblas_set_num_threads(threads);
+    hb_use_threads(threads);
     HB_TRY(hb_peak_product_rate(multiply_doubles, &work, LARGEST_ORDER, &ceilings->float64));
     return hb_peak_product_rate(multiply_floats, &work, LARGEST_ORDER, &ceilings->float32);
 }
