@@ -1,119 +1,4 @@
-#include "algos/conformance.h"
-#include "algos/svm/test_libsvm.h"
-
-#include <stdio.h>
-
-static hb_problem problem_of(const char *data, const char *params) {
-    return hb_test_dataset(&hb_svm, data, params);
-}
-
-static void *array_of(const hb_answer *answer, const char *name) {
-    for (int i = 0; i < answer->array_count; i++) {
-        if (strcmp(answer->arrays[i].name, name) == 0) {
-            return answer->arrays[i].data;
-        }
-    }
-    HB_REQUIRE(false, "the answer has no %s", name);
-}
-
-static double accuracy_of(const hb_problem *whole, const hb_answer *answer) {
-    const hb_matrix *queries = hb_problem_queries(whole);
-    const int32_t *labels = array_of(answer, "labels");
-    int64_t right = 0;
-    for (int64_t q = 0; q < queries->rows; q++) {
-        right += labels[q] == queries->labels[q];
-    }
-    return (double)right / (double)queries->rows;
-}
-
-/* The rows of two classes, as classes 0 and 1. */
-static hb_matrix pair_of(hb_matrix all, int first, int second) {
-    float *values;
-    int32_t *labels;
-    int64_t rows = 0;
-    assert_ok(HB_NEW(hb_test_arena(), values, all.rows * all.cols));
-    assert_ok(HB_NEW(hb_test_arena(), labels, all.rows));
-    for (int64_t r = 0; r < all.rows; r++) {
-        if (all.labels[r] == first || all.labels[r] == second) {
-            memcpy(values + rows * all.cols, all.values + r * all.cols, (size_t)all.cols * sizeof *values);
-            labels[rows++] = all.labels[r] == second;
-        }
-    }
-    return hb_matrix_of(values, labels, rows, all.cols);
-}
-
-static hb_problem two_classes_of(const char *data, int first, int second, const char *params) {
-    hb_problem problem = problem_of(data, params);
-    problem.train = pair_of(problem.train, first, second);
-    problem.test = problem.test.rows ? pair_of(problem.test, first, second) : problem.test;
-    problem.classes = 2;
-    return problem;
-}
-
-/* LIBSVM keeps its kernel in float32, which moves its answer in proportion to C. */
-static void expect_libsvm(const hb_problem *whole, const hb_answer *answer, void *context) {
-    const hb_libsvm_answer *theirs = context;
-    const double *decisions = array_of(answer, "decision");
-    const double tolerance = 1e-4 + 2e-6 * whole->params.values[HB_SVM_C];
-    assert_near(hb_answer_figure(answer, "objective"), theirs->objective, 1e-6 * fabs(theirs->objective));
-    for (int64_t q = 0; q < hb_problem_queries(whole)->rows; q++) {
-        assert_near(decisions[q], theirs->decisions[q], tolerance * (1 + fabs(decisions[q])));
-    }
-}
-
-static void conform_to_libsvm(hb_problem problem) {
-    assert_ok(hb_svm.prepare(&problem));
-    hb_libsvm_answer theirs = hb_ask_libsvm(&problem);
-    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_libsvm, .context = &theirs});
-}
-
-static void full_rank_is_libsvm_at_every_c(void **state) {
-    (void)state;
-    const char *const kernels[] = {"kernel=rbf", "kernel=linear", "kernel=poly coef0=1 degree=2"};
-    for (int power = -2; power <= 3; power++) {
-        char params[64];
-        snprintf(params, sizeof params, "C=1e%d %s", power, kernels[(power + 2) % 3]);
-        conform_to_libsvm(problem_of("blobs:rows=90,cols=5,classes=2,spread=0.5,test=40", params));
-        /* Equal classes: at small C no row lies on the margin, and the bias is not unique. */
-        snprintf(params, sizeof params, "C=1e%d predict=%s", power, power % 2 ? "psvm" : "pivots");
-        conform_to_libsvm(two_classes_of("iris", 1, 2, params));
-    }
-}
-
-static void repeated_rows_and_one_sorted_column(void **state) {
-    (void)state;
-    enum { ROWS = 300 };
-    static float values[ROWS];
-    static int32_t labels[ROWS];
-    for (int r = 0; r < ROWS; r++) {
-        values[r] = (float)r / 10;
-        labels[r] = r / 70 % 2 != (r % 11 == 0);
-    }
-    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS, 1), 2, "C=10"));
-    for (int r = 0; r < ROWS; r++) {
-        values[r] = (float)(r % 14 * (r % 14) % 17);
-        labels[r] = (r / 2 % 7 < 3) != (r % 13 == 0);
-    }
-    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS / 2, 2), 2, "C=10"));
-}
-
-static void expect_accuracy(const hb_problem *whole, const hb_answer *answer, void *context) {
-    const double *range = context, accuracy = accuracy_of(whole, answer);
-    HB_REQUIRE(accuracy >= range[0] && accuracy <= range[1], "the accuracy is %.4f", accuracy);
-}
-
-static void a_huge_c_has_libsvms_accuracy(void **state) {
-    (void)state;
-    hb_problem problem = problem_of("blobs:rows=150,cols=4,classes=2,spread=0.5,test=200", "C=1e5");
-    assert_ok(hb_svm.prepare(&problem));
-    const hb_libsvm_answer theirs = hb_ask_libsvm(&problem);
-    int right = 0;
-    for (int q = 0; q < 200; q++) {
-        right += (theirs.decisions[q] > 0) == problem.test.labels[q];
-    }
-    double range[] = {right / 200.0, right / 200.0};
-    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_accuracy, .context = range});
-}
+#include "algos/svm/testing.h"
 
 /* The context is the first answer seen, which starts empty. */
 static void expect_the_same_model(const hb_problem *whole, const hb_answer *answer, void *context) {
@@ -162,15 +47,6 @@ static void several_classes_share_one_factor(void **state) {
     double range[] = {0.96, 1};
     hb_conform(&hb_svm, problem_of("iris", "C=10 rank=20"),
                (hb_trial){.expect = expect_accuracy, .context = range});
-}
-
-static void fewer_rows_than_ranks_and_nothing_to_factor(void **state) {
-    (void)state;
-    static const float rows[] = {1, 2, 3, 5}, zeros[6] = {0};
-    static const int32_t labels[] = {0, 1, 1};
-    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(rows, labels, 2, 2), 2, "predict=psvm"));
-    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, "kernel=linear"));
-    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, ""));
 }
 
 static void rows_far_from_the_origin(void **state) {
@@ -337,11 +213,12 @@ static void slow_more_values_than_32_bits_count(void **state) {
 }
 
 HB_CONFORMANCE_MAIN(
-    cmocka_unit_test(full_rank_is_libsvm_at_every_c), cmocka_unit_test(repeated_rows_and_one_sorted_column),
-    cmocka_unit_test(a_huge_c_has_libsvms_accuracy), cmocka_unit_test(every_variant_takes_the_same_pivots),
-    cmocka_unit_test(several_classes_share_one_factor),
-    cmocka_unit_test(fewer_rows_than_ranks_and_nothing_to_factor), cmocka_unit_test(rows_far_from_the_origin),
-    cmocka_unit_test(one_row_ten_million_times_longer),
+    cmocka_unit_test(hb_svm_full_rank_is_libsvm_at_every_c),
+    cmocka_unit_test(hb_svm_repeated_rows_and_one_sorted_column),
+    cmocka_unit_test(hb_svm_a_huge_c_has_libsvms_accuracy),
+    cmocka_unit_test(every_variant_takes_the_same_pivots), cmocka_unit_test(several_classes_share_one_factor),
+    cmocka_unit_test(hb_svm_fewer_rows_than_ranks_and_nothing_to_factor),
+    cmocka_unit_test(rows_far_from_the_origin), cmocka_unit_test(one_row_ten_million_times_longer),
     cmocka_unit_test(enormous_kernels_end_with_finite_answers),
     cmocka_unit_test(a_solver_that_stops_early_says_so),
     cmocka_unit_test(streams_a_factor_four_times_its_cap),

@@ -1,7 +1,13 @@
-#include "algos/svm/test_libsvm.h"
-#include "algos/conformance.h"
+/* The tests that hold two classes at full rank to LIBSVM's answer. */
+#include "algos/svm/testing.h"
 
+#include <stdio.h>
 #include <svm.h>
+
+typedef struct {
+    double objective;
+    double *decisions; /* for each query, positive for the second class */
+} libsvm_answer;
 
 static void stay_silent(const char *text) {
     (void)text;
@@ -32,7 +38,7 @@ static double objective_of(const struct svm_model *model) {
     return objective;
 }
 
-hb_libsvm_answer hb_ask_libsvm(const hb_problem *whole) {
+static libsvm_answer ask_libsvm(const hb_problem *whole) {
     const hb_svm_kernel kernel = hb_svm_kernel_of(whole);
     const int types[] = {[HB_SVM_RBF] = RBF, [HB_SVM_LINEAR] = LINEAR, [HB_SVM_POLY] = POLY};
     const struct svm_parameter settings = {.svm_type = C_SVC,
@@ -54,7 +60,7 @@ hb_libsvm_answer hb_ask_libsvm(const hb_problem *whole) {
 
     const hb_matrix *queries = hb_problem_queries(whole);
     struct svm_node **nodes = nodes_of(queries);
-    hb_libsvm_answer answer = {.objective = objective_of(model)};
+    libsvm_answer answer = {.objective = objective_of(model)};
     assert_ok(HB_NEW(hb_test_arena(), answer.decisions, queries->rows));
     for (int64_t q = 0; q < queries->rows; q++) {
         svm_predict_values(model, nodes[q], &answer.decisions[q]);
@@ -62,4 +68,73 @@ hb_libsvm_answer hb_ask_libsvm(const hb_problem *whole) {
     }
     svm_free_and_destroy_model(&model);
     return answer;
+}
+
+/* LIBSVM keeps its kernel in float32, which moves its answer in proportion to C. */
+static void expect_libsvm(const hb_problem *whole, const hb_answer *answer, void *context) {
+    const libsvm_answer *theirs = context;
+    const double *decisions = array_of(answer, "decision");
+    const double tolerance = 1e-4 + 2e-6 * whole->params.values[HB_SVM_C];
+    assert_near(hb_answer_figure(answer, "objective"), theirs->objective, 1e-6 * fabs(theirs->objective));
+    for (int64_t q = 0; q < hb_problem_queries(whole)->rows; q++) {
+        assert_near(decisions[q], theirs->decisions[q], tolerance * (1 + fabs(decisions[q])));
+    }
+}
+
+static void conform_to_libsvm(hb_problem problem) {
+    assert_ok(hb_svm.prepare(&problem));
+    libsvm_answer theirs = ask_libsvm(&problem);
+    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_libsvm, .context = &theirs});
+}
+
+void hb_svm_full_rank_is_libsvm_at_every_c(void **state) {
+    (void)state;
+    const char *const kernels[] = {"kernel=rbf", "kernel=linear", "kernel=poly coef0=1 degree=2"};
+    for (int power = -2; power <= 3; power++) {
+        char params[64];
+        snprintf(params, sizeof params, "C=1e%d %s", power, kernels[(power + 2) % 3]);
+        conform_to_libsvm(problem_of("blobs:rows=90,cols=5,classes=2,spread=0.5,test=40", params));
+        /* Equal classes: at small C no row lies on the margin, and the bias is not unique. */
+        snprintf(params, sizeof params, "C=1e%d predict=%s", power, power % 2 ? "psvm" : "pivots");
+        conform_to_libsvm(two_classes_of("iris", 1, 2, params));
+    }
+}
+
+void hb_svm_repeated_rows_and_one_sorted_column(void **state) {
+    (void)state;
+    enum { ROWS = 300 };
+    static float values[ROWS];
+    static int32_t labels[ROWS];
+    for (int r = 0; r < ROWS; r++) {
+        values[r] = (float)r / 10;
+        labels[r] = r / 70 % 2 != (r % 11 == 0);
+    }
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS, 1), 2, "C=10"));
+    for (int r = 0; r < ROWS; r++) {
+        values[r] = (float)(r % 14 * (r % 14) % 17);
+        labels[r] = (r / 2 % 7 < 3) != (r % 13 == 0);
+    }
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(values, labels, ROWS / 2, 2), 2, "C=10"));
+}
+
+void hb_svm_a_huge_c_has_libsvms_accuracy(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("blobs:rows=150,cols=4,classes=2,spread=0.5,test=200", "C=1e5");
+    assert_ok(hb_svm.prepare(&problem));
+    const libsvm_answer theirs = ask_libsvm(&problem);
+    int right = 0;
+    for (int q = 0; q < 200; q++) {
+        right += (theirs.decisions[q] > 0) == problem.test.labels[q];
+    }
+    double range[] = {right / 200.0, right / 200.0};
+    hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_accuracy, .context = range});
+}
+
+void hb_svm_fewer_rows_than_ranks_and_nothing_to_factor(void **state) {
+    (void)state;
+    static const float rows[] = {1, 2, 3, 5}, zeros[6] = {0};
+    static const int32_t labels[] = {0, 1, 1};
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(rows, labels, 2, 2), 2, "predict=psvm"));
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, "kernel=linear"));
+    conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, ""));
 }

@@ -1,0 +1,63 @@
+/* What the SVM's two test files share. */
+#pragma once
+
+#include "algos/conformance.h"
+#include "algos/svm/svm.h"
+
+static inline hb_problem problem_of(const char *data, const char *params) {
+    return hb_test_dataset(&hb_svm, data, params);
+}
+
+static inline void *array_of(const hb_answer *answer, const char *name) {
+    for (int i = 0; i < answer->array_count; i++) {
+        if (strcmp(answer->arrays[i].name, name) == 0) {
+            return answer->arrays[i].data;
+        }
+    }
+    HB_REQUIRE(false, "the answer has no %s", name);
+}
+
+static inline double accuracy_of(const hb_problem *whole, const hb_answer *answer) {
+    const hb_matrix *queries = hb_problem_queries(whole);
+    const int32_t *labels = array_of(answer, "labels");
+    int64_t right = 0;
+    for (int64_t q = 0; q < queries->rows; q++) {
+        right += labels[q] == queries->labels[q];
+    }
+    return (double)right / (double)queries->rows;
+}
+
+/* The rows of two classes, as classes 0 and 1. */
+static inline hb_matrix pair_of(hb_matrix all, int first, int second) {
+    float *values;
+    int32_t *labels;
+    int64_t rows = 0;
+    assert_ok(HB_NEW(hb_test_arena(), values, all.rows * all.cols));
+    assert_ok(HB_NEW(hb_test_arena(), labels, all.rows));
+    for (int64_t r = 0; r < all.rows; r++) {
+        if (all.labels[r] == first || all.labels[r] == second) {
+            memcpy(values + rows * all.cols, all.values + r * all.cols, (size_t)all.cols * sizeof *values);
+            labels[rows++] = all.labels[r] == second;
+        }
+    }
+    return hb_matrix_of(values, labels, rows, all.cols);
+}
+
+static inline hb_problem two_classes_of(const char *data, int first, int second, const char *params) {
+    hb_problem problem = problem_of(data, params);
+    problem.train = pair_of(problem.train, first, second);
+    problem.test = problem.test.rows ? pair_of(problem.test, first, second) : problem.test;
+    problem.classes = 2;
+    return problem;
+}
+
+static inline void expect_accuracy(const hb_problem *whole, const hb_answer *answer, void *context) {
+    const double *range = context, accuracy = accuracy_of(whole, answer);
+    HB_REQUIRE(accuracy >= range[0] && accuracy <= range[1], "the accuracy is %.4f", accuracy);
+}
+
+/* In test_libsvm.c. */
+void hb_svm_full_rank_is_libsvm_at_every_c(void **state);
+void hb_svm_repeated_rows_and_one_sorted_column(void **state);
+void hb_svm_a_huge_c_has_libsvms_accuracy(void **state);
+void hb_svm_fewer_rows_than_ranks_and_nothing_to_factor(void **state);
