@@ -12,6 +12,12 @@ target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
 target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY}
   PRIVATE OpenMP::OpenMP_C PkgConfig::XXHASH)
 
+# Nothing refers to this file, so the linker would not take it from a library.
+if(HETBENCH_SANITIZE)
+  target_sources(hb_variants INTERFACE
+    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/leaks.c>)
+endif()
+
 if(HB_HAVE_CUDA)
   target_sources(hb_variants PRIVATE dense_cuda.c device_cuda.c gpu.c)
   target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)

@@ -10,10 +10,6 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define LEAK_CHECKER(action) __lsan_##action()
-
-const char *__lsan_default_suppressions(void) {
-    return "leak:libpmix.so"; /* from a thread of its own */
-}
 #else
 #define LEAK_CHECKER(action) (void)0
 #endif
