@@ -65,6 +65,10 @@ int hb_conformance_main(int argc, char **argv, struct CMUnitTest *tests, size_t 
         printf("skipped: %s\n", hb_error());
         return HB_TEST_SKIPPED;
     }
+    hb_opencl_device device;
+    if (target.opencl && hb_opencl_choose(&target.program, &device) == HB_OK) {
+        printf("on %s (%s)\n", device.name, device.platform);
+    }
     if (strstr(name, "binary") && use_saved_binary() != HB_OK) {
         printf("%s\n", hb_error());
         return EXIT_FAILURE;

@@ -79,15 +79,30 @@ static hb_status describe(cl_platform_id platform, cl_device_id handle, hb_openc
         "describing an OpenCL platform");
 }
 
+/* The loader that comes with CUDA cuts its list of runtimes short in the environment itself, and workers
+ * would then inherit only the first. */
+static cl_uint find_platforms(cl_platform_id *platforms) {
+    static const char variable[] = "OCL_ICD_FILENAMES";
+    const char *given = getenv(variable);
+    char *runtimes = given ? strdup(given) : NULL;
+    cl_uint count = 0;
+    const cl_int error = clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
+    if (runtimes) {
+        setenv(variable, runtimes, 1);
+        free(runtimes);
+    }
+    return error == CL_SUCCESS ? (cl_uint)hb_min(count, MOST_PLATFORMS) : 0;
+}
+
 hb_status hb_opencl_list(hb_arena *arena, hb_opencl_device **devices, int *count) {
     cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint platform_count = 0;
+    const cl_uint platform_count = find_platforms(platforms);
     *count = 0;
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS || !platform_count) {
+    if (!platform_count) {
         return HB_FAIL(HB_UNAVAILABLE, "no OpenCL platform is installed");
     }
     HB_TRY(HB_NEW(arena, *devices, platform_count * MOST_DEVICES));
-    for (int p = 0; p < hb_min(platform_count, MOST_PLATFORMS); p++) {
+    for (int p = 0; p < (int)platform_count; p++) {
         cl_device_id handles[MOST_DEVICES];
         cl_uint found;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, handles, &found) != CL_SUCCESS) {

@@ -5,6 +5,19 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* The board's runtime counts as the second in the list, which is then cut short as CUDA's loader does it. */
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {
+    __typeof__(clGetPlatformIDs) *real = dlsym(RTLD_NEXT, "clGetPlatformIDs");
+    char *runtimes = getenv("OCL_ICD_FILENAMES"), *colon = runtimes ? strchr(runtimes, ':') : NULL;
+    if (!colon) {
+        return CL_INVALID_VALUE;
+    }
+    const cl_int error = real(num_entries, platforms, num_platforms);
+    *colon = '\0';
+    return error;
+}
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
                        void *param_value, size_t *param_value_size_ret) {

@@ -41,6 +41,7 @@ class WithDevice(Case):
         self.write("cut.bin", (self.folder / "kernels.bin").read_bytes()[:2000])
         self.refused("hetbench: cut.bin ", "fit", *KNN, "--opencl-binary=cut.bin", "--out=out")
         self.environment["LD_PRELOAD"] = os.environ["FAKE_BOARD"]
+        self.environment["OCL_ICD_FILENAMES"] = "absent.so:" + os.environ.get("OCL_ICD_FILENAMES", "board.so")
         self.environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         board = next(one for one in self.document("opencl", "devices")["devices"] if one["name"] in device)
         self.assertEqual((board["kind"], board["compiler"]), ("accelerator", False))
