@@ -1,5 +1,7 @@
 #include "harness/driver/progress.h"
 
+#include "plots/words.h"
+
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,9 +10,15 @@ enum { BAR_WIDTH = 20 };
 static const char clear_line[] = "\r\033[K";
 
 void hb_progress_begin(hb_progress *progress, const json_t *planned) {
-    snprintf(progress->label, sizeof progress->label, "%s %s, %s, %" PRId64 " rows",
-             hb_json_text(planned, "algorithm"), hb_json_text(planned, "variant"),
-             hb_json_text(planned, "dataset"), hb_json_integer(planned, "n_rows"));
+    json_t *variant = hb_case_label(NULL, planned);
+    const int64_t processes = hb_json_integer(json_object_get(planned, "plan"), "processes");
+    if (processes) {
+        hb_words_add(variant, ", ", "%" PRId64 " processes", processes);
+    }
+    snprintf(progress->label, sizeof progress->label, "%s %s, %s, %" PRId64 " rows of %" PRId64,
+             hb_json_text(planned, "algorithm"), json_string_value(variant), hb_json_text(planned, "dataset"),
+             hb_json_integer(planned, "n_rows"), hb_json_integer(planned, "n_cols"));
+    json_decref(variant);
     progress->started = hb_now();
     hb_progress_tick(progress);
 }

@@ -80,9 +80,13 @@ class Reproduce(Case):
         (self.folder / "mine.ini").unlink()
         self.write("run.json", self.hetbench("export")[0])
         self.hetbench("import", "run.json", "--db", "other.db")
-        self.assertEqual(self.document("report", "--db", "other.db", "--out", "again")["claims"], run["claims"])
+        self.assertEqual(
+            self.document("report", "--db", "other.db", "--out", "again")["claims"], run["claims"]
+        )
         for name in ["summary.md", "mine-sizes-speedup.dat"]:
-            self.assertEqual((self.folder / "again" / name).read_text(), (self.folder / "out" / name).read_text())
+            self.assertEqual(
+                (self.folder / "again" / name).read_text(), (self.folder / "out" / name).read_text()
+            )
 
     def test_it_runs_in_pieces_and_without_gnuplot(self):
         begun = self.document(*REPRODUCE, "--scale", "full", "--budget", 0, status=4)
