@@ -1,4 +1,5 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Iconv REQUIRED)
 pkg_check_modules(DATASETS REQUIRED IMPORTED_TARGET libarchive libxxhash inih)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -8,7 +9,7 @@ add_library(hb_datasets STATIC
   sample.c stream.c text.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/preview.c csv/read.c)
 hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/digits.csv.gz)
 target_include_directories(hb_datasets SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
-target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})
+target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE Iconv::Iconv OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})
 
 if(HETBENCH_TESTS)
   add_library(hb_datasets_testing STATIC tests/support.c)

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct hb_sampler hb_sampler;
 
 /* Samples a copy of `sensors` until `arena` is released. With no sensors it starts no thread. */
-hb_status hb_sampler_start(hb_arena *arena, const hb_sensors *sensors, hb_sampler **sampler);
+hb_status hb_sampler_start(hb_arena *arena, const hb_sensors *sensors, hb_sampler **started);
 
 /* Samples now, and stores a mark for each sensor. */
 void hb_sampler_mark(hb_sampler *sampler, hb_mark *marks);
