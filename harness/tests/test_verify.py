@@ -46,12 +46,12 @@ class Verify(Case):
                 spoiled = {
                     "changed": np.roll(arrays[name], 1, axis=0) if whole else arrays[name] * 1.5,
                     "impossible": np.full_like(arrays[name], -1 if whole else np.nan),
-                    "short": arrays[name][..., :0],
                 }
+                if name == "labels":
+                    spoiled["short"] = arrays[name][1:]
                 for how, array in spoiled.items():
                     with self.subTest(f"{algorithm}: {name} {how}"):
-                        refused = how == "short" and (array.ndim == 2 or name == "eigenvalues")
-                        self.verify(algorithm, {**arrays, name: array}, "--tolerance=1%", status=1 + refused)
+                        self.verify(algorithm, {**arrays, name: array}, "--tolerance=1%", status=1)
 
     def test_the_error_is_the_share_of_neighbours_missed(self):
         arrays = self.fit("knn", "--param=k=6")

@@ -84,8 +84,8 @@ static hb_status add_measurements(const hb_job *job, json_t *summary) {
 static hb_status summarise(const hb_job *job, const hb_dataset *whole, json_t **summary) {
     static const char *const planned[] = {"algorithm", "variant", "dataset", "params", "seed",
                                           "threads",   "ranks",   "device",  NULL};
-    static const char *const finished[] = {"status", "reason",   "error", "checked_rows",
-                                           "energy", "warnings", NULL};
+    static const char *const finished[] = {"status", "reason",   "error",  "checked_rows",
+                                           "energy", "warnings", "device", NULL};
     HB_TRY(hb_json_own(job->arena, json_pack("{si}", "format_version", HB_JSON_FORMAT_VERSION), summary));
     HB_TRY(copy_fields(*summary, job->planned, planned));
     HB_TRY(hb_json_merge(*summary, json_pack("{sI sI}", "rows", (json_int_t)whole->train.rows, "cols",
