@@ -103,57 +103,74 @@ static json_t *label_of(const json_t *records, const json_t *record, const char 
     return label;
 }
 
-/* In the order of the figure's `show`, or else of its experiments. */
+/* Takes the selector over. */
+static void list_matches(const json_t *shown, json_t *selector, const char *axis, json_t *records) {
+    for (size_t i = 0; i < json_array_size(shown); i++) {
+        json_t *record = json_array_get(shown, i);
+        if (hb_case_matches(record, selector) && !hb_json_is(record, "status", "skipped") &&
+            (!axis || place_of(record, axis) > 0) && !hb_json_holds(records, record)) {
+            json_array_append(records, record);
+        }
+    }
+    json_decref(selector);
+}
+
+/* In the order of the figure's `show`; or else the baseline, then experiment by experiment. */
 static void list_records(const json_t *figure, const json_t *shown, json_t *records) {
     const json_t *selectors = json_object_get(figure, "show"), *names = json_object_get(figure, "experiment");
     const char *axis = axis_of(figure);
-    const int64_t turns = hb_max((int64_t)json_array_size(selectors ? selectors : names), 1);
-    for (int64_t turn = 0; turn < turns; turn++) {
-        json_t *selector = selectors ? json_incref(json_array_get(selectors, turn))
-                                     : json_pack("{sO*}", "experiment", json_array_get(names, turn));
-        for (size_t i = 0; i < json_array_size(shown); i++) {
-            json_t *record = json_array_get(shown, i);
-            if (hb_case_matches(record, selector) && !hb_json_is(record, "status", "skipped") &&
-                (!axis || place_of(record, axis) > 0) && !hb_json_holds(records, record)) {
-                json_array_append(records, record);
-            }
-        }
-        json_decref(selector);
+    for (size_t i = 0; i < json_array_size(selectors); i++) {
+        list_matches(shown, json_incref(json_array_get(selectors, i)), axis, records);
+    }
+    if (selectors) {
+        return;
+    }
+    list_matches(shown, json_incref(json_object_get(figure, "baseline")), axis, records);
+    for (size_t i = 0; i == 0 || i < json_array_size(names); i++) {
+        list_matches(shown, json_pack("{sO*}", "experiment", json_array_get(names, i)), axis, records);
     }
 }
 
-/* What the cases have in common, after the device if all that use one share it. */
-static void describe(json_t *words, const json_t *records, json_t *common) {
-    const char *device = "", *name;
-    json_t *value;
+/* The dataset without a generator's settings, then the device if all the cases that use one share it. */
+static json_t *source_of(const json_t *records) {
+    const char *device = "";
+    const char *dataset = all_share(records, "dataset") ? hb_json_text(json_array_get(records, 0), "dataset")
+                                                        : "several datasets";
     for (size_t i = 0; device && i < json_array_size(records); i++) {
         const char *own = hb_json_text(json_array_get(records, i), "device");
         device = !*own ? device : !*device || strcmp(own, device) == 0 ? own : NULL;
     }
+    json_t *source = json_stringn(dataset, strcspn(dataset, ":"));
+    hb_words_add(source, ", with ", "%s", device ? device : "");
+    return source;
+}
+
+static void describe(json_t *words, json_t *common) {
+    const char *name;
+    json_t *value;
     json_object_foreach(common, name, value) {
         if (json_is_real(value)) {
             json_object_set_new(common, name, json_sprintf("%.4g", json_real_value(value)));
         }
     }
-    hb_words_add(words, "", "%s", device ? device : "");
-    hb_words_add_value(words, "; ", common);
+    hb_words_add_value(words, "", common);
 }
 
 hb_status hb_paper_series(hb_arena *arena, const json_t *figure, const json_t *shown, hb_series_set *set) {
     const char *axis = axis_of(figure);
-    json_t *records, *common, *telling, *words, *label;
+    json_t *records, *common, *telling, *words, *source, *label;
     HB_TRY(hb_json_own(arena, json_array(), &records));
     list_records(figure, shown, records);
     HB_TRY(hb_json_own(arena, json_object(), &common));
     HB_TRY(hb_json_own(arena, json_object(), &telling));
     HB_TRY(hb_json_own(arena, json_string(""), &words));
     sort_settings(records, axis, common, telling);
-    describe(words, records, common);
+    describe(words, common);
+    HB_TRY(hb_json_own(arena, source_of(records), &source));
     const json_t *first = json_array_get(records, 0);
     *set = (hb_series_set){.algorithm = all_share(records, "algorithm") ? hb_json_text(first, "algorithm")
                                                                         : "several algorithms",
-                           .dataset = all_share(records, "dataset") ? hb_json_text(first, "dataset")
-                                                                    : "several datasets",
+                           .dataset = json_string_value(source),
                            .setting = json_string_value(words),
                            .axis = axis};
     HB_TRY(HB_NEW(arena, set->points, (int64_t)json_array_size(records) + 1));

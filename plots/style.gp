@@ -47,7 +47,7 @@ value_rows = "do for [i=1:|values|] { set label values[i] at graph 1, first i le
 
 captions = "unset label; \
     set label shown(heading . ': ' . subject, 100) at screen 0.015, 1 left offset 0, -1 font 'Arial Bold'; \
-    set label shown(setting, 140) at screen 0.015, 1 left offset 0, -2.2 textcolor rgb 0x555555; \
+    set label shown(setting, 125) at screen 0.015, 1 left offset 0, -2.2 textcolor rgb 0x555555; \
     set label shown(note, 130) at screen 0.015, 0 left offset 0, 0.8 textcolor rgb 0x555555"
 set tmargin 3.5
 set bmargin 5
