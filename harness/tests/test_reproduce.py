@@ -102,6 +102,19 @@ class Reproduce(Case):
         self.assertEqual(self.query("SELECT count(*) FROM measurements WHERE status = 'ok'"), [(5,)])
         self.assertIn("not reproduced", (self.folder / "out/summary.md").read_text())
 
+    def test_only_the_answer_that_was_checked_is_spared_its_check(self):
+        self.environment["PATH"] = str(self.scratch)
+        self.hetbench(*REPRODUCE)
+        self.query(
+            "UPDATE cases SET status = 'pending', plan = json_set(plan, '$.verified.checked_rows', 7,"
+            " '$.verified.answer_hash', iif(variant = 'single', 'another', extra ->> 'answer_hash'))"
+            " WHERE plan -> 'repeats' IS NOT NULL"
+        )
+        self.hetbench("reproduce", "--resume", "latest")
+        checked = dict(self.query("SELECT variant, checked_rows FROM cases WHERE processes = 6"))
+        self.assertEqual(checked["textbook"], 7)
+        self.assertGreaterEqual(checked["single"], 300)
+
     def test_a_malformed_paper_is_refused_with_its_line(self):
         faults = [
             ("threshold = 1e9", "threshold = many", 27, "many"),
