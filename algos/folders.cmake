@@ -38,6 +38,8 @@ function(hb_conformance_test name)
     hb_test_again(${name} opencl 0 "")
     hb_test_again(${name} opencl-binary 0 large)
     hb_test_again(${name} opencl 0 slow)
+    # PoCL compiles slowly, and caches the result: side by side, each would compile every kernel.
+    set_tests_properties(${name}.opencl ${name}.opencl-binary.large PROPERTIES RESOURCE_LOCK pocl)
   endif()
   foreach(kind ${test_KINDS})
     hb_test_again(${name} sim 0 ${kind})

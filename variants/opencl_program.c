@@ -70,6 +70,9 @@ static hb_status build(const hb_opencl *opencl, const char *options) {
     clGetProgramBuildInfo(opencl->program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     HB_TRY(HB_NEW(&scratch, log, (int64_t)size + 1));
     clGetProgramBuildInfo(opencl->program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    for (size_t end = strlen(log); end && log[end - 1] == '\n'; end--) {
+        log[end - 1] = '\0';
+    }
     return HB_FAIL(status, "%s%s%s", hb_error(), *log ? ": " : "", log);
 }
 

@@ -20,8 +20,9 @@ static const double tick_seconds = 0.1;
 typedef struct {
     char *folder, *log, *running;
     char **words;
-    bool launched; /* through the MPI launcher */
-    bool stopped;  /* by the driver */
+    bool launched;     /* through the MPI launcher */
+    bool shares_cores; /* with its OpenCL device */
+    bool stopped;      /* by the driver */
     int wait_status;
     double first_run_seconds; /* how long the first run had lasted by then, or NaN */
 } worker;
@@ -78,6 +79,8 @@ static hb_status write_command(hb_arena *arena, const hb_driver *driver, const j
     if (out) {
         HB_TRY(hb_arena_printf(arena, &child->words[3], "--out=%s", out));
     }
+    child->shares_cores =
+        hb_json_is(json_object_get(json_object_get(planned, "plan"), "opencl"), "kind", "cpu");
     child->launched = variant->mpi;
     if (!child->launched) {
         return HB_OK;
@@ -87,9 +90,24 @@ static hb_status write_command(hb_arena *arena, const hb_driver *driver, const j
                              child->words, &child->words);
 }
 
+/* OpenMP's threads spin while they wait, which would take the cores from an OpenCL device that is this CPU.
+ */
+static hb_status start(const worker *child, pid_t *pid) {
+    static const char policy[] = "OMP_WAIT_POLICY";
+    const bool passive = child->shares_cores && !getenv(policy);
+    if (passive) {
+        setenv(policy, "passive", 0);
+    }
+    const hb_status status = hb_process_start(child->words, child->log, pid);
+    if (passive) {
+        unsetenv(policy);
+    }
+    return status;
+}
+
 static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
     pid_t pid;
-    HB_TRY(hb_process_start(child->words, child->log, &pid));
+    HB_TRY(start(child, &pid));
     hb_scratch_watch(pid);
     const double deadline = hb_now() + seconds;
     double first_seen = NAN; /* by this host's clock, since rank 0 may be on another */
