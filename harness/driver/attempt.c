@@ -113,8 +113,12 @@ static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
     double first_seen = NAN; /* by this host's clock, since rank 0 may be on another */
     while (!child->stopped && !hb_process_wait(pid, fmin(tick_seconds, deadline - hb_now()))) {
         const double now = hb_now();
-        first_seen = access(child->running, F_OK) == 0 ? fmin(first_seen, hb_now()) : NAN;
-        child->first_run_seconds = now > first_seen ? now - first_seen : NAN;
+        if (access(child->running, F_OK) == 0) {
+            first_seen = fmin(first_seen, hb_now());
+            child->first_run_seconds = now > first_seen ? now - first_seen : NAN;
+        } else if (!(child->first_run_seconds > seconds / 3)) {
+            child->first_run_seconds = NAN; /* it was a warm-up; a longer one leaves no time for another */
+        }
         child->stopped = now >= deadline;
         hb_progress_tick(&driver->progress);
     }

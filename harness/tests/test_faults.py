@@ -42,6 +42,13 @@ class Faults(Case):
         self.assertTrue(0 < case["seconds_at_least"] < 2.5, case)
 
     @needs_mpi
+    def test_a_time_out_after_a_long_first_run_keeps_the_bound(self):
+        launcher = self.launcher('touch "$4/running"; sleep 2.5; rm "$4/running"; sleep 60')
+        options = ["--algo=kmeans", "--data=iris", "--variant=mpi", "--timeout=3", "--launcher", launcher]
+        (case,) = self.document("run", *options, status=3)["cases"]
+        self.assertGreater(case["seconds_at_least"], 0)
+
+    @needs_mpi
     def test_a_killed_rank_ends_the_others(self):
         driver = self.start_two_cases("variant = mpi\nranks = 2")
         os.kill(self.busy_workers(2)[1], signal.SIGKILL)
