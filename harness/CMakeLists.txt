@@ -57,8 +57,9 @@ add_library(hb_harness STATIC
   worker/worker.c
 )
 hb_embed(hb_harness hb_suites suites/quick.ini suites/targets.ini)
+# They are measured in this order. The slowest is last, so that a short budget costs the fewest verdicts.
 hb_embed(hb_harness hb_papers
-  papers/svm.ini papers/lda.ini papers/spectral.ini papers/dirichlet.ini papers/fpga.ini)
+  papers/svm.ini papers/lda.ini papers/dirichlet.ini papers/fpga.ini papers/spectral.ini)
 target_link_libraries(hb_harness PRIVATE PkgConfig::BENCHMARK PkgConfig::INIH)
 target_link_libraries(hb_harness PUBLIC
   hb_algos

@@ -148,7 +148,7 @@ class Reproduce(Case):
 
     def test_the_built_in_papers_can_be_planned(self):
         papers = self.document("list", "papers")["papers"]
-        self.assertEqual([paper["name"] for paper in papers], ["svm", "lda", "spectral", "dirichlet", "fpga"])
+        self.assertEqual([paper["name"] for paper in papers], ["svm", "lda", "dirichlet", "fpga", "spectral"])
         run = self.document("reproduce", "--out", "out", "--no-ceilings", "--budget", 0, status=4)
         self.assertEqual(list(verdicts(run)), [claim["id"] for paper in papers for claim in paper["claims"]])
         self.assertEqual(len(run["claims"]), 14)
