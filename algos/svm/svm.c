@@ -69,7 +69,7 @@ static hb_status refuse_overflow(hb_svm_kernel kernel, const hb_matrix *rows, co
         if (!(pow(kernel.gamma * norm + kernel.coef0, kernel.degree) <= largest_kernel_value)) {
             return HB_FAIL(HB_BAD_INPUT,
                            "the polynomial kernel exceeds %g on %s row %" PRId64
-                           "; lower gamma or degree, or use --normalize",
+                           "; lower gamma or degree, or scale the features down",
                            largest_kernel_value, which, row + 1);
         }
     }
@@ -111,7 +111,7 @@ void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome
                  " iterations the relative duality gap is %.2g, and %s",
                  outcome->iterations, outcome->gap,
                  spent ? "iters allows no more"
-                       : "float64 cannot solve for another step; try a smaller C, or --normalize");
+                       : "float64 cannot solve for another step; lower C, or scale the features down");
     }
 }
 

@@ -134,6 +134,7 @@ static void impossible_problems_are_refused(void **state) {
     (void)state;
     hb_problem problem = problem_of("iris", "kernel=poly degree=50 gamma=100");
     assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "polynomial kernel exceeds");
+    assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "scale the features down");
     problem.classes = 1;
     assert_fails(hb_svm.prepare(&problem), HB_BAD_INPUT, "one class");
     problem.classes = 0;
