@@ -29,7 +29,8 @@ static hb_status parse_type(const char *text, hb_array_layout *layout) {
     if (sscanf(text, "%*1['\"]%c%c%c%c", &order, &kind, &width, &quote) != 4 || quote != *text ||
         !strchr("<>|=", order) || !strchr("biuf", kind) || !strchr(kind == 'f' ? "248" : "1248", width)) {
         return HB_FAIL(HB_BAD_INPUT,
-                       "the array does not hold plain integers or floats; save it with astype(float)");
+                       "the array does not hold plain integers or floats; save it with astype(float), "
+                       "or text labels as a text file with one on each line");
     }
     layout->kind = (char)(kind == 'b' ? 'u' : kind);
     layout->width = width - '0';

@@ -113,6 +113,7 @@ static void false_headers_and_bad_values_are_refused(void **state) {
     assert_refused("goes on after", .data = save(npy(1, "'<f4'", "False", "(1,)", counting, 8)));
     assert_refused("no rows", .data = save(npy(1, "'<f4'", "False", "(0, 3)", counting, 0)));
     assert_refused("plain integers or floats", .data = save(npy(1, "'|O'", "False", "(1,)", counting, 8)));
+    assert_refused("text labels", .data = save(npy(1, "'<U1'", "False", "(1,)", counting, 4)));
     assert_refused("a.npy: row 1, column 2: the value is NaN",
                    .data = save(npy(1, "'<f4'", "False", "(1, 2)", (float[]){0, NAN}, 8)));
     assert_refused("row 2, column 1: the value is infinite or beyond float32",
