@@ -78,6 +78,13 @@ class Fit(Case):
         )
         self.assertEqual(sorted(np.load(self.out / "labels.npy")), [0, 1])
 
+    def test_an_option_that_the_variant_ignores_draws_a_note(self):
+        options = ["--device", "sim", "--device-memory", "1G", "--threads", "1"]
+        notes = self.hetbench(*FIT, *options, "--ranks", "2")[1]
+        for option in ["--device", "--device-memory", "--ranks"]:
+            self.assertIn(f"{option} has no effect on openmp", notes)
+        self.assertNotIn("no effect", self.hetbench(*FIT, *options, "--variant", "streaming")[1])
+
     def test_a_missing_gpu_is_not_replaced(self):
         if available("cuda"):
             self.skipTest("there is a GPU")
