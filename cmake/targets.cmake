@@ -39,6 +39,9 @@ function(hb_test_again program target ranks kind)
   add_test(NAME ${name} COMMAND ${command})
   set_tests_properties(${name} PROPERTIES LABELS "${kind};${target}" SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "OMP_WAIT_POLICY=passive;OMPI_MCA_mpi_yield_when_idle=1")
+  if(ranks) # waiting ranks spin, which would starve a test that ran beside them
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks})
+  endif()
 endfunction()
 
 # hb_embed(TARGET SYMBOL file...)
