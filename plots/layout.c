@@ -49,7 +49,7 @@ static json_t *row_of(const json_t *cases, const json_t *record) {
     hb_words_add(energy, " ", "%s", hb_json_text(record, "energy_source"));
     /* On the host there are no transfers to leave out, and the column would repeat the time. */
     const double compute = hb_json_number(record, "compute_seconds");
-    const bool apart = compute < 0.99 * hb_json_number(record, "seconds");
+    const bool apart = json_is_string(json_object_get(record, "device"));
     json_t *label = hb_case_label(cases, record);
     hb_words_add(label, ", ", "%s",
                  json_object_get(json_object_get(record, "plan"), "repeats") ? "afresh" : "");
