@@ -1,5 +1,5 @@
 height = |labels| > 17 ? 120 + 20 * |labels| : 460
-margin = (last / first)**0.05
+margin = last > first ? (last / first)**0.05 : 2
 count(x) = x >= 1e6 ? sprintf("%.3gM", x / 1e6) : x >= 1e4 ? sprintf("%.3gk", x / 1e3) : sprintf("%g", x)
 set logscale x
 set xrange [first / margin:last * margin]

@@ -44,6 +44,17 @@ static hb_status words_without(hb_arena *arena, json_t *setting, const char *axi
     return HB_OK;
 }
 
+/* The axis varies over the dataset's cases, but perhaps not over this set's. One point is no curve. */
+static hb_status drop_idle_axis(hb_arena *arena, hb_series_set *set) {
+    if (!set->axis || set->points[0].x < set->points[set->count - 1].x) {
+        return HB_OK;
+    }
+    json_t *setting;
+    HB_TRY(hb_json_own(arena, hb_case_setting_of(set->points[0].record), &setting));
+    set->axis = NULL;
+    return words_without(arena, setting, NULL, &set->setting);
+}
+
 void hb_series_insert(hb_series_set *set, hb_point point) {
     size_t place = set->count++;
     for (; place > 0 && set->points[place - 1].x > point.x; place--) {
@@ -88,6 +99,9 @@ hb_status hb_series_sets(hb_arena *arena, const json_t *run, hb_series_set **set
         hb_series_insert(set, (hb_point){.record = record,
                                          .label = json_string_value(label),
                                          .x = axis ? hb_json_number(setting, axis) : 0});
+    }
+    for (hb_series_set *set = *sets; set < *sets + *count; set++) {
+        HB_TRY(drop_idle_axis(arena, set));
     }
     return HB_OK;
 }

@@ -64,6 +64,19 @@ static void the_table_says_what_each_figure_rests_on(void **state) {
     }
 }
 
+static void a_setting_with_one_size_is_drawn_beside_a_sweep(void **state) {
+    const hb_trial trial = two_sizes(*state);
+    const size_t before = figures_drawn(&trial);
+    hb_trial_add(&trial, "openmp", 900, 1, 1, "{'params': {'method': 'other'}}");
+    assert_true(figures_drawn(&trial) > before);
+    hb_series_set *sets;
+    size_t count;
+    assert_ok(hb_series_sets(*state, hb_trial_run(&trial), &sets, &count));
+    assert_int_equal(count, 2);
+    assert_null(sets[1].axis);
+    hb_assert_holds(sets[1].setting, "rows=900");
+}
+
 static void only_like_problems_share_a_figure(void **state) {
     const hb_trial trial = hb_trial_begin(*state, "none", "");
     hb_series_set *sets;
@@ -140,6 +153,7 @@ int main(void) {
         cmocka_unit_test(quantities_have_three_digits),
         hb_folder_test(the_table_says_what_each_figure_rests_on),
         hb_folder_test(only_like_problems_share_a_figure),
+        hb_folder_test(a_setting_with_one_size_is_drawn_beside_a_sweep),
         hb_folder_test(a_report_has_every_figure_and_replaces_the_last),
         hb_folder_test(hostile_text_stays_text),
         hb_folder_test(without_gnuplot_the_rest_is_written),
