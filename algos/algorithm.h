@@ -33,7 +33,8 @@ typedef struct {
     const char *summary;
     hb_role role;
     const hb_param_spec *params;
-    bool dense; /* uses variants/dense.h, or cuBLAS in its kernels */
+    bool dense;  /* uses variants/dense.h, or cuBLAS in its kernels */
+    bool sparse; /* takes sparse rows as they are; otherwise the harness makes them dense */
 
     /* Refuses what is impossible (HB_BAD_INPUT), and sets the parameters that depend on the data. */
     hb_status (*prepare)(hb_problem *whole);

@@ -3,17 +3,32 @@
 
 #include "core/base.h"
 
+/* One non-zero of a sparse row. */
 typedef struct {
-    const float *values;   /* rows × cols, row-major, all finite */
+    int32_t column;
+    float value;
+} hb_entry;
+
+typedef struct {
+    const float *values;   /* rows × cols, row-major, all finite. NULL where the rows are sparse */
     const int32_t *labels; /* an index into the classes for each row, or NULL where there are none */
     int64_t rows, cols;
     int64_t first; /* the global index of this view's row 0 */
     int64_t total; /* rows in the whole dataset */
+
+    /* Sparse rows, else NULL: row r is entries[offsets[r]] to before entries[offsets[r + 1]], by rising
+       column. A shard shares `entries` with the whole, so its offsets[0] need not be 0. */
+    const int64_t *offsets;
+    const hb_entry *entries;
 } hb_matrix;
+
+static inline bool hb_matrix_is_sparse(const hb_matrix *matrix) {
+    return matrix->offsets != NULL;
+}
 
 /* A view of a whole dataset. */
 static inline hb_matrix hb_matrix_of(const float *values, const int32_t *labels, int64_t rows, int64_t cols) {
-    const hb_matrix matrix = {values, labels, rows, cols, 0, rows};
+    const hb_matrix matrix = {values, labels, rows, cols, 0, rows, NULL, NULL};
     return matrix;
 }
 
@@ -29,5 +44,6 @@ static inline hb_matrix hb_matrix_shard(hb_matrix whole, int rank, int ranks) {
     shard.rows = hb_shard_start(whole.total, rank + 1, ranks) - shard.first;
     shard.values = whole.values ? whole.values + shard.first * whole.cols : NULL;
     shard.labels = whole.labels ? whole.labels + shard.first : NULL;
+    shard.offsets = whole.offsets ? whole.offsets + shard.first : NULL;
     return shard;
 }
