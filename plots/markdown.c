@@ -81,3 +81,8 @@ void hb_page_markdown(FILE *out, const hb_page *page) {
         put_figures(out, json_object_get(part, "figures"));
     }
 }
+
+void hb_sections_markdown(FILE *out, const char *heading, const json_t *sections) {
+    put(out, "## ", heading, "\n\n");
+    put_sections(out, sections);
+}

@@ -15,3 +15,6 @@ typedef struct {
 
 void hb_page_html(FILE *out, const hb_page *page);
 void hb_page_markdown(FILE *out, const hb_page *page);
+
+/* A heading and its sections alone, to be part of another document. */
+void hb_sections_markdown(FILE *out, const char *heading, const json_t *sections);

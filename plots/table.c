@@ -75,17 +75,8 @@ static void put_records(FILE *out, const json_t *headings, const json_t *rows) {
     fputc('\n', out);
 }
 
-hb_status hb_print_run(FILE *out, const json_t *run) {
+hb_status hb_print_sections(FILE *out, const char *heading, const json_t *sections) {
     HB_SCOPED_ARENA(scratch);
-    const char *heading;
-    json_t *sections, *remarks;
-    HB_TRY(hb_layout_heading(&scratch, run, &heading));
-    HB_TRY((hb_run_papers(run) ? hb_layout_claims : hb_layout_results)(&scratch, run, &sections));
-    if (hb_run_papers(run)) {
-        json_array_remove(sections, 1); /* the citations */
-    }
-    HB_TRY(hb_layout_remarks(&scratch, run, &remarks));
-    json_array_extend(sections, remarks);
     put_line(out, "", heading);
     for (size_t i = 0; i < json_array_size(sections); i++) {
         const json_t *section = json_array_get(sections, i), *notes = json_object_get(section, "notes");
@@ -102,4 +93,18 @@ hb_status hb_print_run(FILE *out, const json_t *run) {
         }
     }
     return HB_OK;
+}
+
+hb_status hb_print_run(FILE *out, const json_t *run) {
+    HB_SCOPED_ARENA(scratch);
+    const char *heading;
+    json_t *sections, *remarks;
+    HB_TRY(hb_layout_heading(&scratch, run, &heading));
+    HB_TRY((hb_run_papers(run) ? hb_layout_claims : hb_layout_results)(&scratch, run, &sections));
+    if (hb_run_papers(run)) {
+        json_array_remove(sections, 1); /* the citations */
+    }
+    HB_TRY(hb_layout_remarks(&scratch, run, &remarks));
+    json_array_extend(sections, remarks);
+    return hb_print_sections(out, heading, sections);
 }
