@@ -4,6 +4,9 @@
 #include "harness/commands/report.h"
 #include "harness/driver/scratch.h"
 #include "harness/output.h"
+#include "harness/plan/cases.h"
+#include "harness/plan/staging.h"
+#include "harness/plan/suite.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -56,6 +59,18 @@ hb_status hb_measuring_open(hb_call *call, const hb_syntax *syntax, void *target
     }
     measuring->sweep.deadline = started + measuring->budget;
     return hb_driver_open(&call->arena, measuring->scratch, &measuring->sweep.driver);
+}
+
+hb_status hb_measuring_plan(hb_call *call, const hb_measuring *measuring, const char *name, json_t **cases) {
+    hb_arena *arena = &call->arena;
+    json_t *suite, *experiments;
+    HB_TRY(name ? hb_suite_read(arena, name, &suite)
+                : hb_json_own(arena, json_pack("{s[{}]}", "experiments"), &suite));
+    HB_TRY(hb_experiments_apply(arena, json_object_get(suite, "experiments"), measuring->settings,
+                                &experiments));
+    HB_TRY(hb_experiments_refuse_sim(experiments));
+    HB_TRY(hb_plan_cases(arena, experiments, cases));
+    return hb_stage_data(measuring->sweep.driver.scratch, *cases);
 }
 
 hb_status hb_measuring_new_run(hb_call *call, const hb_measuring *measuring, const char *suite, json_t *cases,
@@ -123,6 +138,30 @@ size_t hb_count_status(const json_t *cases, const char *status) {
         count += hb_json_is(json_array_get(cases, i), "status", status);
     }
     return count;
+}
+
+/* A variant that only some algorithms have is not lacking if it runs those. */
+static bool always_skipped(const json_t *cases, const char *variant) {
+    bool skipped = true;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *one = json_array_get(cases, i);
+        skipped &= !hb_json_is(one, "variant", variant) || hb_json_is(one, "status", "skipped");
+    }
+    return skipped;
+}
+
+bool hb_lacks_named_variant(const json_t *settings, const json_t *cases) {
+    const json_t *named = json_object_get(settings, "variant");
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *one = json_array_get(cases, i);
+        const char *variant = hb_json_text(one, "variant");
+        if (hb_json_is(one, "status", "skipped") && hb_json_names(named, variant) &&
+            always_skipped(cases, variant)) {
+            hb_tell("--variant %s is unavailable: %s", variant, hb_json_text(one, "reason"));
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Pending comes first, so that a script can resume until the status is another. That one covers the whole

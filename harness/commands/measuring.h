@@ -1,4 +1,4 @@
-/* What `run` and `reproduce` share: their options, taking a run up again, and how they end. */
+/* What the commands that measure share: their options, taking a run up again, and how they end. */
 #pragma once
 
 #include "harness/driver/sweep.h"
@@ -29,6 +29,9 @@ hb_status hb_measuring_take(void *measuring, int key, const char *text);
 /* Parses the command line into `target`, which is or holds `measuring`, and opens the driver. */
 hb_status hb_measuring_open(hb_call *call, const hb_syntax *syntax, void *target, hb_measuring *measuring);
 
+/* The staged cases of the suite of that name under the settings, or with NULL of the settings alone. */
+hb_status hb_measuring_plan(hb_call *call, const hb_measuring *measuring, const char *name, json_t **cases);
+
 /* A run to store, whose plan has the options and, as `suite`, the command's argument or its default. */
 hb_status hb_measuring_new_run(hb_call *call, const hb_measuring *measuring, const char *suite, json_t *cases,
                                json_t **run);
@@ -41,6 +44,9 @@ void hb_measuring_start(const hb_call *call, const hb_measuring *measuring);
 hb_status hb_measuring_stop(hb_call *call, const hb_measuring *measuring, json_t **run);
 
 size_t hb_count_status(const json_t *cases, const char *status);
+
+/* Whether every case of a variant that --variant names was skipped. If so, tells the user why. */
+bool hb_lacks_named_variant(const json_t *settings, const json_t *cases);
 
 /* Says what went amiss. `lost` counts the cases whose failure or time-out was not to be expected. */
 hb_exit hb_measuring_exit(const json_t *cases, size_t lost);

@@ -1,51 +1,15 @@
 /* hetbench run: measures a suite or the options' cases, verifies each answer, and records it. */
 #include "harness/commands/measuring.h"
-#include "harness/plan/cases.h"
-#include "harness/plan/staging.h"
-#include "harness/plan/suite.h"
 #include "plots/table.h"
 
 static hb_status begin(hb_call *call, hb_measuring *options, json_t **run) {
-    hb_arena *arena = &call->arena;
     const char *name = call->argument_count                         ? call->arguments[0]
                        : json_object_get(options->settings, "data") ? NULL
                                                                     : "quick";
-    json_t *suite, *experiments, *cases;
-    HB_TRY(name ? hb_suite_read(arena, name, &suite)
-                : hb_json_own(arena, json_pack("{s[{}]}", "experiments"), &suite));
-    HB_TRY(
-        hb_experiments_apply(arena, json_object_get(suite, "experiments"), options->settings, &experiments));
-    HB_TRY(hb_experiments_refuse_sim(experiments));
-    HB_TRY(hb_plan_cases(arena, experiments, &cases));
-    HB_TRY(hb_stage_data(options->sweep.driver.scratch, cases));
+    json_t *cases;
+    HB_TRY(hb_measuring_plan(call, options, name, &cases));
     HB_TRY(hb_measuring_new_run(call, options, name, cases, run));
     return hb_sweep_begin(&options->sweep, call->db ? call->db : "none", *run);
-}
-
-/* A variant that only some algorithms have is not lacking if it runs those. */
-static bool always_skipped(const json_t *cases, const char *variant) {
-    bool skipped = true;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *one = json_array_get(cases, i);
-        skipped &= !hb_json_is(one, "variant", variant) || hb_json_is(one, "status", "skipped");
-    }
-    return skipped;
-}
-
-static bool lacks_named_variant(const json_t *run) {
-    const json_t *cases = json_object_get(run, "cases");
-    const json_t *named =
-        json_object_get(json_object_get(json_object_get(run, "plan"), "options"), "variant");
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *one = json_array_get(cases, i);
-        const char *variant = hb_json_text(one, "variant");
-        if (hb_json_is(one, "status", "skipped") && hb_json_names(named, variant) &&
-            always_skipped(cases, variant)) {
-            hb_tell("--variant %s is unavailable: %s", variant, hb_json_text(one, "reason"));
-            return true;
-        }
-    }
-    return false;
 }
 
 hb_status hb_command_run(hb_call *call) {
@@ -66,7 +30,8 @@ hb_status hb_command_run(hb_call *call) {
     fflush(stdout);
 
     const json_t *cases = json_object_get(run, "cases");
-    const bool lacking = lacks_named_variant(run);
+    const bool lacking =
+        hb_lacks_named_variant(json_object_get(json_object_get(run, "plan"), "options"), cases);
     call->exit =
         hb_measuring_exit(cases, hb_count_status(cases, "failed") + hb_count_status(cases, "timeout"));
     call->exit = lacking && call->exit == HB_EXIT_DONE ? HB_EXIT_UNMEASURED : call->exit;
