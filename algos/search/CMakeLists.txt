@@ -4,3 +4,20 @@ hb_algorithm_sources(
 
 # The check's first sieve is approximate by design, so it may use fused multiply-adds.
 set_source_files_properties(check.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+# The host's product, once for each width of vector. Its bound holds with or without fused multiply-adds.
+function(hb_host_product lanes)
+  add_library(hb_product_${lanes} OBJECT host_product.c)
+  target_compile_definitions(hb_product_${lanes} PRIVATE HB_LANES=${lanes})
+  target_compile_options(hb_product_${lanes} PRIVATE -ffp-contract=fast ${ARGN})
+  target_sources(hb_algos PRIVATE $<TARGET_OBJECTS:hb_product_${lanes}>)
+endfunction()
+
+hb_host_product(4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  hb_host_product(8 -mavx2 -mfma)
+  hb_host_product(16 -mavx512f -mavx512vnni -mfma)
+endif()
+set_source_files_properties(host_pack.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+hb_test(host_product SOURCES host_product_test.c LIBRARIES hb_algos)

@@ -73,12 +73,11 @@ HB_INLINE int64_t hb_neighbours_cuda_scratch(int64_t k) {
 hb_status hb_choose_frame(hb_exec *exec, hb_rows *typical, hb_frame *frame);
 
 /* The host's kernels */
-void hb_pack_queries_on_host(const hb_tile *tile, const hb_frame *frame, float *packed, hb_bounds *bounds);
 double hb_direct_distance(const hb_references *references, const float *query, int64_t reference);
 void hb_pack_references_on_host(const hb_tile *tile, const void *references);
 void hb_neighbours_on_host(const hb_tile *tile, const void *arguments);
-int64_t hb_nearest_host_scratch(const hb_references *centres);
-int64_t hb_neighbours_host_scratch(const hb_neighbour_arguments *arguments);
+void hb_plan_nearest_on_host(const hb_references *centres, hb_pass *pass);
+void hb_plan_neighbours_on_host(const hb_neighbour_arguments *arguments, hb_pass *pass);
 
 /* CUDA's */
 hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);

@@ -1,93 +1,97 @@
-/* The nearest centre, on the host. SGEMM lays the scores out a centre to a row, so that tracking each query's
- * best two vectorises across queries, however few the centres. Only a query whose two are within the bound
- * is looked at again. */
-#include "algos/search/filter.h"
-#include "variants/vectors.h"
-
-#include <cblas.h>
-
-enum { CENTRES_AT_ONCE = 256 }; /* keeps a tile's scores in cache */
+/* The nearest centre, on the host. The product tracks each query's best two scores. Queries whose two are
+ * within the bound go through it again together, and the centres that reach their thresholds are measured. */
+#include "algos/search/host_product.h"
 
 typedef struct {
+    int32_t row;
+    float threshold;
+} doubt;
+
+typedef struct {
+    hb_panel panel;
+    const hb_references *centres;
+    const hb_product *product;
+    const float *rows;
     int32_t *nearest;
-    float *best, *second;
-} leaders;
+    void *staging;
+    const doubt *doubts;            /* the panel's */
+    double least[HB_PANEL_QUERIES]; /* the quick distance to each one's nearest so far */
+} assignment;
 
-int64_t hb_nearest_host_scratch(const hb_references *centres) {
-    return (3 + centres->frame.cols + hb_min(centres->count, CENTRES_AT_ONCE)) * (int64_t)sizeof(float) +
-           (int64_t)sizeof(hb_bounds);
+void hb_plan_nearest_on_host(const hb_references *centres, hb_pass *pass) {
+    pass->tile_rows = 16 * HB_PANEL_QUERIES; /* enough that its doubts fill a panel */
+    pass->scratch_bytes += hb_panel_bytes(centres->frame.cols) + hb_staging_bytes(centres->frame.cols);
+    pass->scratch_bytes_per_row = sizeof(int32_t) + sizeof(doubt);
 }
 
-HB_VECTORISED static void track(const float *products, const float *bias, int32_t first, int32_t count,
-                                int64_t rows, const leaders *top) {
-    int32_t *restrict nearest = top->nearest;
-    float *restrict best = top->best, *restrict second = top->second;
-    for (int32_t centre = first; centre < first + count; centre++, products += rows) {
-        const float centre_bias = bias[centre];
-#pragma omp simd
-        for (int64_t r = 0; r < rows; r++) {
-            const float score = products[r] + centre_bias, leader = best[r], runner_up = second[r];
-            const float beaten = score < leader ? score : leader;
-            const int32_t leads = -(score > leader);
-            second[r] = beaten > runner_up ? beaten : runner_up;
-            best[r] = score > leader ? score : leader;
-            nearest[r] = (centre & leads) | (nearest[r] & ~leads);
-        }
+/* Centres come in rising order, so a tie stays with the lower. */
+static void challenge(void *context, int64_t query, int64_t centre, float score) {
+    (void)score;
+    assignment *job = context;
+    const int64_t cols = job->centres->frame.cols;
+    const float *row = job->panel.rows[query];
+    int32_t *nearest = &job->nearest[job->doubts[query].row];
+    const double distance = hb_quick_distance(job->centres, row, centre), least = job->least[query];
+    if (hb_surely_farther(least, distance, cols) ||
+        (!hb_surely_farther(distance, least, cols) &&
+         hb_direct_distance(job->centres, row, centre) < hb_direct_distance(job->centres, row, *nearest))) {
+        job->least[query] = distance;
+        *nearest = (int32_t)centre;
     }
 }
 
-/* Measures every centre that scores at least the threshold. */
-HB_VECTORISED static int32_t settle(const hb_references *centres, const float *query, const float *packed,
-                                    float threshold) {
-    const int64_t cols = centres->frame.cols;
-    int32_t nearest = 0;
-    double least = INFINITY;
-    for (int32_t centre = 0; centre < centres->count; centre++) {
-        const float *other = (const float *)centres->packed + centre * cols;
-        float product = 0;
-#pragma omp simd reduction(+ : product)
-        for (int64_t c = 0; c < cols; c++) {
-            product += packed[c] * other[c];
-        }
-        const double distance = product + centres->bias[centre] >= threshold
-                                    ? hb_direct_distance(centres, query, centre)
-                                    : INFINITY;
-        if (distance < least) {
-            least = distance;
-            nearest = centre;
-        }
+static void settle(assignment *job, const doubt *doubts, int64_t count) {
+    hb_panel *panel = &job->panel;
+    job->doubts = doubts;
+    panel->count = count;
+    for (int64_t query = 0; query < count; query++) {
+        panel->rows[query] = job->rows + doubts[query].row * job->centres->frame.cols;
+        panel->thresholds[query] = doubts[query].threshold;
+        job->least[query] = INFINITY;
     }
-    return nearest;
+    job->product->pack(&job->centres->frame, panel, job->staging);
+    job->product->sift(job->centres, 0, job->centres->count, panel, challenge, job);
+}
+
+/* Gives these rows their best-scoring centres, and returns how many of them are in doubt. */
+static int64_t assign(assignment *job, int64_t first, int64_t count, doubt *doubts) {
+    const hb_references *centres = job->centres;
+    hb_panel *panel = &job->panel;
+    panel->count = count;
+    for (int64_t query = 0; query < count; query++) {
+        panel->rows[query] = job->rows + (first + query) * centres->frame.cols;
+    }
+    hb_leaders top;
+    job->product->pack(&centres->frame, panel, job->staging);
+    job->product->lead(centres, panel, &top);
+    const float share = hb_slack_share(centres->frame.cols);
+    int64_t doubted = 0;
+    for (int64_t query = 0; query < count; query++) {
+        const float slack = hb_host_bounds(panel->norms[query], share).slack;
+        const float threshold = top.best[query] - 2 * (slack + centres->slack[top.nearest[query]]);
+        job->nearest[first + query] = top.nearest[query];
+        doubts[doubted] = (doubt){(int32_t)(first + query), threshold};
+        doubted += top.second[query] >= threshold;
+    }
+    return doubted;
 }
 
 const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *centres) {
-    const int64_t rows = tile->rows, cols = centres->frame.cols;
     void *scratch = tile->scratch;
-    leaders top;
-    top.nearest = hb_take(&scratch, rows, sizeof(int32_t));
-    top.best = hb_take(&scratch, rows, sizeof(float));
-    top.second = hb_take(&scratch, rows, sizeof(float));
-    hb_bounds *bounds = hb_take(&scratch, rows, sizeof(hb_bounds));
-    float *packed = hb_take(&scratch, rows * cols, sizeof(float)), *products = scratch;
+    assignment job = {.centres = centres,
+                      .product = hb_host_product(HB_MOST_LANES),
+                      .rows = tile->views[HB_SEARCH_QUERIES].data};
+    job.nearest = hb_take(&scratch, tile->rows, sizeof(int32_t));
+    doubt *doubts = hb_take(&scratch, tile->rows, sizeof(doubt));
+    job.panel.packed = hb_take(&scratch, hb_panel_bytes(centres->frame.cols), 1);
+    job.staging = scratch;
 
-    hb_pack_queries_on_host(tile, &centres->frame, packed, bounds);
-    for (int64_t r = 0; r < rows; r++) {
-        top.nearest[r] = 0;
-        top.best[r] = top.second[r] = -INFINITY;
+    int64_t doubted = 0;
+    for (int64_t first = 0; first < tile->rows; first += HB_PANEL_QUERIES) {
+        doubted += assign(&job, first, hb_min(HB_PANEL_QUERIES, tile->rows - first), doubts + doubted);
     }
-    for (int32_t first = 0; first < centres->count; first += CENTRES_AT_ONCE) {
-        const int32_t count = (int32_t)hb_min(CENTRES_AT_ONCE, centres->count - first);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, (int)rows, (int)cols, 1,
-                    (const float *)centres->packed + first * cols, (int)cols, packed, (int)cols, 0, products,
-                    (int)rows);
-        track(products, centres->bias, first, count, rows, &top);
+    for (int64_t first = 0; first < doubted; first += HB_PANEL_QUERIES) {
+        settle(&job, doubts + first, hb_min(HB_PANEL_QUERIES, doubted - first));
     }
-    const float *queries = tile->views[HB_SEARCH_QUERIES].data;
-    for (int64_t r = 0; r < rows; r++) {
-        const float threshold = top.best[r] - 2 * (bounds[r].slack + centres->slack[top.nearest[r]]);
-        if (top.second[r] >= threshold) {
-            top.nearest[r] = settle(centres, queries + r * cols, packed + r * cols, threshold);
-        }
-    }
-    return top.nearest;
+    return job.nearest;
 }

@@ -1,79 +1,122 @@
-/* Rows on the host, as the filter sees them and as they are measured. */
-#include "algos/search/filter.h"
+/* References on the host, as the filter sees them and as they are measured. */
+#include "algos/search/host_product.h"
 #include "variants/vectors.h"
 
-/* A float32 sum of n products errs by at most n 2^-24 times the sum of their sizes, in any order. Half of
- * that comes from the product and half from the norm; the rest here covers centring, adding the bias, and
- * rounding a threshold. */
-static hb_bounds bounds_for(float norm_squared, int64_t cols, bool clamped) {
-    return hb_bounds_of(norm_squared, (1.125f * (float)cols + 16) * 0x1p-24f * norm_squared, clamped);
+#include <string.h>
+
+enum { COLS_AT_ONCE = 256, ROWS_AHEAD = 4, LINE_VALUES = 16 };
+
+const hb_product *hb_host_product(int most_lanes) {
+#ifdef __x86_64__
+    if (most_lanes >= 16 && __builtin_cpu_supports("avx512vnni")) {
+        return &hb_product_16;
+    }
+    if (most_lanes >= 8 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        return &hb_product_8;
+    }
+#endif
+    (void)most_lanes;
+    return &hb_product_4;
 }
 
-static hb_bounds clamp_row(float *packed, int64_t cols) {
-    float norm_squared = 0;
-    bool clamped = false;
-    for (int64_t c = 0; c < cols; c++) {
-        if (fabsf(packed[c]) > HB_CLAMP) {
-            packed[c] = copysignf(HB_CLAMP, packed[c]);
-            clamped = true;
+/* Puts `count` values of a row in the frame, from column `first` on. */
+static inline __attribute__((always_inline)) void into_frame(const hb_references *set, int64_t reference,
+                                                             int64_t first, int64_t count,
+                                                             float *restrict values) {
+    const int64_t start = reference * set->frame.cols + first;
+    const float scale = set->frame.scale, *shift = set->frame.shift + first;
+    if (set->float64) {
+        for (int64_t c = 0; c < count; c++) {
+            values[c] = (float)(((const double *)set->values)[start + c] * scale - shift[c]);
         }
-        norm_squared += packed[c] * packed[c];
+    } else {
+        for (int64_t c = 0; c < count; c++) {
+            values[c] = ((const float *)set->values)[start + c] * scale - shift[c];
+        }
     }
-    return bounds_for(norm_squared, cols, clamped);
+    for (int64_t c = 0; c < count; c++) {
+        const float floored = values[c] > -HB_CLAMP ? values[c] : -HB_CLAMP;
+        values[c] = floored < HB_CLAMP ? floored : HB_CLAMP;
+    }
 }
 
-static inline hb_bounds pack_row(const hb_frame *frame, const float *restrict row, float *restrict packed) {
-    const float scale = frame->scale, *restrict shift = frame->shift;
-    const int64_t cols = frame->cols;
-    float norm_squared = 0;
+/* Writes a row's words and its unit, HB_GROUP_REFERENCES apart, and returns its squared norm. */
+HB_VECTORISED static float pack_row(const hb_references *set, int64_t reference, int32_t *packed) {
+    const int64_t cols = set->frame.cols;
+    float values[COLS_AT_ONCE], norm_squared = 0;
+    for (int64_t first = 0; first < cols; first += COLS_AT_ONCE) {
+        const int64_t count = hb_min(COLS_AT_ONCE, cols - first);
+        into_frame(set, reference, first, count, values);
 #pragma omp simd reduction(+ : norm_squared)
-    for (int64_t c = 0; c < cols; c++) {
-        packed[c] = row[c] * scale - shift[c];
-        norm_squared += packed[c] * packed[c];
+        for (int64_t c = 0; c < count; c++) {
+            norm_squared += values[c] * values[c];
+        }
     }
-    return norm_squared < HB_CLAMP * HB_CLAMP ? bounds_for(norm_squared, cols, false)
-                                              : clamp_row(packed, cols);
+    const float unit = sqrtf(norm_squared + HB_LEAST_NORM) * (1 / HB_LENGTH), stretch = 1 / unit;
+    for (int64_t first = 0; first < cols; first += COLS_AT_ONCE) {
+        const int64_t count = hb_min(COLS_AT_ONCE, cols - first);
+        int16_t rounded[COLS_AT_ONCE + 1];
+        if (cols > COLS_AT_ONCE) {
+            into_frame(set, reference, first, count, values);
+        }
+        for (int64_t c = 0; c < count; c++) {
+            rounded[c] = (int16_t)(values[c] * stretch + HB_ROUNDER - HB_ROUNDER);
+        }
+        rounded[count] = 0;
+        for (int64_t c = 0; c < count; c += 2, packed += HB_GROUP_REFERENCES) {
+            memcpy(packed, rounded + c, sizeof *packed);
+        }
+    }
+    memcpy(packed, &unit, sizeof unit);
+    return norm_squared;
 }
 
-HB_VECTORISED static void pack_rows(const hb_frame *frame, const float *rows, int64_t count, float *packed,
-                                    hb_bounds *bounds) {
-    for (int64_t r = 0; r < count; r++) {
-        bounds[r] = pack_row(frame, rows + r * frame->cols, packed + r * frame->cols);
+/* Scattered rows are beyond the processor's own foresight. */
+static void fetch_row(const hb_references *set, int64_t position) {
+    const float *row = (const float *)set->values + hb_reference_at(set, position) * set->frame.cols;
+    for (int64_t c = 0; c < hb_min(set->frame.cols, COLS_AT_ONCE); c += LINE_VALUES) {
+        __builtin_prefetch(row + c);
     }
-}
-
-void hb_pack_queries_on_host(const hb_tile *tile, const hb_frame *frame, float *packed, hb_bounds *bounds) {
-    pack_rows(frame, tile->views[HB_SEARCH_QUERIES].data, tile->rows, packed, bounds);
 }
 
 void hb_pack_references_on_host(const hb_tile *tile, const void *references) {
     const hb_references *set = references;
-    const hb_frame *frame = &set->frame;
+    const int64_t row_words = hb_column_pairs(set->frame.cols) + 1;
+    const float share = hb_slack_share(set->frame.cols);
     for (int64_t position = tile->first; position < tile->first + tile->rows; position++) {
-        const int64_t start = hb_reference_at(set, position) * frame->cols;
-        float *packed = (float *)set->packed + position * frame->cols;
-        hb_bounds bounds;
-        if (set->float64) {
-            for (int64_t c = 0; c < frame->cols; c++) {
-                packed[c] =
-                    (float)(((const double *)set->values)[start + c] * frame->scale - frame->shift[c]);
-            }
-            bounds = clamp_row(packed, frame->cols);
-        } else {
-            pack_rows(frame, (const float *)set->values + start, 1, packed, &bounds);
+        const int64_t member = position % HB_GROUP_REFERENCES;
+        int32_t *packed = (int32_t *)set->packed + (position - member) * row_words + member;
+        if (set->step > 1) {
+            fetch_row(set, position + ROWS_AHEAD);
         }
-        set->bias[position] = -bounds.base;
+        const hb_bounds bounds = hb_host_bounds(pack_row(set, hb_reference_at(set, position), packed), share);
+        set->bias[position] = position < set->count ? -bounds.base : -INFINITY;
         set->slack[position] = bounds.slack;
     }
 }
 
+static inline double squared_difference(const hb_references *references, float query, int64_t place) {
+    const double value = references->float64 ? ((const double *)references->values)[place]
+                                             : ((const float *)references->values)[place];
+    return (query - value) * (query - value);
+}
+
 double hb_direct_distance(const hb_references *references, const float *query, int64_t reference) {
-    const int64_t cols = references->frame.cols, start = reference * cols;
+    const int64_t cols = references->frame.cols;
     double sum = 0;
     for (int64_t c = 0; c < cols; c++) {
-        const double value = references->float64 ? ((const double *)references->values)[start + c]
-                                                 : ((const float *)references->values)[start + c];
-        sum += (query[c] - value) * (query[c] - value);
+        sum += squared_difference(references, query[c], reference * cols + c);
+    }
+    return sum;
+}
+
+HB_VECTORISED double hb_quick_distance(const hb_references *references, const float *query,
+                                       int64_t reference) {
+    const hb_references set = *references;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t c = 0; c < set.frame.cols; c++) {
+        sum += squared_difference(&set, query[c], reference * set.frame.cols + c);
     }
     return sum;
 }

@@ -1,18 +1,19 @@
 /* Sets a search up, and describes its passes. */
 #include "algos/search/filter.h"
+#include "algos/search/host_product.h"
 
 /* A packed block on the host is an extra copy of the data, so it stays small. On a device it is as large as
  * fits, because each block costs another pass over the queries. */
 enum { HOST_BLOCK_BYTES = 64 << 20, MOST_BLOCK_ROWS = 1 << 30 };
 enum { MOST_CUDA_QUERIES = 1 << 24 }; /* in one tile: bounds the scratch, and lets kernels count in ints */
-enum { HOST_QUERIES = 512, HOST_SCRATCH_BYTES = 32 << 20, CUDA_SCRATCH_BYTES = 128 << 20 };
+enum { CUDA_SCRATCH_BYTES = 128 << 20 };
 
 static int64_t packed_row_bytes(const hb_exec *exec, int64_t cols) {
-    return hb_on_cuda(exec) ? hb_round_up(cols, HB_CHUNK_COLS) * 2 : cols * (int64_t)sizeof(float);
+    return hb_on_cuda(exec) ? hb_round_up(cols, HB_CHUNK_COLS) * 2 : hb_host_packed_bytes(cols);
 }
 
 static int64_t packed_count(const hb_exec *exec, int64_t references) {
-    return hb_on_cuda(exec) ? hb_round_up(references, HB_REFERENCE_TILE) : references;
+    return hb_round_up(references, hb_on_cuda(exec) ? HB_REFERENCE_TILE : HB_GROUP_REFERENCES);
 }
 
 hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_search *search) {
@@ -71,10 +72,13 @@ static hb_pass search_pass(const hb_search *search) {
 
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
     hb_pass pass = search_pass(search);
-    pass.tile_rows = hb_on_cuda(exec) ? MOST_CUDA_QUERIES : 0;
     pass.scratch_bytes = HB_SCRATCH_PADDING;
-    pass.scratch_bytes_per_row =
-        hb_on_cuda(exec) ? HB_NEAREST_CUDA_SCRATCH : hb_nearest_host_scratch(&search->references);
+    if (hb_on_cuda(exec)) {
+        pass.tile_rows = MOST_CUDA_QUERIES;
+        pass.scratch_bytes_per_row = HB_NEAREST_CUDA_SCRATCH;
+    } else {
+        hb_plan_nearest_on_host(&search->references, &pass);
+    }
     return pass;
 }
 
@@ -130,8 +134,7 @@ static hb_status search_block(hb_exec *exec, const hb_search *search, const hb_n
         pass.scratch_bytes_per_row = hb_neighbours_cuda_scratch(arguments->k);
         pass.tile_rows = hb_max(1, CUDA_SCRATCH_BYTES / pass.scratch_bytes_per_row);
     } else {
-        pass.scratch_bytes_per_row = hb_neighbours_host_scratch(arguments);
-        pass.tile_rows = hb_max(1, hb_min(HOST_QUERIES, HOST_SCRATCH_BYTES / pass.scratch_bytes_per_row));
+        hb_plan_neighbours_on_host(arguments, &pass);
     }
     hb_declare_search(exec, search);
     return hb_run(exec, &pass);

@@ -1,0 +1,121 @@
+/* The few vector operations that C cannot say, for HB_LANES lanes of 32 bits: 16 is AVX-512 with VNNI, 8 is
+ * AVX2, and 4 is any processor. Private to host_product.c. */
+#pragma once
+
+#include "core/base.h"
+
+#include <string.h>
+
+#ifndef HB_LANES
+#define HB_LANES 4
+#endif
+
+typedef float floats __attribute__((vector_size(4 * HB_LANES), may_alias));
+typedef int32_t words __attribute__((vector_size(4 * HB_LANES), may_alias));
+typedef uint32_t bits __attribute__((vector_size(4 * HB_LANES)));
+
+#define LANEWISE static inline __attribute__((always_inline))
+
+#if HB_LANES > 4
+#include <immintrin.h>
+
+#if HB_LANES == 16
+#define WIDE(name) _mm512_##name
+#else
+#define WIDE(name) _mm256_##name
+#endif
+
+#define larger WIDE(max_ps)
+#define smaller WIDE(min_ps)
+#define interleave_low WIDE(unpacklo_ps)
+#define interleave_high WIDE(unpackhi_ps)
+#endif
+
+#if HB_LANES == 16
+
+/* Each word is a pair of int16, and each lane gains both products. Here and below, GCC would copy the sums
+ * between registers around an intrinsic, and spill them. */
+LANEWISE words add_products(words sums, words a, words b) {
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+
+/* A bit for each lane. */
+LANEWISE uint64_t lanes_at_least(floats a, floats b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
+}
+
+LANEWISE words where_greater(floats a, floats b, words yes, words no) {
+    return (words)_mm512_mask_blend_epi32(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), (__m512i)no, (__m512i)yes);
+}
+
+/* Four values from every fourth row. */
+LANEWISE floats load_quads(const float *const *rows, int64_t column) {
+    floats quads = _mm512_castps128_ps512(_mm_loadu_ps(rows[0] + column));
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(rows[4] + column), 1);
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(rows[8] + column), 2);
+    return _mm512_insertf32x4(quads, _mm_loadu_ps(rows[12] + column), 3);
+}
+
+#elif HB_LANES == 8
+
+LANEWISE words add_products(words sums, words a, words b) {
+    words products;
+    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "x"(a), "x"(b));
+    return sums;
+}
+
+LANEWISE uint64_t lanes_at_least(floats a, floats b) {
+    return (uint64_t)_mm256_movemask_ps((floats)(a >= b));
+}
+
+LANEWISE words where_greater(floats a, floats b, words yes, words no) {
+    return (words)_mm256_blendv_ps((floats)no, (floats)yes, (floats)(a > b));
+}
+
+LANEWISE floats load_quads(const float *const *rows, int64_t column) {
+    return _mm256_loadu2_m128(rows[4] + column, rows[0] + column);
+}
+
+#else
+
+LANEWISE words low_half(words pairs) {
+    return (words)((bits)pairs << 16) >> 16;
+}
+
+LANEWISE words add_products(words sums, words a, words b) {
+    return sums + low_half(a) * low_half(b) + (a >> 16) * (b >> 16);
+}
+
+LANEWISE uint64_t lanes_at_least(floats a, floats b) {
+    const words flags = (a >= b) & (words){1, 2, 4, 8};
+    return (uint64_t)(flags[0] | flags[1] | flags[2] | flags[3]);
+}
+
+LANEWISE words where_greater(floats a, floats b, words yes, words no) {
+    return (yes & (a > b)) | (no & ~(a > b));
+}
+
+LANEWISE floats load_quads(const float *const *rows, int64_t column) {
+    floats quad;
+    memcpy(&quad, rows[0] + column, sizeof quad);
+    return quad;
+}
+
+LANEWISE floats larger(floats a, floats b) {
+    return (floats)where_greater(a, b, (words)a, (words)b);
+}
+
+LANEWISE floats smaller(floats a, floats b) {
+    return (floats)where_greater(a, b, (words)b, (words)a);
+}
+
+LANEWISE floats interleave_low(floats a, floats b) {
+    return (floats){a[0], b[0], a[1], b[1]};
+}
+
+LANEWISE floats interleave_high(floats a, floats b) {
+    return (floats){a[2], b[2], a[3], b[3]};
+}
+
+#endif
