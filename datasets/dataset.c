@@ -1,11 +1,12 @@
 /* Turns a request into a dataset: finds each source, joins the splits and settles the classes. */
 #include "datasets/dataset.h"
 
-#include "datasets/blobs.h"
 #include "datasets/catalogue.h"
 #include "datasets/classes.h"
 #include "datasets/file.h"
+#include "datasets/generator.h"
 #include "datasets/notes.h"
+#include "datasets/sparse.h"
 #include "datasets/text.h"
 
 #include <errno.h>
@@ -13,14 +14,10 @@
 #include <string.h>
 #include <unistd.h>
 
-bool hb_dataset_is_generator(const char *data) {
-    return strcmp(data, "blobs") == 0 || strncmp(data, "blobs:", 6) == 0;
-}
-
 /* A name wins over a file of that name, so that it means the same data in every folder. */
 static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *train, hb_split *test) {
     if (hb_dataset_is_generator(source->path)) {
-        return hb_about(source->path, hb_blobs_generate(arena, source->path, source->request, train, test));
+        return hb_about(source->path, hb_generate(arena, source->path, source->request, train, test));
     }
     const hb_catalogue_entry *entries;
     int count;
@@ -33,8 +30,8 @@ static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *t
         HB_TRY(hb_arena_printf(arena, &names, "%s%s, ", names, entries[i].name));
     }
     if (access(source->path, F_OK) != 0 && errno == ENOENT) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %sblobs", source->path,
-                       names);
+        return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %sblobs, topics",
+                       source->path, names);
     }
     return hb_file_read(arena, source, train);
 }
@@ -68,12 +65,8 @@ static hb_status check_column_options(const hb_dataset_request *request, hb_spli
     return HB_OK;
 }
 
-static hb_status check_match(const hb_split *train, const hb_split *test) {
-    if (test->cols != train->cols) {
-        return HB_FAIL(HB_BAD_INPUT,
-                       "the test rows have %" PRId64 " features, and the training rows %" PRId64, test->cols,
-                       train->cols);
-    }
+static hb_status match(hb_arena *arena, hb_split *train, hb_split *test) {
+    HB_TRY(hb_splits_make_alike(arena, train, test));
     for (int64_t col = 0; train->headings && test->headings && col < train->cols; col++) {
         if (strcasecmp(train->headings[col], test->headings[col]) != 0) {
             return HB_FAIL(HB_BAD_INPUT,
@@ -93,7 +86,7 @@ static hb_status read_test(hb_arena *arena, const hb_dataset_request *request, c
     HB_TRY(read_source(arena, &(hb_file){.path = request->test, .request = &for_test, .train = train}, &rows,
                        &own_test));
     *test = own_test.rows ? own_test : rows;
-    return hb_about(request->test, check_match(train, test));
+    return HB_OK;
 }
 
 static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request, hb_split *train,
@@ -102,6 +95,9 @@ static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request,
     HB_TRY(check_column_options(request, train));
     if (request->test) {
         HB_TRY(read_test(arena, request, train, test));
+    }
+    if (test->rows) {
+        HB_TRY(hb_about(request->test ? request->test : request->data, match(arena, train, test)));
     }
     if (request->labels) {
         HB_TRY(hb_file_read_labels(arena, request->labels, train));
@@ -124,10 +120,10 @@ hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb
     HB_TRY(hb_arena_printf(arena, &name, "%s", basename(request->data)));
     *dataset = (hb_dataset){.name = name,
                             .format = train.format,
-                            .train = hb_matrix_of(train.values, NULL, train.rows, train.cols),
+                            .train = hb_split_matrix(&train),
                             .shuffled = hb_dataset_is_generator(request->data)};
     if (test.rows) {
-        dataset->test = hb_matrix_of(test.values, NULL, test.rows, test.cols);
+        dataset->test = hb_split_matrix(&test);
     }
     HB_TRY(hb_classes_assign(arena, &train.labels, &test.labels, dataset));
     return hb_notes_write(arena, request, &train, &test, dataset);

@@ -25,8 +25,8 @@ enum { HB_UNSEEN_CLASS = -1 };
 typedef struct {
     const char *name;   /* to show and store: a catalogue name, a file's base name, a generator's settings */
     const char *format; /* "csv", "npy", "idx", "fvecs", "bvecs" or "generator" */
-    hb_matrix train;
-    hb_matrix test;             /* 0 rows where there is none */
+    hb_matrix train;    /* sparse or dense, and the test rows are of the same kind */
+    hb_matrix test;     /* 0 rows where there is none */
     const char *const *classes; /* by value if all are numbers, else by bytes; each has a training row */
     int32_t class_count;        /* 0 without labels */
     const char *const *notes;   /* for the user: which columns were taken as what */
@@ -50,5 +50,6 @@ typedef struct {
     char text[17]; /* 16 hexadecimal digits */
 } hb_data_hash;
 
-/* Covers the shapes, values and labels of a whole dataset, not its names. Equal on every machine. */
+/* Covers the shapes, values and labels of a whole dataset, not its names. Equal on every machine.
+   Sparse rows hash as their dense twin does, unless that would have over 2^28 values. */
 hb_data_hash hb_dataset_hash(const hb_dataset *dataset);

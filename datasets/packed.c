@@ -14,7 +14,7 @@ static const char signature[16] = "hetbench packed";
 
 /* Offsets are from the start of the file; 0 means absent. */
 typedef struct {
-    int64_t rows, cols, values, labels;
+    int64_t rows, cols, values, offsets, entries, labels;
 } packed_matrix;
 
 typedef struct {
@@ -39,7 +39,10 @@ static bool put(FILE *file, const void *bytes, int64_t size, int64_t *offset) {
 
 static bool put_matrix(FILE *file, const hb_matrix *matrix, packed_matrix *packed) {
     *packed = (packed_matrix){.rows = matrix->rows, .cols = matrix->cols};
-    return put(file, matrix->values, matrix->rows * matrix->cols * 4, &packed->values) &&
+    const int64_t nonzeros = hb_matrix_is_sparse(matrix) ? matrix->offsets[matrix->rows] : 0;
+    return put(file, matrix->offsets, (matrix->rows + 1) * 8, &packed->offsets) &&
+           put(file, matrix->entries, nonzeros * (int64_t)sizeof(hb_entry), &packed->entries) &&
+           put(file, matrix->values, matrix->rows * matrix->cols * 4, &packed->values) &&
            put(file, matrix->labels, matrix->rows * 4, &packed->labels);
 }
 
@@ -105,6 +108,21 @@ static hb_status map(const packed_reader *reader, int64_t offset, int64_t size, 
     return hb_arena_own(reader->arena, pages, unmap);
 }
 
+/* The shard's offsets are made to start at 0, where its own entries do. */
+static hb_status map_sparse(const packed_reader *reader, const packed_matrix *packed, hb_matrix *shard) {
+    const void *bytes;
+    HB_TRY(map(reader, packed->offsets + shard->first * 8, (shard->rows + 1) * 8, &bytes));
+    int64_t *offsets = (int64_t *)bytes;
+    const int64_t start = offsets[0], width = sizeof(hb_entry);
+    for (int64_t row = 0; row <= shard->rows; row++) {
+        offsets[row] -= start;
+    }
+    HB_TRY(map(reader, packed->entries + start * width, offsets[shard->rows] * width, &bytes));
+    shard->offsets = offsets;
+    shard->entries = bytes;
+    return HB_OK;
+}
+
 static hb_status map_matrix(const packed_reader *reader, const packed_matrix *packed, hb_matrix *shard) {
     const void *values = NULL, *labels = NULL;
     *shard =
@@ -118,7 +136,7 @@ static hb_status map_matrix(const packed_reader *reader, const packed_matrix *pa
     }
     shard->values = values;
     shard->labels = labels;
-    return HB_OK;
+    return packed->offsets ? map_sparse(reader, packed, shard) : HB_OK;
 }
 
 static hb_status map_dataset(const packed_reader *reader, hb_dataset *dataset) {

@@ -22,26 +22,54 @@ static hb_status choose(int64_t total, int64_t rows, uint64_t seed, bool *chosen
     return HB_OK;
 }
 
-static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, hb_matrix *sample,
-                        int32_t *labels) {
-    HB_SCOPED_ARENA(scratch);
-    bool *chosen;
+static hb_status gather_dense(hb_arena *arena, const hb_matrix *whole, const bool *chosen,
+                              hb_matrix *sample) {
     float *values;
-    HB_TRY(HB_NEW(&scratch, chosen, whole->rows));
-    HB_TRY(choose(whole->rows, sample->rows, seed, chosen));
     HB_TRY(HB_NEW(arena, values, sample->rows * whole->cols));
     for (int64_t row = 0, next = 0; row < whole->rows; row++) {
         if (chosen[row]) {
-            memcpy(values + next * whole->cols, whole->values + row * whole->cols,
+            memcpy(values + next++ * whole->cols, whole->values + row * whole->cols,
                    whole->cols * sizeof *values);
-            if (labels) {
-                labels[next] = whole->labels[row];
-            }
-            next++;
         }
     }
     sample->values = values;
     return HB_OK;
+}
+
+static hb_status gather_sparse(hb_arena *arena, const hb_matrix *whole, const bool *chosen,
+                               hb_matrix *sample) {
+    int64_t *offsets, count = 0;
+    hb_entry *entries;
+    for (int64_t row = 0; row < whole->rows; row++) {
+        count += chosen[row] ? whole->offsets[row + 1] - whole->offsets[row] : 0;
+    }
+    HB_TRY(HB_NEW(arena, offsets, sample->rows + 1));
+    HB_TRY(HB_NEW(arena, entries, count));
+    for (int64_t row = 0, next = 0; row < whole->rows; row++) {
+        if (chosen[row]) {
+            const int64_t length = whole->offsets[row + 1] - whole->offsets[row];
+            memcpy(entries + offsets[next], whole->entries + whole->offsets[row], length * sizeof *entries);
+            offsets[next + 1] = offsets[next] + length;
+            next++;
+        }
+    }
+    sample->offsets = offsets;
+    sample->entries = entries;
+    return HB_OK;
+}
+
+static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, hb_matrix *sample,
+                        int32_t *labels) {
+    HB_SCOPED_ARENA(scratch);
+    bool *chosen;
+    HB_TRY(HB_NEW(&scratch, chosen, whole->rows));
+    HB_TRY(choose(whole->rows, sample->rows, seed, chosen));
+    for (int64_t row = 0; labels && row < whole->rows; row++) {
+        if (chosen[row]) {
+            *labels++ = whole->labels[row];
+        }
+    }
+    return (hb_matrix_is_sparse(whole) ? gather_sparse : gather_dense)(arena, whole, chosen, sample);
 }
 
 static hb_status copy_labels(hb_arena *arena, const hb_dataset *whole, const int32_t *ids, int64_t rows,
@@ -65,7 +93,7 @@ hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t ro
         hb_labels train, test;
         HB_TRY(copy_labels(arena, whole, whole->train.labels, rows, &train));
         HB_TRY(copy_labels(arena, whole, whole->test.labels, whole->test.rows, &test));
-        result.train = hb_matrix_of(whole->train.values, NULL, rows, whole->train.cols);
+        result.train.rows = result.train.total = rows;
         if (!whole->shuffled) {
             HB_TRY(gather(arena, &whole->train, seed, &result.train, train.ids));
         }

@@ -2,8 +2,15 @@
 #pragma once
 
 #include "core/arena.h"
+#include "core/matrix.h"
 
-enum { HB_MAX_COLUMNS = 1 << 20 };
+enum { HB_MAX_COLUMNS = 1 << 20, HB_MAX_SPARSE_COLUMNS = 1 << 27 };
+
+/* About what the name of a class and the work of ordering it take. */
+enum { HB_CLASS_BYTES = 256 };
+
+/* LIBSVM text numbers its columns. Its `cols` is only as many as its largest index needs. */
+typedef enum { HB_NO_INDICES, HB_INDICES_FROM_0, HB_INDICES_FROM_1 } hb_indices;
 
 /* Labels as their source spells them. */
 typedef struct {
@@ -15,8 +22,11 @@ typedef struct {
 /* The training rows or the test rows. */
 typedef struct {
     const char *format;
-    const float *values;
+    const float *values; /* or the next two, as in an hb_matrix */
+    const int64_t *offsets;
+    const hb_entry *entries;
     int64_t rows, cols;
+    hb_indices indices;
     hb_labels labels;
     const char **headings; /* of the features; NULL without a header */
     const char *note;      /* how the source was understood, or NULL */

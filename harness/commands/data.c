@@ -2,6 +2,7 @@
 #include "core/number.h"
 #include "datasets/classes.h"
 #include "datasets/npy.h"
+#include "datasets/sparse.h"
 #include "harness/command.h"
 #include "harness/json.h"
 #include "harness/output.h"
@@ -66,6 +67,10 @@ static hb_status add_texts(json_t *document, const char *name, const char *const
     return HB_OK;
 }
 
+static double density(const hb_matrix *rows, int64_t nonzeros) {
+    return (double)nonzeros / ((double)rows->rows * (double)rows->cols);
+}
+
 static hb_status print_json(hb_call *call, const hb_dataset *dataset, const int64_t *sizes) {
     const hb_data_hash hash = hb_dataset_hash(dataset);
     json_t *document;
@@ -75,6 +80,10 @@ static hb_status print_json(hb_call *call, const hb_dataset *dataset, const int6
                                  (json_int_t)dataset->train.cols, "test_rows", (json_int_t)dataset->test.rows,
                                  "data_hash", hash.text, "class_rows"),
                        &document));
+    const int64_t nonzeros = hb_matrix_nonzeros(&dataset->train);
+    HB_TRY(hb_json_merge(document, json_pack("{sI sf sb}", "nonzeros", (json_int_t)nonzeros, "density",
+                                             density(&dataset->train, nonzeros), "sparse",
+                                             hb_matrix_is_sparse(&dataset->train))));
     for (int32_t i = 0; i < dataset->class_count; i++) {
         HB_TRY(hb_json_append(json_object_get(document, "class_rows"), json_integer(sizes[i])));
     }
@@ -90,10 +99,14 @@ static hb_status describe(hb_call *call, const hb_dataset *dataset) {
         return print_json(call, dataset, sizes);
     }
     const hb_data_hash hash = hb_dataset_hash(dataset);
+    const int64_t nonzeros = hb_matrix_nonzeros(&dataset->train);
     printf("dataset    %s\nformat     %s\nrows       %" PRId64 "\ncols       %" PRId64 "\ntest rows  %" PRId64
-           "\nhash       %s\nclasses    %d\n",
-           dataset->name, dataset->format, dataset->train.rows, dataset->train.cols, dataset->test.rows,
-           hash.text, dataset->class_count);
+           "\n",
+           dataset->name, dataset->format, dataset->train.rows, dataset->train.cols, dataset->test.rows);
+    printf("density    %.3g%% (%.1f non-zeros a row), held as %s rows\n",
+           100 * density(&dataset->train, nonzeros), (double)nonzeros / (double)dataset->train.rows,
+           hb_matrix_is_sparse(&dataset->train) ? "sparse" : "dense");
+    printf("hash       %s\nclasses    %d\n", hash.text, dataset->class_count);
     for (int32_t i = 0; i < hb_min(dataset->class_count, SHOWN_CLASSES); i++) {
         printf("%9" PRId64 "  %s\n", sizes[i], dataset->classes[i]);
     }
@@ -117,7 +130,11 @@ static hb_status check_destination(const hb_call *call, const char *path) {
 }
 
 static hb_status save(const hb_dataset *dataset, data_part part, const char *path) {
-    const hb_matrix *matrix = part == TRAIN || part == LABELS ? &dataset->train : &dataset->test;
+    HB_SCOPED_ARENA(scratch);
+    hb_matrix rows = part == TRAIN || part == LABELS ? dataset->train : dataset->test, *matrix = &rows;
+    if (part == TRAIN || part == TEST) {
+        HB_TRY(hb_about(path, hb_matrix_make_dense(&scratch, matrix)));
+    }
     const hb_npy_array array =
         part == TRAIN || part == TEST
             ? (hb_npy_array){HB_NPY_FLOAT32, 2, matrix->rows, matrix->cols, matrix->values}

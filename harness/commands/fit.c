@@ -128,9 +128,12 @@ hb_status hb_command_fit(hb_call *call) {
     HB_TRY(plan(&call->arena, options.settings, &cases));
     HB_TRY(hb_output_check(call));
     HB_TRY(hb_stage_data(driver.scratch, cases));
+    json_t *planned = json_array_get(cases, 0);
+    if (hb_json_is(planned, "status", "skipped")) {
+        return HB_FAIL(HB_BAD_INPUT, "%s", hb_json_text(planned, "reason"));
+    }
     HB_TRY(hb_output_create(call));
 
-    json_t *planned = json_array_get(cases, 0);
     hb_attempt attempt = {.timeout = fmin(hb_json_number(options.settings, "timeout"), INFINITY),
                           .budget = INFINITY,
                           .out = call->out};

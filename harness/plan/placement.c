@@ -48,7 +48,7 @@ static hb_status choose_gpu(const json_t *choice, const hb_variant *variant, jso
                        numbered ? json_sprintf("%s #%d", gpu.name, index) : hb_json_string(gpu.name));
 }
 
-static hb_status skip(json_t *planned) {
+hb_status hb_skip_case(json_t *planned) {
     return hb_json_merge(planned,
                          json_pack("{ss so}", "status", "skipped", "reason", hb_json_string(hb_error())));
 }
@@ -72,11 +72,11 @@ hb_status hb_place_case(const json_t *experiment, const json_t *choice, const hb
     HB_TRY(hb_algorithm_find(hb_json_text(planned, "algorithm"), &algorithm));
     if (hb_variant_runs_here(variant, sim, launcher) != HB_OK ||
         hb_algorithm_has(algorithm, variant) != HB_OK) {
-        return skip(planned);
+        return hb_skip_case(planned);
     }
     if (variant->device == HB_DEVICE_OPENCL) {
         const hb_status status = hb_place_on_opencl(experiment, planned);
-        return status == HB_UNAVAILABLE ? skip(planned) : status;
+        return status == HB_UNAVAILABLE ? hb_skip_case(planned) : status;
     }
     if (sim) {
         HB_TRY(hb_json_set(json_object_get(planned, "plan"), "sim", json_true()));

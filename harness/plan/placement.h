@@ -13,3 +13,6 @@ hb_status hb_variant_runs_here(const hb_variant *variant, bool sim, const char *
 /* `choice` holds the threads, ranks and device that the user gave for this case, if any. */
 hb_status hb_place_case(const json_t *experiment, const json_t *choice, const hb_variant *variant,
                         json_t *planned);
+
+/* Marks a case as skipped, with hb_error() as the reason. */
+hb_status hb_skip_case(json_t *planned);

@@ -1,10 +1,12 @@
 #include "harness/plan/staging.h"
 
 #include "datasets/packed.h"
+#include "datasets/sparse.h"
 #include "harness/command.h"
 #include "harness/contenders/choice.h"
 #include "harness/meters/energy.h"
 #include "harness/plan/params.h"
+#include "harness/plan/placement.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,18 +15,19 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+static json_t *planned_field(const json_t *planned, const char *name) {
+    return json_object_get(json_object_get(planned, "plan"), name);
+}
+
 hb_status hb_staged_path(hb_arena *arena, const char *scratch, const json_t *planned, char **path) {
-    return hb_arena_printf(arena, path, "%s/%s.rows", scratch, hb_json_text(planned, "data_hash"));
+    return hb_arena_printf(arena, path, "%s/%s.%s", scratch, hb_json_text(planned, "data_hash"),
+                           json_is_true(planned_field(planned, "sparse")) ? "sparse" : "rows");
 }
 
 void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const hb_dataset *dataset) {
     problem->train = dataset->train;
     problem->test = algorithm->role != HB_CLUSTERER && dataset->test.total ? dataset->test : (hb_matrix){0};
     problem->classes = dataset->class_count;
-}
-
-static json_t *planned_field(const json_t *planned, const char *name) {
-    return json_object_get(json_object_get(planned, "plan"), name);
 }
 
 static hb_status load(hb_arena *arena, const json_t *source, hb_dataset *dataset) {
@@ -44,11 +47,13 @@ static hb_status load(hb_arena *arena, const json_t *source, hb_dataset *dataset
     return HB_OK;
 }
 
+/* Sparse rows and their dense twin share a hash, but their times must not be compared as one problem's. */
 static hb_status identify_problem(const hb_problem *problem, json_t *planned) {
     HB_SCOPED_ARENA(scratch);
     char *text;
-    HB_TRY(hb_arena_printf(&scratch, &text, "%s %s %" PRIu64, hb_json_text(planned, "algorithm"),
-                           hb_json_text(planned, "data_hash"), problem->seed));
+    HB_TRY(hb_arena_printf(&scratch, &text, "%s %s %" PRIu64 "%s", hb_json_text(planned, "algorithm"),
+                           hb_json_text(planned, "data_hash"), problem->seed,
+                           hb_matrix_is_sparse(&problem->train) ? " sparse" : ""));
     for (int i = 0; problem->params.specs[i].name; i++) {
         const char *name = problem->params.specs[i].name;
         char value[HB_PARAM_TEXT];
@@ -78,22 +83,60 @@ static hb_status complete(const hb_dataset *sample, const char *hash, json_t *pl
     return identify_problem(&problem, planned);
 }
 
-static hb_status stage_case(const char *scratch, const hb_dataset *sample, const char *hash,
+/* A sample as it was read, and made dense once a case needs that. */
+typedef struct {
+    hb_arena *arena;
+    hb_dataset read, dense;
+    hb_data_hash hash;
+} sample_forms;
+
+static hb_status dense_form(sample_forms *sample, const char *user, const hb_dataset **dense) {
+    *dense = &sample->dense;
+    const hb_status status = hb_dataset_make_dense(sample->arena, &sample->dense);
+    return status == HB_OK ? HB_OK
+                           : HB_FAIL(status, "%s cannot take the sparse rows of %s; %s", user,
+                                     sample->read.name, hb_error());
+}
+
+/* Contenders and OpenCL designs take dense rows, whatever their algorithm can do. Where those do not fit, the
+   case is skipped, so that the other variants still run. */
+static hb_status write_rows(const char *scratch, sample_forms *sample, const hb_dataset *rows,
                             json_t *planned) {
+    const hb_variant *variant;
+    HB_TRY(hb_case_variant(planned, &variant));
+    if (hb_json_optional(planned, "contender") || variant->device == HB_DEVICE_OPENCL) {
+        const hb_status status = dense_form(sample, hb_json_text(planned, "variant"), &rows);
+        if (status != HB_OK) {
+            return status == HB_BAD_INPUT && !hb_json_is(planned, "status", "pending") ? hb_skip_case(planned)
+                                                                                       : status;
+        }
+    }
+    if (hb_matrix_is_sparse(&rows->train)) {
+        HB_TRY(hb_json_set(json_object_get(planned, "plan"), "sparse", json_true()));
+    }
+    char *path;
+    HB_TRY(hb_staged_path(sample->arena, scratch, planned, &path));
+    return access(path, F_OK) == 0 ? HB_OK : hb_packed_write(path, rows);
+}
+
+static hb_status stage_case(const char *scratch, sample_forms *sample, json_t *planned) {
+    const hb_algorithm *algorithm;
+    const hb_dataset *rows = &sample->read;
+    HB_TRY(hb_algorithm_find(hb_json_text(planned, "algorithm"), &algorithm));
+    if (!algorithm->sparse) {
+        HB_TRY(dense_form(sample, algorithm->name, &rows));
+    }
     if (!hb_json_optional(planned, "data_hash")) {
-        HB_TRY(complete(sample, hash, planned));
-    } else if (!hb_json_is(planned, "data_hash", hash)) {
-        return HB_FAIL(HB_BAD_INPUT, "the data in %s has changed since the run began", sample->name);
+        HB_TRY(complete(rows, sample->hash.text, planned));
+    } else if (!hb_json_is(planned, "data_hash", sample->hash.text)) {
+        return HB_FAIL(HB_BAD_INPUT, "the data in %s has changed since the run began", rows->name);
     }
     if (hb_json_is(planned, "status", "skipped")) {
         return HB_OK;
     }
     HB_TRY(hb_meters_check(
         &(hb_meter_options){.power_sensor = json_string_value(planned_field(planned, "power-sensor"))}));
-    HB_SCOPED_ARENA(arena);
-    char *path;
-    HB_TRY(hb_staged_path(&arena, scratch, planned, &path));
-    return access(path, F_OK) == 0 ? HB_OK : hb_packed_write(path, sample);
+    return write_rows(scratch, sample, rows, planned);
 }
 
 static bool same_source(const json_t *a, const json_t *b) {
@@ -136,9 +179,9 @@ static hb_status stage_samples(const char *scratch, const hb_dataset *whole, jso
             HB_TRY(hb_dataset_sample(&arena, whole, sample_rows(first),
                                      (uint64_t)hb_json_integer(first, "seed"), &sample));
         }
-        const hb_data_hash hash = hb_dataset_hash(&sample);
+        sample_forms forms = {&arena, sample, sample, hb_dataset_hash(&sample)};
         for (size_t i = 0; i < json_array_size(group); i++) {
-            HB_TRY(stage_case(scratch, &sample, hash.text, json_array_get(group, i)));
+            HB_TRY(stage_case(scratch, &forms, json_array_get(group, i)));
         }
     }
     return HB_OK;
