@@ -65,6 +65,19 @@ void hb_use_threads(int threads);
 void hb_copy_on_host(int threads, const hb_copy *copy);
 void hb_reset_fold(const hb_fold *fold, void *host);
 
+/* relay.c: `before` and `after` run on the calling thread, each in the items' order. Between them `work` runs
+ * on any thread, for up to HB_RELAY_ITEMS at once. */
+enum { HB_RELAY_ITEMS = 16 };
+
+typedef struct {
+    void (*before)(void *context, int64_t item);
+    void (*work)(void *context, int64_t item);
+    void (*after)(void *context, int64_t item);
+    void *context;
+} hb_relay_steps;
+
+void hb_relay(int threads, int64_t count, const hb_relay_steps *steps);
+
 /* The scratch that one thread needs for a launch: the kernel's, and its own copy of the folds. */
 int64_t hb_thread_scratch(const hb_launch *launch);
 void hb_launch_on_host(const hb_launch *launch);

@@ -111,8 +111,7 @@ static void sim_release(hb_device *device, void *memory) {
 }
 
 static hb_status sim_lock(hb_device *device, void *host, int64_t bytes) {
-    (void)device;
-    memset(host, 0xff, (size_t)bytes);
+    (void)device, (void)host, (void)bytes;
     return HB_OK;
 }
 

@@ -5,6 +5,8 @@
 #include "variants/exec.h"
 
 enum { HB_RING_SLOTS = 2, HB_MARKS = 256, HB_TRACED_TILES = 256, HB_STAGES = 5 };
+enum { HB_STAGING_BUFFERS = HB_RELAY_ITEMS + 8 }; /* those with the threads, and those on the bus */
+enum { HB_MOST_LOCKS = 16 };
 
 /* How the device's events are shared out. */
 enum {
@@ -13,7 +15,8 @@ enum {
     HB_EVENT_UPLOADED,
     HB_EVENT_COMPUTED = HB_EVENT_UPLOADED + HB_RING_SLOTS,
     HB_EVENT_DOWNLOADED = HB_EVENT_COMPUTED + HB_RING_SLOTS,
-    HB_EVENT_MARKS = HB_EVENT_DOWNLOADED + HB_RING_SLOTS,
+    HB_EVENT_STAGED = HB_EVENT_DOWNLOADED + HB_RING_SLOTS,
+    HB_EVENT_MARKS = HB_EVENT_STAGED + HB_STAGING_BUFFERS,
     HB_EVENT_TRACE = HB_EVENT_MARKS + HB_MARKS, /* the rest */
 };
 
@@ -25,6 +28,7 @@ struct hb_rows {
     void *host;             /* where streamed, or adopted */
     const int64_t *offsets; /* of ragged rows, on the host */
     const int64_t *device_offsets;
+    int64_t streamed_bytes; /* that the ring has carried of it */
     bool adopted, derived, filled;
 };
 
@@ -38,9 +42,11 @@ typedef struct {
     struct hb_allocation *newest;
     int64_t device_bytes, host_bytes;
     int64_t peak_device_bytes, peak_host_bytes;
-    hb_buffer workspace; /* on the device: scratch, and the ring's slots */
-    hb_buffer locked;    /* page-locked, on the host */
-    hb_buffer merging;   /* on the host: folds on their way between ranks */
+    hb_buffer workspace;            /* on the device: scratch, and the ring's slots */
+    hb_buffer locked;               /* page-locked, on the host */
+    hb_buffer merging;              /* on the host: folds on their way between ranks */
+    hb_buffer locks[HB_MOST_LOCKS]; /* parts of arrays that are page-locked where they lie */
+    int lock_count;
 } hb_memory;
 
 typedef struct {
@@ -82,6 +88,17 @@ hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);
 hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging);
 hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *pointer);
 
+/* locking.c */
+
+/* CUDA refuses a copy that is only partly page-locked. */
+typedef enum { HB_UNLOCKED, HB_PARTLY_LOCKED, HB_LOCKED } hb_locking;
+
+hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes);
+
+/* Locks an array's whole pages, if the system allows. Otherwise it goes on being staged. */
+void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes);
+void hb_unlock_within(hb_exec *exec, const void *host, int64_t bytes);
+
 /* opencl.c */
 
 hb_status hb_opencl_open(const hb_opencl_options *options, hb_opencl **opencl);
@@ -113,6 +130,9 @@ static inline int64_t hb_operand_columns(const hb_operand *operand) {
 static inline int64_t hb_operand_row_bytes(const hb_operand *operand) {
     return hb_operand_columns(operand) * (int64_t)operand->rows->shape.size;
 }
+
+/* The size of this rank's array. */
+int64_t hb_rows_bytes(const hb_rows *rows);
 
 /* The copy that packs some of this rank's rows of an operand into `packed`. It reads from `array`: the
  * operand's `host` or `device`. */

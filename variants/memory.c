@@ -1,9 +1,12 @@
 /* The run's allocator. It counts every byte, and holds the device's to --device-memory. */
 #include "variants/internal.h"
+#include "variants/threads.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { TOUCHED_BYTES = 2 << 20 }; /* by one thread: a huge page */
 
 typedef enum { ON_DEVICE, ON_OPENCL, ON_HOST, LOCKED } place;
 
@@ -77,6 +80,17 @@ static hb_status no_device_room(const hb_exec *exec, int64_t bytes) {
                    advice);
 }
 
+static void touch(void *memory, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    memset((char *)memory + begin, 0xff, (size_t)(end - begin));
+}
+
+/* Locking takes the faults of fresh pages one by one, so the threads take them first. */
+static hb_status lock(hb_exec *exec, const allocation *made) {
+    hb_parallel_for(exec->options.threads, made->bytes, TOUCHED_BYTES, touch, made->data);
+    return exec->device->lock(exec->device, made->data, made->bytes);
+}
+
 static hb_status obtain(hb_exec *exec, allocation *made) {
     if (made->place == ON_DEVICE) {
         made->data = allocate_under_cap(exec, made->bytes);
@@ -94,8 +108,7 @@ static hb_status obtain(hb_exec *exec, allocation *made) {
     if (!made->data) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory for %" PRId64 " bytes", made->bytes);
     }
-    const hb_status status =
-        made->place == LOCKED ? exec->device->lock(exec->device, made->data, made->bytes) : HB_OK;
+    const hb_status status = made->place == LOCKED ? lock(exec, made) : HB_OK;
     if (status != HB_OK) {
         free(made->data);
     }
@@ -154,6 +167,7 @@ void hb_free(hb_exec *exec, const void *memory) {
         if (found->place == LOCKED) {
             exec->device->unlock(exec->device, found->data);
         }
+        hb_unlock_within(exec, found->data, found->bytes);
         free(found->data);
     }
     count(exec, found->place, -found->bytes);
@@ -186,6 +200,7 @@ hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging) {
 }
 
 void hb_exec_release(hb_exec *exec) {
+    hb_unlock_within(exec, NULL, INT64_MAX);
     while (exec->memory.newest) {
         hb_free(exec, exec->memory.newest->data);
     }

@@ -3,14 +3,17 @@
  *     stage (host) -> upload -> compute -> download -> merge (host)
  *
  * A slot has a page-locked buffer for each direction, so the host stages one tile while the bus carries
- * the one before and the device works on the one before that. */
+ * the one before and the device works on the one before that.
+ *
+ * Staging costs the host's memory as much traffic again as the bus. So an array that comes round a second
+ * time is page-locked where it lies, and from then on its tiles skip the first and the last stage. */
 #include "variants/internal.h"
 
 /* Large tiles spread the cost of a launch; many tiles shorten the pipeline's filling and draining. */
 enum { WANTED_TILES = 16, LEAST_SLOT_BYTES = 4 << 20, MOST_SLOT_BYTES = 96 << 20, ROW_MULTIPLE = 256 };
 
-/* Offsets of the operands in a slot. They lie in the order read-only, updated, written, derived, so that one
- * copy uploads the first two kinds and one downloads the middle two. */
+/* Offsets of the operands in a slot. They lie in the order read-only, updated, written, derived: the incoming
+ * buffer mirrors the first two kinds, and the outgoing one the middle two. */
 typedef struct {
     int64_t data[HB_MAX_OPERANDS], offsets[HB_MAX_OPERANDS];
     int64_t read_end, updated_end, written_end, bytes;
@@ -110,34 +113,86 @@ static hb_status open_ring(ring_state *ring) {
     return HB_OK;
 }
 
-static hb_status stage(const ring_state *ring, int64_t tile, int slot, int trace) {
-    hb_exec *exec = ring->exec;
-    const int64_t begin = tile * ring->tile_rows, rows = rows_in(ring, tile);
-    char *in = ring->slots[slot].in;
-    HB_TRY(exec->device->await(exec->device, HB_EVENT_UPLOADED + slot));
-    hb_trace(exec, trace, HB_STAGE, false);
+/* An operand's way between its array and a slot, for one tile. */
+typedef struct {
+    hb_copy over_bus;
+    hb_copy on_host; /* empty where the array is locked in place */
+} route;
+
+static hb_copy reversed(hb_copy copy) {
+    return (hb_copy){(void *)copy.from, copy.to, copy.width, copy.height, copy.from_pitch, copy.to_pitch};
+}
+
+/* Towards the device, through `buffer` if need be. */
+static route route_of(const ring_state *ring, int operand, int64_t tile, char *buffer) {
+    const hb_operand *moved = &ring->launch->pass.operands[operand];
+    char *device = ring->slots[tile % HB_RING_SLOTS].device + ring->layout.data[operand];
+    hb_copy copy =
+        hb_packing_copy(moved, moved->rows->host, tile * ring->tile_rows, rows_in(ring, tile), device);
+    const bool suits_bus = copy.height == 1 || (copy.width >= HB_PAGE && copy.from_pitch <= INT32_MAX);
+    if (suits_bus &&
+        hb_locking_of(ring->exec, copy.from, (copy.height - 1) * copy.from_pitch + copy.width) == HB_LOCKED) {
+        return (route){.over_bus = copy};
+    }
+    copy.to = buffer;
+    return (route){hb_flat_copy(device, buffer, copy.width * copy.height), copy};
+}
+
+static route route_in(const ring_state *ring, int operand, int64_t tile) {
+    return route_of(ring, operand, tile, ring->slots[tile % HB_RING_SLOTS].in + ring->layout.data[operand]);
+}
+
+static route route_out(const ring_state *ring, int operand, int64_t tile) {
+    const int64_t offset = ring->layout.data[operand] - ring->layout.read_end;
+    const route in = route_of(ring, operand, tile, ring->slots[tile % HB_RING_SLOTS].out + offset);
+    return (route){reversed(in.over_bus), reversed(in.on_host)};
+}
+
+/* The routes of all that a tile moves one way. Ragged rows have a second one, for their offsets. */
+typedef struct {
+    route routes[2 * HB_MAX_OPERANDS];
+    int count;
+} cargo;
+
+static cargo cargo_of(const ring_state *ring, int64_t tile, hb_access way) {
+    const int slot = (int)(tile % HB_RING_SLOTS);
+    cargo load = {0};
     for (int i = 0; i < HB_MAX_OPERANDS; i++) {
         const hb_operand *operand = &ring->launch->pass.operands[i];
-        if (!(traffic(operand) & HB_READ)) {
+        if (!(traffic(operand) & way)) {
             continue;
         }
-        HB_TRY(hb_read_rows(exec, operand, begin, rows, in + ring->layout.data[i]));
+        load.routes[load.count++] = way == HB_READ ? route_in(ring, i, tile) : route_out(ring, i, tile);
         if (operand->rows->offsets) {
-            const hb_copy copy = hb_flat_copy(in + ring->layout.offsets[i], operand->rows->offsets + begin,
-                                              (rows + 1) * (int64_t)sizeof(int64_t));
-            hb_copy_on_host(exec->options.threads, &copy);
+            const int64_t bytes = (rows_in(ring, tile) + 1) * (int64_t)sizeof(int64_t);
+            char *buffer = ring->slots[slot].in + ring->layout.offsets[i];
+            load.routes[load.count++] =
+                (route){hb_flat_copy(ring->slots[slot].device + ring->layout.offsets[i], buffer, bytes),
+                        hb_flat_copy(buffer, operand->rows->offsets + tile * ring->tile_rows, bytes)};
         }
     }
-    hb_trace(exec, trace, HB_STAGE, true);
+    return load;
+}
+
+/* Makes the host's copies, once an event has passed. */
+static hb_status carry_on_host(hb_exec *exec, hb_stage stage, int trace, const cargo *load, int after) {
+    HB_TRY(exec->device->await(exec->device, after));
+    hb_trace(exec, trace, stage, false);
+    for (int i = 0; i < load->count; i++) {
+        hb_copy_on_host(exec->options.threads, &load->routes[i].on_host);
+    }
+    hb_trace(exec, trace, stage, true);
     return HB_OK;
 }
 
-/* Queues a copy that starts after one event and sets another. */
-static void transfer(hb_exec *exec, hb_stage stage, int trace, hb_copy copy, int after, int done) {
+/* Queues the bus's copies, which start after one event and set another. */
+static void carry_over_bus(hb_exec *exec, hb_stage stage, int trace, const cargo *load, int after, int done) {
     const hb_queue queue = stage == HB_STAGE_UPLOAD ? HB_QUEUE_UPLOAD : HB_QUEUE_DOWNLOAD;
     exec->device->wait(exec->device, queue, after);
     hb_trace(exec, trace, stage, false);
-    exec->device->copy(exec->device, queue, &copy);
+    for (int i = 0; i < load->count; i++) {
+        exec->device->copy(exec->device, queue, &load->routes[i].over_bus);
+    }
     hb_trace(exec, trace, stage, true);
     exec->device->record(exec->device, queue, done);
 }
@@ -173,49 +228,48 @@ static hb_status compute(const ring_state *ring, int64_t tile, int slot, int tra
 }
 
 static hb_status merge(const ring_state *ring, int64_t tile) {
-    hb_exec *exec = ring->exec;
     const int slot = (int)(tile % HB_RING_SLOTS);
-    HB_TRY(exec->device->await(exec->device, HB_EVENT_DOWNLOADED + slot));
-    hb_trace(exec, ring->slots[slot].trace, HB_STAGE_MERGE, false);
-    for (int i = 0; i < HB_MAX_OPERANDS; i++) {
-        const hb_operand *operand = &ring->launch->pass.operands[i];
-        if (traffic(operand) & HB_WRITE) {
-            char *packed = ring->slots[slot].out + (ring->layout.data[i] - ring->layout.read_end);
-            const hb_copy pack = hb_packing_copy(operand, operand->rows->host, tile * ring->tile_rows,
-                                                 rows_in(ring, tile), packed);
-            const hb_copy unpack = {(void *)pack.from, packed,          pack.width,
-                                    pack.height,       pack.from_pitch, pack.to_pitch};
-            hb_copy_on_host(exec->options.threads, &unpack);
-        }
-    }
-    hb_trace(exec, ring->slots[slot].trace, HB_STAGE_MERGE, true);
-    return HB_OK;
+    const cargo out = cargo_of(ring, tile, HB_WRITE);
+    return carry_on_host(ring->exec, HB_STAGE_MERGE, ring->slots[slot].trace, &out,
+                         HB_EVENT_DOWNLOADED + slot);
 }
 
 static hb_status send_tile(ring_state *ring, int64_t tile) {
-    const slot_layout *layout = &ring->layout;
-    const int slot = (int)(tile % HB_RING_SLOTS), trace = hb_trace_tile(ring->exec);
-    char *device = ring->slots[slot].device;
-    HB_TRY(stage(ring, tile, slot, trace));
-    transfer(ring->exec, HB_STAGE_UPLOAD, trace,
-             hb_flat_copy(device, ring->slots[slot].in, layout->updated_end), HB_EVENT_DOWNLOADED + slot,
-             HB_EVENT_UPLOADED + slot);
+    hb_exec *exec = ring->exec;
+    const int slot = (int)(tile % HB_RING_SLOTS), trace = hb_trace_tile(exec);
+    const cargo in = cargo_of(ring, tile, HB_READ), out = cargo_of(ring, tile, HB_WRITE);
+    HB_TRY(carry_on_host(exec, HB_STAGE, trace, &in, HB_EVENT_UPLOADED + slot));
+    carry_over_bus(exec, HB_STAGE_UPLOAD, trace, &in, HB_EVENT_DOWNLOADED + slot, HB_EVENT_UPLOADED + slot);
     HB_TRY(compute(ring, tile, slot, trace));
     if (tile >= HB_RING_SLOTS) { /* frees the slot's outgoing buffer */
         HB_TRY(merge(ring, tile - HB_RING_SLOTS));
     }
     ring->slots[slot].trace = trace;
-    transfer(ring->exec, HB_STAGE_DOWNLOAD, trace,
-             hb_flat_copy(ring->slots[slot].out, device + layout->read_end,
-                          layout->written_end - layout->read_end),
-             HB_EVENT_COMPUTED + slot, HB_EVENT_DOWNLOADED + slot);
+    carry_over_bus(exec, HB_STAGE_DOWNLOAD, trace, &out, HB_EVENT_COMPUTED + slot,
+                   HB_EVENT_DOWNLOADED + slot);
     return HB_OK;
+}
+
+static void lock_returning_arrays(hb_exec *exec, const hb_pass *pass) {
+    for (int i = 0; i < HB_MAX_OPERANDS; i++) {
+        const hb_operand *operand = &pass->operands[i];
+        if (!traffic(operand)) {
+            continue;
+        }
+        hb_rows *rows = operand->rows;
+        const int64_t bytes = hb_rows_bytes(rows), before = rows->streamed_bytes;
+        rows->streamed_bytes += tile_bytes(operand, rows->count);
+        if (before <= bytes && rows->streamed_bytes > bytes) {
+            hb_lock_in_place(exec, rows->host, bytes);
+        }
+    }
 }
 
 hb_status hb_feed_ring(hb_exec *exec, hb_launch *launch) {
     ring_state ring = {
         .exec = exec, .launch = launch, .first = launch->tile.first, .rows = launch->tile.rows};
     HB_TRY(open_ring(&ring));
+    lock_returning_arrays(exec, &launch->pass);
     /* Kernels queued before this pass may still be using the workspace as their scratch. */
     exec->device->record(exec->device, HB_QUEUE_COMPUTE, HB_EVENT_NOW);
     exec->device->wait(exec->device, HB_QUEUE_UPLOAD, HB_EVENT_NOW);

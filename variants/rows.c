@@ -38,6 +38,10 @@ static int64_t elements(const hb_rows *rows) {
     return rows->stride * (rows->shape.column_major ? rows->shape.width : rows->count);
 }
 
+int64_t hb_rows_bytes(const hb_rows *rows) {
+    return elements(rows) * (int64_t)rows->shape.size;
+}
+
 /* Where rows are resident, gives the device its copy of a host array. The host needs none. */
 static hb_status make_resident(hb_exec *exec, const void *host, int64_t count, size_t size, void *pointer) {
     void *device = (void *)host;
@@ -90,7 +94,7 @@ hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows) {
 }
 
 void hb_rows_fill(hb_exec *exec, hb_rows *rows, int byte) {
-    const int64_t bytes = elements(rows) * (int64_t)rows->shape.size;
+    const int64_t bytes = hb_rows_bytes(rows);
     if (hb_streams(exec)) {
         memset(rows->host, byte, (size_t)bytes);
     } else {
@@ -101,6 +105,9 @@ void hb_rows_fill(hb_exec *exec, hb_rows *rows, int byte) {
 void hb_rows_free(hb_exec *exec, hb_rows *rows) {
     if (!rows) {
         return;
+    }
+    if (rows->streamed_bytes) {
+        hb_unlock_within(exec, rows->host, hb_rows_bytes(rows));
     }
     if (!rows->adopted) {
         hb_free(exec, rows->host);

@@ -1,6 +1,6 @@
 /* The seam, on the host and on `sim`. With the argument `mpi`, under mpirun, on every rank of it. */
 #include "core/testing.h"
-#include "variants/exec.h"
+#include "variants/internal.h"
 
 enum { ROWS = 203, WIDTH = 5, SEEDS = 12 };
 
@@ -202,7 +202,7 @@ static void records_reach_their_owners_and_ragged_rows_stream(void **state) {
 
 static void large_copies_survive_the_staging_buffers(void **state) {
     (void)state;
-    enum { COUNT = 1500001 };
+    enum { COUNT = 7000001 }; /* more than the buffers hold */
     hb_exec *exec = begin("cuda", (hb_exec_options){.threads = 2});
     int64_t *out, *back, *device;
     assert_ok(HB_HOST_NEW(exec, out, COUNT));
@@ -215,6 +215,43 @@ static void large_copies_survive_the_staging_buffers(void **state) {
     assert_ok(hb_download(exec, back, device, COUNT * sizeof *out));
     assert_int_equal(memcmp(out, back, COUNT * sizeof *out), 0);
     hb_exec_close(exec);
+}
+
+static void add_one(const hb_tile *tile, const void *column_major) {
+    for (int64_t i = 0; i < tile->rows * WIDTH; i++) {
+        ++*cell(&tile->views[0], *(const bool *)column_major, i / WIDTH, i % WIDTH);
+    }
+}
+
+/* Tiles at an array's ends are staged even then, and so are all of a column-major one if they are short. */
+static void arrays_that_stream_again_are_locked_in_place(void **state) {
+    (void)state;
+    enum { TOTAL = 9001, PASSES = 3 };
+    static const hb_kernel kernel = {"add one", add_one, NULL};
+    static double fetched[TOTAL];
+    for (int seed = 0; seed < SEEDS; seed++) {
+        const bool column_major = seed % 2;
+        hb_exec *exec = begin(
+            "streaming", (hb_exec_options){.threads = 1, .sim_seed = seed, .tile_rows = 100 + 90 * seed});
+        hb_rows *tables[2];
+        numbered_tables(exec, TOTAL, &tables[0], &tables[1]);
+        assert_int_equal(exec->memory.lock_count, 0);
+        hb_rows *table = tables[column_major];
+        for (int pass = 0; pass < PASSES; pass++) {
+            assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                              HB_ARGUMENTS(column_major),
+                                              .operands = {{.rows = table, .access = HB_UPDATE}}}));
+        }
+        assert_int_equal(exec->memory.lock_count, 1);
+        assert_ok(
+            hb_rows_download(exec, (hb_operand){.rows = table, .first_column = 2, .columns = 1}, fetched));
+        for (int64_t row = 0; row < hb_rows_count(table); row++) {
+            assert_true(fetched[row] == (double)(hb_rows_first(table) + row) * 10 + 2 + PASSES);
+        }
+        hb_rows_free(exec, table);
+        assert_int_equal(exec->memory.lock_count, 0);
+        hb_exec_close(exec);
+    }
 }
 
 static void sim_starts_as_nan_and_defers_its_work(void **state) {
@@ -288,6 +325,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(host_arrays_merge_once_from_each_rank),
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),
         cmocka_unit_test(large_copies_survive_the_staging_buffers),
+        cmocka_unit_test(arrays_that_stream_again_are_locked_in_place),
         cmocka_unit_test(sim_starts_as_nan_and_defers_its_work),
         cmocka_unit_test(the_cap_counts_every_byte),
         cmocka_unit_test(phases_and_the_timeline_are_recorded_in_order),

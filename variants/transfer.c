@@ -1,8 +1,9 @@
 /* Copies between ordinary host memory and the device. The driver moves pageable memory on one thread, at a
- * fraction of the bus's rate, so large copies go through two page-locked buffers that all threads fill. */
+ * fraction of the bus's rate, so large copies go in pieces through page-locked buffers. One thread queues the
+ * transfers while each of the others copies a piece of its own: no barrier lets a slow thread hold up all. */
 #include "variants/internal.h"
 
-enum { DIRECT_BYTES = 4 << 20, STAGING_BYTES = 16 << 20 };
+enum { DIRECT_BYTES = 4 << 20, PIECE_BYTES = 2 << 20 };
 
 hb_status hb_synchronise(hb_exec *exec) {
     exec->device->record(exec->device, HB_QUEUE_COMPUTE, HB_EVENT_NOW);
@@ -19,70 +20,76 @@ void hb_device_fill(hb_exec *exec, void *device, int byte, int64_t bytes) {
 }
 
 typedef struct {
-    int64_t bytes, piece_bytes, pieces;
+    hb_exec *exec;
+    bool upload;
+    char *to;
+    const char *from;
+    int64_t bytes;
     char *locked;
+    hb_status status;
 } staging;
 
-static hb_status plan_staging(hb_exec *exec, int64_t bytes, staging *plan) {
-    plan->bytes = bytes;
-    plan->piece_bytes = hb_min(STAGING_BYTES, hb_round_up(bytes / 4, DIRECT_BYTES / 2));
-    plan->pieces = hb_divide_up(bytes, plan->piece_bytes);
-    return hb_reserve_locked(exec, HB_RING_SLOTS * plan->piece_bytes, &plan->locked);
-}
-
-static char *buffer_of(const staging *plan, int64_t piece) {
-    return plan->locked + piece % HB_RING_SLOTS * plan->piece_bytes;
-}
-
-static int64_t bytes_of(const staging *plan, int64_t piece) {
-    return hb_min(plan->piece_bytes, plan->bytes - piece * plan->piece_bytes);
+/* The copy that takes a piece into its buffer, or out of it. */
+static hb_copy leg(const staging *plan, int64_t piece, bool into_buffer) {
+    const int64_t offset = piece * PIECE_BYTES, bytes = hb_min(PIECE_BYTES, plan->bytes - offset);
+    char *buffer = plan->locked + piece % HB_STAGING_BUFFERS * PIECE_BYTES;
+    return into_buffer ? hb_flat_copy(buffer, plan->from + offset, bytes)
+                       : hb_flat_copy(plan->to + offset, buffer, bytes);
 }
 
 static int event_of(int64_t piece) {
-    return HB_EVENT_UPLOADED + (int)(piece % HB_RING_SLOTS);
+    return HB_EVENT_STAGED + (int)(piece % HB_STAGING_BUFFERS);
 }
 
-static void copy_on_host(const hb_exec *exec, void *to, const void *from, int64_t bytes) {
-    const hb_copy copy = hb_flat_copy(to, from, bytes);
-    hb_copy_on_host(exec->options.threads, &copy);
+static void queue_piece(const staging *plan, int64_t piece) {
+    hb_device *device = plan->exec->device;
+    if (piece * PIECE_BYTES < plan->bytes) {
+        const hb_copy copy = leg(plan, piece, !plan->upload);
+        device->copy(device, HB_QUEUE_COMPUTE, &copy);
+        device->record(device, HB_QUEUE_COMPUTE, event_of(piece));
+    }
 }
 
-hb_status hb_upload(hb_exec *exec, void *device, const void *host, int64_t bytes) {
-    if (hb_on_host(exec) || bytes <= DIRECT_BYTES) {
-        hb_device_copy(exec, device, host, bytes);
+static void await_buffer(void *context, int64_t piece) {
+    staging *plan = context;
+    if (plan->status == HB_OK) {
+        plan->status = plan->exec->device->await(plan->exec->device, event_of(piece));
+    }
+}
+
+static void copy_piece(void *context, int64_t piece) {
+    const staging *plan = context;
+    const hb_copy copy = leg(plan, piece, plan->upload);
+    hb_copy_on_host(1, &copy);
+}
+
+/* A buffer that was filled goes to the device; one that was emptied takes a later piece. */
+static void hand_back(void *context, int64_t piece) {
+    const staging *plan = context;
+    queue_piece(plan, plan->upload ? piece : piece + HB_STAGING_BUFFERS);
+}
+
+static hb_status transfer(staging plan) {
+    hb_exec *exec = plan.exec;
+    const hb_locking locking = hb_locking_of(exec, plan.upload ? plan.from : plan.to, plan.bytes);
+    if (hb_on_host(exec) || locking == HB_LOCKED || (locking == HB_UNLOCKED && plan.bytes <= DIRECT_BYTES)) {
+        hb_device_copy(exec, plan.to, plan.from, plan.bytes);
         return hb_synchronise(exec);
     }
-    staging plan;
-    HB_TRY(plan_staging(exec, bytes, &plan));
-    for (int64_t piece = 0; piece < plan.pieces; piece++) {
-        const int64_t offset = piece * plan.piece_bytes;
-        HB_TRY(exec->device->await(exec->device, event_of(piece)));
-        copy_on_host(exec, buffer_of(&plan, piece), (const char *)host + offset, bytes_of(&plan, piece));
-        hb_device_copy(exec, (char *)device + offset, buffer_of(&plan, piece), bytes_of(&plan, piece));
-        exec->device->record(exec->device, HB_QUEUE_COMPUTE, event_of(piece));
+    const int64_t pieces = hb_divide_up(plan.bytes, PIECE_BYTES);
+    HB_TRY(hb_reserve_locked(exec, hb_min(pieces, HB_STAGING_BUFFERS) * PIECE_BYTES, &plan.locked));
+    for (int piece = 0; !plan.upload && piece < HB_STAGING_BUFFERS; piece++) {
+        queue_piece(&plan, piece);
     }
+    hb_relay(exec->options.threads, pieces, &(hb_relay_steps){await_buffer, copy_piece, hand_back, &plan});
+    HB_TRY(plan.status);
     return hb_synchronise(exec);
 }
 
+hb_status hb_upload(hb_exec *exec, void *device, const void *host, int64_t bytes) {
+    return transfer((staging){.exec = exec, .upload = true, .to = device, .from = host, .bytes = bytes});
+}
+
 hb_status hb_download(hb_exec *exec, void *host, const void *device, int64_t bytes) {
-    if (hb_on_host(exec) || bytes <= DIRECT_BYTES) {
-        hb_device_copy(exec, host, device, bytes);
-        return hb_synchronise(exec);
-    }
-    staging plan;
-    HB_TRY(plan_staging(exec, bytes, &plan));
-    for (int64_t piece = 0; piece <= plan.pieces; piece++) {
-        if (piece < plan.pieces) {
-            hb_device_copy(exec, buffer_of(&plan, piece), (const char *)device + piece * plan.piece_bytes,
-                           bytes_of(&plan, piece));
-            exec->device->record(exec->device, HB_QUEUE_COMPUTE, event_of(piece));
-        }
-        if (piece > 0) {
-            const int64_t arrived = piece - 1;
-            HB_TRY(exec->device->await(exec->device, event_of(arrived)));
-            copy_on_host(exec, (char *)host + arrived * plan.piece_bytes, buffer_of(&plan, arrived),
-                         bytes_of(&plan, arrived));
-        }
-    }
-    return HB_OK;
+    return transfer((staging){.exec = exec, .to = host, .from = device, .bytes = bytes});
 }
