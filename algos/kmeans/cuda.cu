@@ -16,75 +16,6 @@ Rows rows_of(const hb_tile *tile, int operand, int64_t cols) {
     return {(const float *)tile->views[operand].data, tile->rows, cols};
 }
 
-/* ROW_LANES lanes move a row from one cluster's tally, if it had one, to another's. The whole warp must call
- * it. */
-__device__ __forceinline__ void move_row(const float *row, int64_t cols, double *from, double *to) {
-    const int lane = threadIdx.x % ROW_LANES;
-    double mass = 0;
-#pragma unroll 4
-    for (int64_t c = lane; to && c < cols; c += ROW_LANES) {
-        const double value = __ldg(row + c);
-        mass += fabs(value);
-        atomicAdd(to + c, value);
-        if (from) {
-            atomicAdd(from + c, -value);
-        }
-    }
-    mass = hb_lane_sum<ROW_LANES>(mass);
-    const double extra = lane == HB_TALLY_ROWS ? 1 : mass;
-    if (to && lane < HB_TALLY_DEPARTED) {
-        atomicAdd(to + cols + lane, extra);
-    }
-    if (from && lane < HB_TALLY_EXTRA) {
-        atomicAdd(from + cols + lane, lane == HB_TALLY_DEPARTED ? extra : -extra);
-    }
-}
-
-/* A warp compares 32 labels, and touches only the rows whose label changed, four at a time. */
-__global__ void tally_changes(const Rows rows, const int32_t *nearest, int32_t *labels, bool afresh,
-                              int64_t k, double *copies, int64_t copy_count) {
-    const int64_t width = rows.cols + HB_TALLY_EXTRA;
-    double *changes = copies + blockIdx.x % copy_count * hb_changes_count(k, rows.cols);
-    const int lane = threadIdx.x % HB_WARP;
-    int64_t moved = 0;
-    for (int64_t row = hb_thread_index(); row - lane < rows.count; row += hb_thread_count()) {
-        const bool real = row < rows.count;
-        const int to = real ? nearest[row] : -1, from = real && !afresh ? labels[row] : -1;
-        if (to != from) {
-            labels[row] = to;
-        }
-        const unsigned changed = __ballot_sync(HB_ALL_LANES, to != from);
-        moved += __popc(changed);
-        for (int taken = 0; taken < __popc(changed); taken += HB_WARP / ROW_LANES) {
-            const int owner =
-                (int)__fns(changed, 0, taken + lane / ROW_LANES + 1); /* -1 if there are fewer */
-            const int joins = __shfl_sync(HB_ALL_LANES, to, owner),
-                      leaves = __shfl_sync(HB_ALL_LANES, from, owner);
-            move_row(rows.values + (row - lane + owner) * rows.cols, rows.cols,
-                     owner >= 0 && leaves >= 0 ? changes + leaves * width : nullptr,
-                     owner >= 0 ? changes + joins * width : nullptr);
-        }
-    }
-    if (lane == 0 && moved) {
-        atomicAdd(changes + k * width, (double)moved);
-    }
-}
-
-/* Empties the copies into the fold. */
-__global__ void gather_copies(double *copies, int64_t copy_count, int64_t count, double *fold) {
-    for (int64_t i = hb_thread_index(); i < count; i += hb_thread_count()) {
-        double sum = 0;
-#pragma unroll 8
-        for (int64_t copy = 0; copy < copy_count; copy++) {
-            sum += copies[copy * count + i];
-        }
-        for (int64_t copy = 0; copy < copy_count; copy++) {
-            copies[copy * count + i] = 0;
-        }
-        fold[i] += sum;
-    }
-}
-
 /* A block for each cluster. */
 __global__ void move_centres(const hb_move_arguments move, int64_t first) {
     const int64_t cluster = first + blockIdx.x, cols = move.cols, width = cols + HB_TALLY_EXTRA;
@@ -188,22 +119,12 @@ __global__ void merge_winners(const hb_draw *winners, unsigned count, hb_draw *f
 
 hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto &assign = *(const hb_assign_arguments *)arguments;
-    const int64_t k = assign.centres.count, cols = assign.centres.frame.cols,
-                  count = hb_changes_count(k, cols);
     auto *labels = (int32_t *)tile->views[HB_KMEANS_LABELS].data;
-    auto *fold = (double *)tile->folds[0];
     const int32_t *nearest = labels;
     if (assign.search) {
         HB_TRY(hb_nearest_on_cuda(tile, &assign.centres, &nearest));
     }
-    const bool copied = assign.copy_count > 0;
-    tally_changes<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(
-        rows_of(tile, HB_SEARCH_QUERIES, cols), nearest, labels, assign.afresh, k,
-        copied ? assign.copies : fold, copied ? assign.copy_count : 1);
-    if (copied) {
-        gather_copies<<<hb_grid(tile, count), HB_BLOCK, 0, tile->cuda->stream>>>(
-            assign.copies, assign.copy_count, count, fold);
-    }
+    hb_kmeans_tally_on_cuda(tile, &assign, nearest);
     return HB_OK;
 }
 

@@ -89,6 +89,7 @@ void hb_kmeans_finish_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_draw_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments);
+void hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign, const int32_t *nearest);
 hb_status hb_kmeans_move_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_finish_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_draw_on_cuda(const hb_tile *tile, const void *arguments);
