@@ -8,6 +8,7 @@ add_library(hb_harness STATIC
   command.c
   json.c
   output.c
+  commands/compare.c
   commands/data.c
   commands/doctor.c
   commands/export.c

@@ -82,6 +82,7 @@ void hb_tell(const char *format, ...) HB_PRINTF(1);
 /* A failure is printed by main. HB_BAD_INPUT exits with HB_EXIT_USAGE, any other with HB_EXIT_UNMEASURED. */
 typedef hb_status hb_command(hb_call *call);
 
+hb_command hb_command_compare;
 hb_command hb_command_data;
 hb_command hb_command_doctor;
 hb_command hb_command_export;

@@ -19,7 +19,8 @@ static const struct {
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
     {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},
-    {"report", hb_command_report, "Write a stored run as a page with figures"},
+    {"report", hb_command_report, "Write stored runs as a page with figures"},
+    {"compare", hb_command_compare, "Set two runs against each other, case by case"},
     {"export", hb_command_export, "Write stored results to standard output"},
     {"import", hb_command_import, "Add results from exports or other databases"},
 };

@@ -49,6 +49,10 @@ static void assign_curves(const hb_series_set *set, reading (*read)(const hb_poi
             json_decref(label);
             if (curves[i] > json_array_size(json_object_get(drawing->variables, "variants"))) {
                 hb_drawing_append(drawing, "variants", json_string(hb_json_text(point->record, "variant")));
+                if (json_object_get(point->record, "side_number")) {
+                    hb_drawing_append(drawing, "sides",
+                                      json_incref(json_object_get(point->record, "side_number")));
+                }
             }
         }
     }

@@ -41,6 +41,9 @@ typedef struct {
 /* Writes a figure's NAME.gp and NAME.dat and lists it, unless there is nothing to draw. */
 hb_status hb_gallery_add(hb_gallery *gallery, const char *stem, const hb_series_set *set, hb_draw *draw);
 
+/* The same, under the name ALGORITHM-DATASET-KIND. */
+hb_status hb_gallery_add_kind(hb_gallery *gallery, const hb_series_set *set, const char *kind, hb_draw *draw);
+
 hb_status hb_gallery_add_paper(hb_gallery *gallery, const json_t *run, const json_t *paper);
 
 /* The figures of the run's papers; or if it has none, all those that its cases allow. */

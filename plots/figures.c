@@ -114,23 +114,26 @@ static bool gets_timeline(const hb_series_set *set, size_t index) {
     return has_spans(&set->points[index]);
 }
 
-static hb_status add_kind(hb_gallery *gallery, const hb_series_set *set, const char *kind, hb_draw *draw) {
+hb_status hb_gallery_add_kind(hb_gallery *gallery, const hb_series_set *set, const char *kind,
+                              hb_draw *draw) {
     HB_SCOPED_ARENA(scratch);
-    const char *slash = strrchr(set->dataset, '/'), *dataset = slash ? slash + 1 : set->dataset;
+    const char *dataset;
+    const int length = hb_case_dataset_stem(set->points[0].record, &dataset);
     char *stem;
-    HB_TRY(hb_arena_printf(&scratch, &stem, "%.20s-%.*s-%s", set->algorithm,
-                           (int)hb_min(40, (int64_t)strcspn(dataset, ":")), dataset, kind));
+    HB_TRY(hb_arena_printf(&scratch, &stem, "%.20s-%.*s-%s", set->algorithm, (int)hb_min(40, length), dataset,
+                           kind));
     return hb_gallery_add(gallery, stem, set, draw);
 }
 
 static hb_status add_set(hb_gallery *gallery, const hb_series_set *set) {
     for (size_t kind = 0; kind < HB_COUNT(kinds); kind++) {
-        HB_TRY(add_kind(gallery, set, kinds[kind].name, kinds[kind].draw));
+        HB_TRY(hb_gallery_add_kind(gallery, set, kinds[kind].name, kinds[kind].draw));
     }
     hb_series_set head = *set;
     for (head.count = 1; head.count <= set->count; head.count++) {
-        HB_TRY(gets_timeline(set, head.count - 1) ? add_kind(gallery, &head, "timeline", hb_draw_timeline)
-                                                  : HB_OK);
+        HB_TRY(gets_timeline(set, head.count - 1)
+                   ? hb_gallery_add_kind(gallery, &head, "timeline", hb_draw_timeline)
+                   : HB_OK);
     }
     return HB_OK;
 }

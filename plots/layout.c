@@ -1,8 +1,7 @@
 #include "plots/layout.h"
 
+#include "plots/sections.h"
 #include "plots/words.h"
-
-#include <string.h>
 
 static json_t *interval_cell(const json_t *record) {
     if (hb_json_number(record, "seconds_low") >= 0) {
@@ -21,14 +20,6 @@ static json_t *interval_cell(const json_t *record) {
     return json_string("");
 }
 
-static json_t *time_cell(const json_t *record) {
-    const double at_least = hb_json_number(record, "seconds_at_least");
-    if (hb_json_is(record, "status", "timeout") && at_least > 0) {
-        return json_sprintf("over %s", hb_quantity_of(at_least, "s").text);
-    }
-    return json_string(hb_quantity_of(hb_json_number(record, "seconds"), "s").text);
-}
-
 static json_t *speedup_cell(const json_t *record) {
     json_t *cell = json_string(hb_json_number(record, "speedup_is_lower_bound") == 1 ? "at least" : "");
     hb_words_add(cell, " ", "%s", hb_quantity_of(hb_json_number(record, "speedup"), "×").text);
@@ -36,9 +27,7 @@ static json_t *speedup_cell(const json_t *record) {
     if (low < high) {
         hb_words_add(cell, " ", "(%s)", hb_quantity_range(low, high, "×").text);
     }
-    if (hb_json_is(record, "status", "approximate")) {
-        hb_words_add(cell, ", ", "error %.2g", hb_json_number(record, "error"));
-    }
+    hb_words_add_error(cell, record);
     return cell;
 }
 
@@ -53,25 +42,9 @@ static json_t *row_of(const json_t *cases, const json_t *record) {
     json_t *label = hb_case_label(cases, record);
     hb_words_add(label, ", ", "%s",
                  json_object_get(json_object_get(record, "plan"), "repeats") ? "afresh" : "");
-    return json_pack("[osooosoo]", label, hb_json_text(record, "status"), time_cell(record),
+    return json_pack("[osooosoo]", label, hb_json_text(record, "status"), hb_case_time(record),
                      interval_cell(record), samples, apart ? hb_quantity_of(compute, "s").text : "",
                      speedup_cell(record), energy);
-}
-
-static void drop_empty_columns(json_t *section) {
-    json_t *headings = json_object_get(section, "headings"), *rows = json_object_get(section, "rows");
-    for (size_t column = json_array_size(headings); column-- > 0;) {
-        size_t used = 0;
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            used += json_string_length(json_array_get(json_array_get(rows, i), column));
-        }
-        if (used == 0) {
-            json_array_remove(headings, column);
-            for (size_t i = 0; i < json_array_size(rows); i++) {
-                json_array_remove(json_array_get(rows, i), column);
-            }
-        }
-    }
 }
 
 static json_t *problem_title(const json_t *record) {
@@ -97,7 +70,7 @@ static void add_case(json_t *section, const json_t *cases, const json_t *record)
         }
         json_decref(note);
     }
-    json_array_append_new(json_object_get(section, "rows"), row);
+    hb_section_add_row(section, row);
     const double baseline = hb_json_number(record, "baseline_seconds");
     if (baseline > 0) {
         const bool bound = hb_json_number(record, "speedup_is_lower_bound") == 1;
@@ -123,81 +96,18 @@ static hb_status add_problems(const json_t *cases, json_t *sections) {
         HB_TRY(hb_arena_printf(&scratch, &key, "%s %s", hb_json_text(record, "problem_id"),
                                json_string_value(title)));
         if (!json_object_get(problems, key)) {
-            json_t *section =
-                json_pack("{sOs[ssssssss]s[]s[]}", "title", title, "headings", "variant", "status", "time",
-                          "95% interval", "samples", "compute", "speedup", "energy per run", "rows", "notes");
-            json_object_set(problems, key, section);
-            json_array_append_new(sections, section);
+            json_object_set(
+                problems, key,
+                hb_section_add(sections, json_string_value(title),
+                               "variant|status|time|95% interval|samples|compute|speedup|energy per run"));
         }
         add_case(json_object_get(problems, key), cases, record);
     }
-    for (size_t i = 0; i < json_array_size(sections); i++) {
-        drop_empty_columns(json_array_get(sections, i));
-    }
+    hb_sections_tidy(sections);
     return HB_OK;
-}
-
-/* `remarks` maps a text to the variants of which it is true, so that each text is said once. */
-static void remark(json_t *remarks, const char *text, json_t *variant) {
-    if (!text) {
-        return;
-    }
-    if (!json_object_get(remarks, text)) {
-        json_object_set_new(remarks, text, json_array());
-    }
-    if (variant && !hb_json_holds(json_object_get(remarks, text), variant)) {
-        json_array_append(json_object_get(remarks, text), variant);
-    }
-}
-
-static void remark_warnings(json_t *remarks, const json_t *record) {
-    const json_t *warnings = json_object_get(record, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        remark(remarks, json_string_value(json_array_get(warnings, i)), json_object_get(record, "variant"));
-    }
-}
-
-static void add_remarks(json_t *sections, const char *title, json_t *remarks) {
-    json_t *notes = json_array(), *variants;
-    const char *text;
-    json_object_foreach(remarks, text, variants) {
-        json_t *note = json_string("");
-        for (size_t i = 0; i < json_array_size(variants); i++) {
-            hb_words_add_value(note, ", ", json_array_get(variants, i));
-        }
-        hb_words_add(note, ": ", "%s", text);
-        json_array_append_new(notes, note);
-    }
-    if (json_array_size(notes) > 0) {
-        json_array_append_new(sections, json_pack("{sssO}", "title", title, "notes", notes));
-    }
-    json_decref(notes);
 }
 
 hb_status hb_layout_results(hb_arena *arena, const json_t *run, json_t **sections) {
     HB_TRY(hb_json_own(arena, json_array(), sections));
     return add_problems(json_object_get(run, "cases"), *sections);
-}
-
-hb_status hb_layout_remarks(hb_arena *arena, const json_t *run, json_t **sections) {
-    const json_t *cases = json_object_get(run, "cases");
-    json_t *skipped, *warnings;
-    HB_TRY(hb_json_own(arena, json_array(), sections));
-    HB_TRY(hb_json_own(arena, json_object(), &skipped));
-    HB_TRY(hb_json_own(arena, json_object(), &warnings));
-    remark_warnings(warnings, run);
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *record = json_array_get(cases, i);
-        json_t *variant = json_object_get(record, "variant");
-        if (hb_json_is(record, "status", "skipped")) {
-            remark(skipped, hb_json_text(record, "reason"), variant);
-        }
-        remark_warnings(warnings, record);
-        if (strstr(hb_json_text(record, "energy_source"), "estimate")) {
-            remark(warnings, "CPU energy is an estimate from --cpu-watts, not a measurement.", variant);
-        }
-    }
-    add_remarks(*sections, "Variants skipped", skipped);
-    add_remarks(*sections, "Warnings", warnings);
-    return HB_OK;
 }

@@ -7,8 +7,7 @@
 hb_status hb_layout_heading(hb_arena *arena, const json_t *run, const char **heading) {
     json_t *words;
     HB_TRY(hb_json_own(arena, json_sprintf("Run %s", hb_json_text(run, "run_id")), &words));
-    hb_words_add(words, " on ", "%s",
-                 hb_json_text(json_array_get(json_object_get(run, "hosts"), 0), "hostname"));
+    hb_words_add(words, " on ", "%s", hb_json_text(hb_run_host(run), "hostname"));
     hb_words_add(words, ", tagged ", "%s", hb_json_text(run, "tag"));
     *heading = json_string_value(words);
     return HB_OK;

@@ -3,6 +3,7 @@
 #include "plots/figure.h"
 #include "plots/files.h"
 #include "plots/layout.h"
+#include "plots/overview.h"
 #include "plots/pages.h"
 #include "plots/words.h"
 #include "results/claims/selection.h"
@@ -79,6 +80,7 @@ static const part results = {
     "transfers. Intervals cover the noise within one process unless they say otherwise. Only a verified "
     "answer "
     "has a speedup."};
+static const part contenders = {"Contenders", hb_layout_contenders, ""};
 static const part ceilings = {"Ceilings", hb_layout_ceilings,
                               "Each phase's declared operations and bytes over its time, against the rates "
                               "measured on this machine for all "
@@ -89,51 +91,70 @@ static const part remarks = {"Remarks", hb_layout_remarks, ""};
 static const part provenance = {"Provenance", hb_layout_provenance, ""};
 static const part pictures = {"Figures", NULL, ""};
 
-static hb_status lay_out(hb_arena *arena, const json_t *run, json_t *figure_part, hb_page *page) {
-    static const part *const of_run[] = {&results, &remarks, &pictures, &ceilings, &provenance, NULL};
-    static const part *const of_papers[] = {&claims,     &pictures, &ceilings, &remarks,
-                                            &provenance, &results,  NULL};
-    HB_TRY(hb_layout_heading(arena, run, &page->heading));
-    HB_TRY(hb_json_own(arena, json_array(), &page->parts));
+static hb_status add_run(hb_arena *arena, const json_t *run, hb_gallery *gallery, json_t *parts) {
+    static const part *const of_run[] = {&results,  &contenders, &remarks, &pictures,
+                                         &ceilings, &provenance, NULL};
+    static const part *const of_papers[] = {&claims,     &pictures, &ceilings,   &remarks,
+                                            &provenance, &results,  &contenders, NULL};
+    HB_TRY(hb_gallery_add_run(gallery, run));
+    json_t *note;
+    HB_TRY(hb_json_own(
+        arena, json_string(json_array_size(gallery->figures) ? "" : "No case has a verified time to draw."),
+        &note));
+    if (json_string_length(gallery->undrawn)) {
+        hb_words_add(note, " ", "This run measured nothing for these: %s.",
+                     json_string_value(gallery->undrawn));
+    }
     for (const part *const *next = hb_run_papers(run) ? of_papers : of_run; *next; next++) {
         json_t *sections;
         if (!(*next)->lay_out) {
-            json_array_append(page->parts, figure_part);
+            json_array_append_new(parts, json_pack("{ss sO so}", "title", pictures.title, "lead", note,
+                                                   "figures", json_copy(gallery->figures)));
             continue;
         }
         HB_TRY((*next)->lay_out(arena, run, &sections));
         if (json_array_size(sections)) {
-            json_array_append_new(page->parts, json_pack("{ss ss sO}", "title", (*next)->title, "lead",
-                                                         (*next)->lead, "sections", sections));
+            json_array_append_new(parts, json_pack("{ss ss sO}", "title", (*next)->title, "lead",
+                                                   (*next)->lead, "sections", sections));
         }
     }
     return HB_OK;
 }
 
-hb_status hb_write_report(hb_arena *arena, const json_t *run, const char *folder, json_t **drawn) {
+static void tell_failure(const json_t *parts, const char *failure) {
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *each = json_array_get(parts, i);
+        if (json_array_size(json_object_get(each, "figures"))) {
+            hb_words_add(json_object_get(each, "lead"), " ", "%s", failure);
+        }
+    }
+}
+
+hb_status hb_write_report(hb_arena *arena, const hb_report_subject *subject, const char *folder,
+                          json_t **drawn) {
     HB_SCOPED_ARENA(scratch);
-    json_t *figure_part;
+    hb_gallery gallery = {.folder = folder};
+    hb_page page;
+    char *heading, *failure;
     HB_TRY(hb_json_own(arena, json_array(), drawn));
-    HB_TRY(hb_json_own(&scratch, json_pack("{ss ss s[]}", "title", pictures.title, "lead", "", "figures"),
-                       &figure_part));
-    hb_gallery gallery = {.folder = folder, .figures = json_object_get(figure_part, "figures")};
+    HB_TRY(hb_json_own(&scratch, json_array(), &gallery.figures));
     HB_TRY(hb_json_own(&scratch, json_string(""), &gallery.undrawn));
+    HB_TRY(hb_json_own(&scratch, json_array(), &page.parts));
     HB_TRY(remove_earlier_figures(folder));
-    HB_TRY(hb_gallery_add_run(&gallery, run));
+    if (subject->run) {
+        HB_TRY(hb_layout_heading(&scratch, subject->run, &page.heading));
+        HB_TRY(add_run(&scratch, subject->run, &gallery, page.parts));
+    } else {
+        const size_t count = json_array_size(subject->runs);
+        HB_TRY(hb_arena_printf(&scratch, &heading, "%zu run%s", count, count == 1 ? "" : "s"));
+        page.heading = heading;
+    }
+    HB_TRY(subject->runs ? hb_overview_add(subject, &gallery, page.parts) : HB_OK);
     HB_TRY(save_manifest(gallery.figures, folder));
 
     const hb_status drawing = draw_figures(folder, gallery.figures, *drawn);
-    char *failure;
     HB_TRY(hb_arena_printf(&scratch, &failure, "%s", drawing == HB_OK ? "" : hb_error()));
-    json_t *note = json_object_get(figure_part, "lead");
-    hb_words_add(note, "", "%s",
-                 json_array_size(gallery.figures) ? failure : "No case has a verified time to draw.");
-    if (json_string_length(gallery.undrawn)) {
-        hb_words_add(note, " ", "This run measured nothing for these: %s.",
-                     json_string_value(gallery.undrawn));
-    }
-    hb_page page;
-    HB_TRY(lay_out(&scratch, run, figure_part, &page));
+    tell_failure(page.parts, failure);
     HB_TRY(save(&page, hb_page_html, folder, "index.html"));
     HB_TRY(save(&page, hb_page_markdown, folder, "summary.md"));
     return drawing == HB_OK ? HB_OK : HB_FAIL(drawing, "%s", failure);

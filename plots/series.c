@@ -94,7 +94,8 @@ hb_status hb_series_sets(hb_arena *arena, const json_t *run, hb_series_set **set
             HB_TRY(HB_NEW(arena, set->points, room - i));
             ++*count;
         }
-        HB_TRY(hb_json_own(arena, hb_case_label(cases, record), &label));
+        const char *given = hb_json_text(record, "label");
+        HB_TRY(hb_json_own(arena, *given ? json_string(given) : hb_case_label(cases, record), &label));
         hb_words_add(label, ", ", "%s", hb_json_is(record, "status", "approximate") ? "approximate" : "");
         hb_series_insert(set, (hb_point){.record = record,
                                          .label = json_string_value(label),

@@ -20,6 +20,7 @@ typedef struct {
     json_t *variables; /* laid over those of its drawing, or NULL */
 } hb_series_set;
 
+/* A case that has a `label` keeps it. */
 hb_status hb_series_sets(hb_arena *arena, const json_t *run, hb_series_set **sets, size_t *count);
 
 /* The set must have room for it. */

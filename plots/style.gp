@@ -18,7 +18,13 @@ array marks[10] = [4, 7, 5, 9, 8, 13, 12, 11, 15, 6]
 place(variant, k) = k > |known| ? k : known[k] eq variant ? k : place(variant, k + 1)
 colour(i) = exists("by_phase") ? light[(i - 1) % |light| + 1] : muted[place(variants[i], 1)]
 earlier(i) = int(sum [j=1:i] (variants[j] eq variants[i] || place(variants[j], 1) + place(variants[i], 1) == 20)) - 1
-mark(i) = marks[(place(variants[i], 1) - 1 + earlier(i)) % |marks| + 1]
+# Where machines stand side by side, each has its own dashes, and those after the first have hollow marks.
+dashes(i) = (exists("sides") ? sides[i] : earlier(i)) % 5 + 1
+array by_side[8] = [7, 4, 8, 12, 6, 10, 14, 2]
+twins(i) = int(sum [j=1:i] (sides[j] == sides[i] && place(variants[j], 1) == place(variants[i], 1))) - 1
+array filled[4] = [7, 5, 9, 13]
+mark(i) = exists("sides") ? (sides[i] ? by_side[(sides[i] + twins(i) - 1) % 7 + 2] : filled[twins(i) % 4 + 1]) : \
+    marks[(place(variants[i], 1) - 1 + earlier(i)) % |marks| + 1]
 
 # Cairo blacks out part of a picture for a character that no font has, so `rare` ones appear only in SVG.
 common(text) = text eq "" ? "" : (strstrt(rare, text[1:1]) ? "?" : text[1:1]) . common(text[2:])

@@ -98,12 +98,14 @@ hb_status hb_print_sections(FILE *out, const char *heading, const json_t *sectio
 hb_status hb_print_run(FILE *out, const json_t *run) {
     HB_SCOPED_ARENA(scratch);
     const char *heading;
-    json_t *sections, *remarks;
+    json_t *sections, *contenders, *remarks;
     HB_TRY(hb_layout_heading(&scratch, run, &heading));
     HB_TRY((hb_run_papers(run) ? hb_layout_claims : hb_layout_results)(&scratch, run, &sections));
     if (hb_run_papers(run)) {
         json_array_remove(sections, 1); /* the citations */
     }
+    HB_TRY(hb_layout_contenders(&scratch, run, &contenders));
+    json_array_extend(sections, contenders);
     HB_TRY(hb_layout_remarks(&scratch, run, &remarks));
     json_array_extend(sections, remarks);
     return hb_print_sections(out, heading, sections);

@@ -19,7 +19,7 @@ static const char *table_of(const hb_trial *trial) {
 
 static size_t figures_drawn(const hb_trial *trial) {
     json_t *figures;
-    assert_ok(hb_write_report(trial->arena, hb_trial_run(trial), ".", &figures));
+    assert_ok(hb_write_report(trial->arena, &(hb_report_subject){.run = hb_trial_run(trial)}, ".", &figures));
     return json_array_size(figures);
 }
 
@@ -57,11 +57,31 @@ static void the_table_says_what_each_figure_rests_on(void **state) {
                                            "timed out after 60.0 s",
                                            "mpi (wrong): row 7 is misplaced",
                                            "cuda: no driver",
-                                           "streaming: a debug build",
+                                           "kmeans on streaming: a debug build",
                                            "2.00 J cpu:estimate"};
     for (size_t i = 0; i < HB_COUNT(expected); i++) {
         hb_assert_holds(table, expected[i]);
     }
+}
+
+static void a_warning_names_just_the_cases_that_drew_it(void **state) {
+    const hb_trial trial = hb_trial_begin(*state, "none", "");
+    hb_trial_add(&trial, "single", 9, 1, 1, "{'warnings': ['hot']}");
+    hb_trial_add(&trial, "single", 9, 1, 1, "{'warnings': ['hot'], 'algorithm': 'knn'}");
+    hb_trial_add(&trial, "openmp", 9, 1, 1, "{'warnings': ['hot'], 'algorithm': 'svm'}");
+    hb_assert_holds(table_of(&trial), "  kmeans, knn on single; svm on openmp: hot\n");
+}
+
+static void a_contender_is_shown_with_its_error_and_against_ours(void **state) {
+    const hb_trial trial = two_sizes(*state);
+    assert_null(strstr(table_of(&trial), "Contenders"));
+    hb_trial_add(&trial, "peer", 100, 2, 7, "{'contender': 'x', 'status': 'approximate', 'error': 0.004}");
+    hb_trial_add(&trial, "exact", 100, 4, 7, "{'contender': 'x', 'error': 0}");
+    const char *table = table_of(&trial);
+    hb_assert_holds(table, "0.500× (0.0714–3.50×), error 0.004");
+    hb_assert_holds(table, "0.250× (0.0357–1.75×), error 0\n");
+    hb_assert_holds(
+        table, "kmeans blobs 100×4  peer       8.00 s    single  4.00 s    2.00×  0.286–14.0 within-process");
 }
 
 static void a_setting_with_one_size_is_drawn_beside_a_sweep(void **state) {
@@ -140,7 +160,8 @@ static void without_gnuplot_the_rest_is_written(void **state) {
     json_t *figures;
     assert_ok(hb_arena_printf(*state, &search_path, "%s", getenv("PATH")));
     setenv("PATH", ".", 1);
-    const hb_status status = hb_write_report(*state, hb_trial_run(&trial), ".", &figures);
+    const hb_status status =
+        hb_write_report(*state, &(hb_report_subject){.run = hb_trial_run(&trial)}, ".", &figures);
     setenv("PATH", search_path, 1);
     assert_fails(status, HB_UNAVAILABLE, "install gnuplot");
     hb_assert_holds(hb_text_of(*state, "index.html"), "install gnuplot");
@@ -152,6 +173,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantities_have_three_digits),
         hb_folder_test(the_table_says_what_each_figure_rests_on),
+        hb_folder_test(a_warning_names_just_the_cases_that_drew_it),
+        hb_folder_test(a_contender_is_shown_with_its_error_and_against_ours),
         hb_folder_test(only_like_problems_share_a_figure),
         hb_folder_test(a_setting_with_one_size_is_drawn_beside_a_sweep),
         hb_folder_test(a_report_has_every_figure_and_replaces_the_last),

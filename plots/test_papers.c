@@ -26,7 +26,7 @@ static size_t figures_drawn(const hb_study *study) {
     json_t *run = hb_study_run(study), *figures;
     json_object_set(json_array_get(json_object_get(run, "hosts"), 0), "ceilings",
                     hb_parsed(study->arena, "{'gpus': [{'float32': 1e10, 'memory': 4e9}]}"));
-    assert_ok(hb_write_report(study->arena, run, ".", &figures));
+    assert_ok(hb_write_report(study->arena, &(hb_report_subject){.run = run}, ".", &figures));
     return json_array_size(figures);
 }
 

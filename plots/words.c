@@ -128,7 +128,9 @@ json_t *hb_case_label(const json_t *cases, const json_t *record) {
     static const char *const counts[][2] = {{"ranks", "rank"}, {"threads", "thread"}};
     for (size_t i = 0; i < HB_COUNT(counts); i++) {
         const double count = hb_json_number(record, counts[i][0]);
-        const bool telling = i == 0 || !*hb_json_text(record, "device"); /* a GPU's threads only feed it */
+        /* A GPU's threads only feed it, and a skipped case was never given its GPU. */
+        const bool telling =
+            i == 0 || !(hb_case_is_on_device(record) || hb_json_is(record, "status", "skipped"));
         if ((count > 1 && telling) || (count >= 1 && differs_within_variant(cases, record, counts[i][0]))) {
             hb_words_add(label, ", ", "%.0f %s", count, counts[i][count == 1]);
         }
@@ -142,6 +144,88 @@ json_t *hb_case_label(const json_t *cases, const json_t *record) {
     return label;
 }
 
-bool hb_case_counts(const json_t *record) {
-    return hb_json_is(record, "status", "ok") || hb_json_is(record, "status", "approximate");
+json_t *hb_case_time(const json_t *record) {
+    const double at_least = hb_json_number(record, "seconds_at_least");
+    if (hb_json_is(record, "status", "timeout") && at_least > 0) {
+        return json_sprintf("over %s", hb_quantity_of(at_least, "s").text);
+    }
+    return json_string(hb_quantity_of(hb_json_number(record, "seconds"), "s").text);
+}
+
+void hb_words_add_error(json_t *words, const json_t *record) {
+    const double error = hb_json_number(record, "error");
+    if (!isnan(error) &&
+        (*hb_json_text(record, "contender") || hb_json_is(record, "status", "approximate"))) {
+        hb_words_add(words, ", ", "error %.2g", error);
+    }
+}
+
+/* Whether two problems would get one name from their algorithm, their data's name and their shape. */
+static bool look_alike(const json_t *one, const json_t *other) {
+    const char *ours, *theirs;
+    const int length = hb_case_dataset_stem(one, &ours);
+    return hb_cases_agree(one, other, "n_rows") && hb_cases_agree(one, other, "n_cols") &&
+           hb_cases_agree(one, other, "algorithm") && hb_case_dataset_stem(other, &theirs) == length &&
+           strncmp(ours, theirs, (size_t)length) == 0;
+}
+
+json_t *hb_problem_name(const json_t *cases, const json_t *record) {
+    json_t *setting = hb_case_setting_of(record), *telling = json_object(), *value;
+    const char *name, *dataset;
+    bool other_data = false;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *other = json_array_get(cases, i);
+        if (hb_cases_agree(record, other, "problem_id") || !look_alike(record, other)) {
+            continue;
+        }
+        json_t *theirs = hb_case_setting_of(other);
+        json_object_foreach(setting, name, value) {
+            if (!hb_cases_agree(setting, theirs, name)) {
+                json_object_set(telling, name, value);
+            }
+        }
+        other_data = other_data || json_equal(setting, theirs);
+        json_decref(theirs);
+    }
+    const int length = hb_case_dataset_stem(record, &dataset);
+    json_t *words = json_sprintf("%s %.*s %.0f×%.0f", hb_json_text(record, "algorithm"), length, dataset,
+                                 hb_json_number(record, "n_rows"), hb_json_number(record, "n_cols"));
+    hb_words_add_value(words, " ", telling);
+    hb_words_add(words, " data=", "%.6s", other_data ? hb_json_text(record, "data_hash") : "");
+    json_decref(telling);
+    json_decref(setting);
+    return words;
+}
+
+json_t *hb_ratio_words(const json_t *ratio) {
+    json_t *words = json_string(hb_json_is(ratio, "bound", "lower")   ? "at least"
+                                : hb_json_is(ratio, "bound", "upper") ? "at most"
+                                                                      : "");
+    hb_words_add(words, " ", "%s", hb_quantity_of(hb_json_number(ratio, "ratio"), "×").text);
+    return words;
+}
+
+json_t *hb_ratio_interval(const json_t *ratio) {
+    const double low = hb_json_number(ratio, "low"), high = hb_json_number(ratio, "high");
+    if (!(low < high)) {
+        return json_string(low == high ? "one sample" : "");
+    }
+    return json_sprintf("%s %s", hb_quantity_range(low, high, "").text, hb_json_text(ratio, "interval_kind"));
+}
+
+json_t *hb_commit_name(const json_t *run) {
+    const char *commit = hb_json_text(run, "git_commit");
+    return json_sprintf("%.*s%s", (int)hb_min(7, (int64_t)strspn(commit, "0123456789abcdef")), commit,
+                        strstr(commit, "-dirty") ? "+" : "");
+}
+
+json_t *hb_mean_words(const json_t *mean) {
+    json_t *words = hb_ratio_words(mean), *interval = hb_ratio_interval(mean);
+    if (json_is_object(mean)) {
+        const double cases = hb_json_number(mean, "cases");
+        hb_words_add(words, " ", "(%s; %.0f case%s)", json_string_value(interval), cases,
+                     cases == 1 ? "" : "s");
+    }
+    json_decref(interval);
+    return words;
 }

@@ -1,7 +1,7 @@
 /* The wording that tables and figures share. */
 #pragma once
 
-#include "results/json.h"
+#include "results/case.h"
 
 /* A number with its unit, returned by value so that it can be a printf argument. Empty for NaN. */
 typedef struct {
@@ -27,5 +27,22 @@ json_t *hb_case_setting_of(const json_t *record);
 /* A new string: the variant, and whatever tells this case from the run's others of that variant. */
 json_t *hb_case_label(const json_t *cases, const json_t *record);
 
-/* Whether a case's time is that of an acceptable answer. */
-bool hb_case_counts(const json_t *record);
+/* A new string: its median, or how long it had run when it timed out. */
+json_t *hb_case_time(const json_t *record);
+
+/* Extends a JSON string with the case's error, if it is a contender's. */
+void hb_words_add_error(json_t *words, const json_t *record);
+
+/* A new string, short enough for a cell: "svm blobs 2500×54", and what else tells the record's problem from
+ * those of the other cases. */
+json_t *hb_problem_name(const json_t *cases, const json_t *record);
+
+/* New strings for a ratio of results/compare/ratios.h: "at least 2.10×", and "1.87–2.17 within-process". */
+json_t *hb_ratio_words(const json_t *ratio);
+json_t *hb_ratio_interval(const json_t *ratio);
+
+/* A new string: the start of a run's commit, with a + if the sources had been edited. */
+json_t *hb_commit_name(const json_t *run);
+
+/* A new string for a geometric mean, with its count and interval; empty without one. */
+json_t *hb_mean_words(const json_t *mean);

@@ -13,6 +13,9 @@ hb_status hb_export_json(hb_arena *arena, hb_store *store, const char *run_id, j
 /* The `measurements` view, likewise. Text that a spreadsheet would take for a formula gets a leading '. */
 hb_status hb_export_csv(hb_store *store, const char *run_id, FILE *out);
 
+/* A run as Google Benchmark writes one. `left_out` counts the cases that have no verified time. */
+hb_status hb_export_gbench(hb_arena *arena, const json_t *run, json_t **document, int64_t *left_out);
+
 /* The array of runs in a JSON export or a database. */
 hb_status hb_import_read(hb_arena *arena, const char *path, json_t **runs);
 
@@ -25,3 +28,6 @@ typedef struct {
 
 /* Merges runs into the store, all or nothing. `files` is [{path, runs}]. */
 hb_status hb_import_merge(hb_store *store, const json_t *files, hb_import_counts *counts);
+
+/* The whole run that a RUN names (see hb_store_open_run). A JSON export, too, means its latest run. */
+hb_status hb_read_named_run(hb_arena *arena, const char *database, const char *reference, json_t **run);

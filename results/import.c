@@ -168,3 +168,28 @@ hb_status hb_import_merge(hb_store *store, const json_t *files, hb_import_counts
     HB_TRY(hb_sql_begin(store, HB_STORE_WRITE));
     return hb_sql_end(store, merge_files(store, files, counts));
 }
+
+/* An export goes through a database in memory, which checks it and works out its statistics. */
+static hb_status open_export(hb_arena *arena, const char *path, hb_store **store, const char **run_id) {
+    json_t *runs, *files;
+    hb_import_counts counts;
+    HB_TRY(hb_import_read(arena, path, &runs));
+    HB_TRY(
+        hb_json_own(arena, json_pack("[{so sO}]", "path", json_string_nocheck(path), "runs", runs), &files));
+    HB_TRY(hb_store_open(arena, "none", HB_STORE_WRITE, store));
+    HB_TRY(hb_import_merge(*store, files, &counts));
+    HB_TRY(hb_store_list_runs(arena, *store, &runs));
+    *run_id = hb_json_text(json_array_get(runs, json_array_size(runs) - 1), "run_id");
+    return **run_id ? HB_OK : HB_FAIL(HB_BAD_INPUT, "%s holds no runs", path);
+}
+
+hb_status hb_read_named_run(hb_arena *arena, const char *database, const char *reference, json_t **run) {
+    HB_SCOPED_ARENA(scratch);
+    const char *extension = reference && strncmp(reference, "tag:", 4) != 0 ? strrchr(reference, '.') : NULL;
+    const char *run_id;
+    hb_store *store;
+    HB_TRY(extension && strcasecmp(extension, ".json") == 0
+               ? open_export(&scratch, reference, &store, &run_id)
+               : hb_store_open_run(&scratch, database, reference, HB_STORE_READ, &store, &run_id));
+    return hb_store_read_run(arena, store, run_id, run);
+}

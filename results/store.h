@@ -62,5 +62,8 @@ hb_status hb_store_pending_cases(hb_arena *arena, hb_store *store, const char *r
 /* A whole run, with its hosts and its cases. */
 hb_status hb_store_read_run(hb_arena *arena, hb_store *store, const char *run_id, json_t **run);
 
+/* Every run, oldest first, but that its cases lack their timings and other lists. */
+hb_status hb_store_read_outlines(hb_arena *arena, hb_store *store, json_t **runs);
+
 /* [{run_id, started_at, tag, git_commit, host, cases, ok, pending}], oldest first. */
 hb_status hb_store_list_runs(hb_arena *arena, hb_store *store, json_t **runs);

@@ -77,16 +77,23 @@ typedef struct {
     const char *id, *dataset;
 } hb_trial;
 
-static inline hb_trial hb_trial_begin(hb_arena *arena, const char *path, const char *tag) {
+/* `fields` are laid over those of a usual run. */
+static inline hb_trial hb_trial_begin_with(hb_arena *arena, const char *path, const char *tag,
+                                           const char *fields) {
     hb_trial trial = {.arena = arena, .dataset = "blobs"};
     json_t *run = hb_parsed(arena, "{'git_commit': 'abc', 'plan': {'reps': 6}, 'hosts': [{'machine_id': 'm1',"
                                    "'hardware_id': 'h1', 'hostname': 'node1', 'cpu': {'model': 'Xeon'}}]}");
     json_object_set_new(run, "tag", json_string(tag));
     json_object_set_new(run, "command", json_pack("[ssss]", "hetbench", "run", "--tag", tag));
+    json_object_update(run, hb_parsed(arena, fields));
     assert_ok(hb_store_open(arena, path, HB_STORE_WRITE, &trial.store));
     assert_ok(hb_store_begin_run(trial.store, run));
     trial.id = hb_json_text(run, "run_id");
     return trial;
+}
+
+static inline hb_trial hb_trial_begin(hb_arena *arena, const char *path, const char *tag) {
+    return hb_trial_begin_with(arena, path, tag, "{}");
 }
 
 /* Plans k-means on that many rows, and returns the case's id. */

@@ -2,44 +2,67 @@
 #include "harness/command.h"
 #include "results/exchange.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { KEY_FORMAT = HB_FIRST_KEY, KEY_RUN };
 
+enum { FORMAT_JSON, FORMAT_CSV, FORMAT_GBENCH };
+
 typedef struct {
-    bool csv;
+    size_t format;
     const char *run;
 } export_options;
 
 static hb_status take(void *target, int key, const char *text) {
+    static const char *const formats[] = {
+        [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", [FORMAT_GBENCH] = "gbench"};
     export_options *options = target;
     if (key == KEY_RUN) {
         options->run = text;
-    } else if (strcmp(text, "csv") == 0 || strcmp(text, "json") == 0) {
-        options->csv = strcmp(text, "csv") == 0;
-    } else {
-        return HB_FAIL(HB_BAD_INPUT, "unknown --format '%s'; there are json and csv", text);
+        return HB_OK;
     }
-    return HB_OK;
+    for (options->format = 0; options->format < HB_COUNT(formats); options->format++) {
+        if (strcmp(text, formats[options->format]) == 0) {
+            return HB_OK;
+        }
+    }
+    return HB_FAIL(HB_BAD_INPUT, "unknown --format '%s'; there are json, csv and gbench", text);
+}
+
+static hb_status export_gbench(hb_call *call, const char *database, const char *reference) {
+    json_t *run, *document;
+    int64_t left_out;
+    HB_TRY(hb_read_named_run(&call->arena, database, reference, &run));
+    HB_TRY(hb_export_gbench(&call->arena, run, &document, &left_out));
+    if (left_out) {
+        hb_tell("cases left out, as they have no verified time: %" PRId64, left_out);
+    }
+    return hb_print_json(call, json_incref(document));
 }
 
 hb_status hb_command_export(hb_call *call) {
     static const struct argp_option own[] = {
-        {"format", KEY_FORMAT, "json|csv", 0, "Everything, for import (the default); or a row for each case",
+        {"format", KEY_FORMAT, "json|csv|gbench", 0,
+         "Everything, for import (the default); a row for each case; or one run, for Google Benchmark's "
+         "tools",
          0},
         {"run", KEY_RUN, "RUN", 0, "Only this run: an id, tag:TEXT, latest or a database file", 0},
         {0}};
     static const hb_syntax syntax = {.shared = HB_WITH_DB, .options = own, .take = take};
     export_options options = {0};
     HB_TRY(hb_parse_options(call, &syntax, &options));
-    if (options.csv && call->json) {
+    if (options.format == FORMAT_CSV && call->json) {
         return HB_FAIL(HB_BAD_INPUT, "--json and --format csv ask for different formats");
     }
     const char *path = call->db ? call->db : "none", *run_id = NULL;
+    if (options.format == FORMAT_GBENCH) {
+        return export_gbench(call, path, options.run);
+    }
     hb_store *store;
     HB_TRY(options.run ? hb_store_open_run(&call->arena, path, options.run, HB_STORE_READ, &store, &run_id)
                        : hb_store_open(&call->arena, path, HB_STORE_READ, &store));
-    if (options.csv) {
+    if (options.format == FORMAT_CSV) {
         return hb_export_csv(store, run_id, stdout);
     }
     json_t *document;

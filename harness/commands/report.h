@@ -4,5 +4,5 @@
 #include "harness/command.h"
 
 /* Writes into --out, sparing --db and `reference` (a RUN, or NULL). Without --json it prints the page's
- * path. `written`, which the call's arena owns, is {run_id, page, summary, figures, claims}. */
+ * path. `written`, which the call's arena owns, is what `report --json` prints. */
 hb_status hb_report_run(hb_call *call, const json_t *run, const char *reference, json_t **written);

@@ -1,5 +1,6 @@
 #include "results/claims/estimate.h"
 
+#include "results/case.h"
 #include "results/records.h"
 
 #include <math.h>
@@ -34,10 +35,10 @@ hb_estimate hb_estimate_time(const json_t *record) {
 typedef double reader(const json_t *timing, const char *phase);
 
 /* Any figure of the samples gets the statistics of their times. */
-static hb_estimate of_timings(const json_t *record, reader *read, const char *phase) {
+static hb_estimate of_samples(const json_t *record, reader *read, const char *phase) {
     const json_t *timings = json_object_get(record, "timings");
     json_t *copy = json_pack("{s[]}", "timings");
-    for (size_t i = 0; hb_json_is(record, "status", "ok") && i < json_array_size(timings); i++) {
+    for (size_t i = 0; i < json_array_size(timings); i++) {
         const json_t *timing = json_array_get(timings, i);
         json_array_append_new(json_object_get(copy, "timings"),
                               json_pack("{so sO*}", "seconds", hb_json_measured(read(timing, phase)),
@@ -46,6 +47,18 @@ static hb_estimate of_timings(const json_t *record, reader *read, const char *ph
     const hb_estimate estimate = hb_record_summarise(copy) == HB_OK ? of_summary(copy) : unknown;
     json_decref(copy);
     return estimate;
+}
+
+static hb_estimate of_timings(const json_t *record, reader *read, const char *phase) {
+    return hb_json_is(record, "status", "ok") ? of_samples(record, read, phase) : unknown;
+}
+
+hb_estimate hb_estimate_accepted_time(const json_t *record) {
+    return hb_case_counts(record) ? of_summary(record) : hb_estimate_time(record);
+}
+
+hb_estimate hb_estimate_accepted_compute(const json_t *record) {
+    return hb_case_counts(record) ? of_samples(record, hb_json_number, "compute_seconds") : unknown;
 }
 
 static double phase_time(const json_t *timing, const char *phase) {
