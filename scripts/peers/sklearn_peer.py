@@ -1,5 +1,7 @@
 """scikit-learn as a contender, for all six algorithms."""
 
+from contextlib import suppress
+
 import numpy as np
 from protocol import Answer, Array, Problem, Unsupported, serve
 from sklearn.cluster import KMeans, SpectralClustering
@@ -48,12 +50,20 @@ def scatters(problem: Problem, directions: Array) -> tuple[Array, Array]:
     return ((means - images.mean(axis=0)) ** 2).sum(axis=0), ((images - means) ** 2).sum(axis=0)
 
 
+def fit_lda(rows: Array, labels: Array) -> LinearDiscriminantAnalysis:
+    # On tall data the covariance solver is the faster, but it cannot take a singular scatter.
+    if len(rows) >= 20 * rows.shape[1]:
+        with suppress(np.linalg.LinAlgError):
+            return LinearDiscriminantAnalysis(solver="eigen").fit(rows, labels)
+    return LinearDiscriminantAnalysis().fit(rows, labels)
+
+
 def lda(problem: Problem) -> Answer:
     components = problem.params["components"]
     if components < min(problem.classes - 1, problem.train.shape[1]):
         raise Unsupported("scikit-learn classifies with all the components")
     problem.phase("train")
-    model = LinearDiscriminantAnalysis().fit(problem.train, problem.arrays["labels"])
+    model = fit_lda(problem.train, problem.arrays["labels"])
     problem.phase("predict")
     directions = model.scalings_[:, :components]
     # The model keeps only the eigenvalues' ratios, and scales its directions in its own way.
@@ -69,6 +79,7 @@ def spectral(problem: Problem) -> Answer:
         problem.params["k"],
         affinity="nearest_neighbors",
         n_neighbors=problem.params["t"] + 1,  # it counts the row itself
+        eigen_solver="lobpcg",  # the default factors the Laplacian, which fills in
         random_state=problem.small_seed,
         n_jobs=problem.threads,
     )
@@ -80,9 +91,15 @@ def dirichlet(problem: Problem) -> Answer:
         n_components=min(problem.params["max_clusters"], len(problem.train)),
         covariance_type="diag",
         weight_concentration_prior=problem.params["alpha"],
-        max_iter=problem.params["iters"],
+        max_iter=0,
+        warm_start=True,
         random_state=problem.small_seed,
     )
+    # Its k-means start is timed apart, so that the cost of a sweep can be read off.
+    problem.phase("start")
+    model.fit(problem.train)
+    problem.phase("sweeps")
+    model.set_params(max_iter=problem.params["iters"])
     return {"labels": model.fit_predict(problem.train), "iterations": model.n_iter_}
 
 
