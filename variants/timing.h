@@ -6,7 +6,12 @@
 enum { HB_MAX_PHASES = 16 };
 
 /* The ceiling that a phase's operations count against. */
-typedef enum { HB_ARITHMETIC_FLOAT64, HB_ARITHMETIC_FLOAT32, HB_ARITHMETIC_FLOAT16 } hb_arithmetic;
+typedef enum {
+    HB_ARITHMETIC_FLOAT64,
+    HB_ARITHMETIC_FLOAT32,
+    HB_ARITHMETIC_FLOAT16,
+    HB_ARITHMETIC_INT16
+} hb_arithmetic;
 
 typedef struct {
     const char *name;

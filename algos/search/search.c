@@ -86,7 +86,7 @@ void hb_declare_search(hb_exec *exec, const hb_search *search) {
     const double queries = (double)hb_rows_shape(search->queries)->total,
                  references = (double)search->references.count;
     const int64_t cols = search->references.frame.cols;
-    hb_work(exec, hb_on_cuda(exec) ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_FLOAT32,
+    hb_work(exec, hb_on_cuda(exec) ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_INT16,
             2 * queries * references * (double)cols,
             (queries + references) * (double)cols * (hb_on_cuda(exec) ? 2 : 4));
 }

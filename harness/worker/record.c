@@ -70,7 +70,8 @@ static json_t *unless_zero(double value) {
 static hb_status record_phases(const hb_timing *timing, json_t *phases) {
     static const char *const arithmetic[] = {[HB_ARITHMETIC_FLOAT64] = "float64",
                                              [HB_ARITHMETIC_FLOAT32] = "float32",
-                                             [HB_ARITHMETIC_FLOAT16] = "float16"};
+                                             [HB_ARITHMETIC_FLOAT16] = "float16",
+                                             [HB_ARITHMETIC_INT16] = "int16"};
     for (const hb_phase_time *phase = timing->phases; phase < timing->phases + timing->phase_count; phase++) {
         HB_TRY(hb_json_append(
             phases, json_pack("{ss so so ss?}", "name", phase->name, "operations",
