@@ -1,8 +1,11 @@
 /* The host as a device: everything happens at once. */
 #include "variants/device.h"
+#include "variants/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { FILL_GRAIN = 2 << 20 }; /* a huge page, so that no two threads wait for one fault */
 
 typedef struct {
     hb_device device;
@@ -25,9 +28,20 @@ static void host_copy(hb_device *device, hb_queue queue, const hb_copy *copy) {
     hb_copy_on_host(((host_device *)device)->threads, copy);
 }
 
+typedef struct {
+    char *memory;
+    int byte;
+} filling;
+
+static void fill_range(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const filling *fill = context;
+    memset(fill->memory + begin, fill->byte, (size_t)(end - begin));
+}
+
 static void host_fill(hb_device *device, void *memory, int byte, int64_t bytes) {
-    (void)device;
-    memset(memory, byte, (size_t)bytes);
+    hb_parallel_for(((host_device *)device)->threads, bytes, FILL_GRAIN, fill_range,
+                    &(filling){memory, byte});
 }
 
 static hb_status host_launch(hb_device *device, const hb_launch *launch) {

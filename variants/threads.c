@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, COPY_GRAIN = 256 << 10, MERGE_GRAIN = 4096 };
+enum { TURNS = 32 };     /* the most times that a thread asks for more pieces, if all keep pace */
+enum { ROW_GRAIN = 64 }; /* kernels that run vectors across rows like whole multiples of this */
 
 void *hb_aligned_memory(int64_t bytes) {
     const bool huge = bytes >= 2 * HUGE_PAGE;
@@ -125,6 +127,21 @@ static void run_share(const hb_launch *launch, int thread, int threads) {
     }
 }
 
+/* With nothing to fold, it does not matter who does what, so a thread that is ahead takes more. Every thread
+ * of the team calls this. */
+static void run_pieces(const hb_launch *launch, int thread, int threads) {
+    const int64_t rows = launch->tile.rows;
+    const int64_t even = hb_divide_up(rows, hb_round_up(hb_divide_up(rows, launch->piece_rows), threads));
+    const int64_t size =
+        hb_min(launch->piece_rows, even > 4 * ROW_GRAIN ? hb_round_up(even, ROW_GRAIN) : even);
+#pragma omp for schedule(dynamic, hb_divide_up(rows, size *threads *TURNS)) nowait
+    for (int64_t begin = 0; begin < rows; begin += size) {
+        hb_tile piece = hb_tile_piece(launch, begin, hb_min(size, rows - begin));
+        piece.scratch = scratch_of(launch, thread);
+        launch->pass.kernel->host(&piece, launch->pass.arguments);
+    }
+}
+
 /* Every thread of the team calls this. */
 static void merge_shares(const hb_launch *launch, int f, int threads) {
     const hb_fold *fold = &launch->pass.folds[f];
@@ -147,8 +164,12 @@ void hb_launch_on_host(const hb_launch *launch) {
 #pragma omp parallel num_threads(launch->threads)
     {
         const int threads = omp_get_num_threads();
-        run_share(launch, omp_get_thread_num(), threads);
+        if (launch->pass.folds[0].merge) {
+            run_share(launch, omp_get_thread_num(), threads);
 #pragma omp barrier
+        } else {
+            run_pieces(launch, omp_get_thread_num(), threads);
+        }
         for (int f = 0; f < HB_MAX_FOLDS && launch->pass.folds[f].merge; f++) {
             merge_shares(launch, f, threads);
         }
