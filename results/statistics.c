@@ -9,12 +9,12 @@ static int ascending(const void *left, const void *right) {
 }
 
 /* The number of samples below the true median is Binomial(count, 1/2). The k-th sample from each end bounds
- * the interval, for the largest k at which fewer than k fall below it at most 2.5% of the time. */
-static int64_t bounding_rank(int64_t count) {
+ * the interval, for the largest k at which fewer than k fall below it at most `risk` of the time. */
+int64_t hb_bounding_rank(int64_t count, double risk) {
     double log_mass = -(double)count * M_LN2; /* 2^-count itself underflows */
     double tail = exp(log_mass);
     int64_t k = 0;
-    while (tail <= 0.025) {
+    while (tail <= risk) {
         k++;
         log_mass += log((double)(count - k + 1) / (double)k);
         tail += exp(log_mass);
@@ -31,7 +31,7 @@ hb_summary hb_summarise(double *samples, int64_t count) {
     summary.median = samples[(count - 1) / 2] / 2 + samples[count / 2] / 2;
     summary.least = samples[0];
     summary.most = samples[count - 1];
-    const int64_t k = bounding_rank(count);
+    const int64_t k = hb_bounding_rank(count, 0.025);
     if (k > 0) {
         summary.low = samples[k - 1];
         summary.high = samples[count - k];

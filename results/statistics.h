@@ -11,5 +11,9 @@ typedef struct {
 /* Sorts the samples. */
 hb_summary hb_summarise(double *samples, int64_t count);
 
+/* Which sample, counted from 1 at either end, bounds the median with this risk on that side. 0 if none does.
+ */
+int64_t hb_bounding_rank(int64_t count, double risk);
+
 /* Whether there is an interval, and both its ends lie within this fraction of the median. */
 bool hb_summary_is_within(hb_summary summary, double fraction);
