@@ -13,6 +13,7 @@ add_library(hb_harness STATIC
   commands/doctor.c
   commands/export.c
   commands/fit.c
+  commands/gate.c
   commands/import.c
   commands/list.c
   commands/measuring.c
@@ -37,6 +38,15 @@ add_library(hb_harness STATIC
   driver/progress.c
   driver/scratch.c
   driver/sweep.c
+  gate/calibration.c
+  gate/files.c
+  gate/gate.c
+  gate/junit.c
+  gate/result.c
+  gate/sample.c
+  gate/stored.c
+  gate/wording.c
+  gate/words.c
   papers/keys.c
   papers/paper.c
   papers/plan.c
@@ -57,7 +67,7 @@ add_library(hb_harness STATIC
   worker/sampling.c
   worker/worker.c
 )
-hb_embed(hb_harness hb_suites suites/quick.ini suites/targets.ini)
+hb_embed(hb_harness hb_suites suites/quick.ini suites/ci.ini suites/targets.ini)
 # They are measured in this order. The slowest is last, so that a short budget costs the fewest verdicts.
 hb_embed(hb_harness hb_papers
   papers/svm.ini papers/lda.ini papers/dirichlet.ini papers/fpga.ini papers/spectral.ini)

@@ -87,6 +87,7 @@ hb_command hb_command_data;
 hb_command hb_command_doctor;
 hb_command hb_command_export;
 hb_command hb_command_fit;
+hb_command hb_command_gate;
 hb_command hb_command_import;
 hb_command hb_command_list;
 hb_command hb_command_opencl;

@@ -16,6 +16,7 @@ static const struct {
     {"verify", hb_command_verify, "Check any program's answer, and say how far off it is"},
     {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
     {"reproduce", hb_command_reproduce, "Run papers' experiments, judge their claims and draw their figures"},
+    {"gate", hb_command_gate, "Test this build for regressions against another, or against a stored run"},
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
     {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},

@@ -11,24 +11,22 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { KEY_BUDGET = HB_AFTER_SETTINGS, KEY_RESUME, KEY_TAG, KEY_SCRATCH };
-
 static char how_to_resume[128]; /* a signal handler may read it until the program ends */
 
 hb_status hb_measuring_take(void *measuring, int key, const char *text) {
     hb_measuring *options = measuring;
     switch (key) {
-    case KEY_BUDGET:
+    case HB_KEY_BUDGET:
         return hb_parse_real(text, &options->budget) == HB_OK && options->budget >= 0
                    ? HB_OK
                    : HB_FAIL(HB_BAD_INPUT, "--budget: '%s' is not a number of seconds", text);
-    case KEY_RESUME:
+    case HB_KEY_RESUME:
         options->resume = text;
         return HB_OK;
-    case KEY_TAG:
+    case HB_KEY_TAG:
         options->tag = text;
         return HB_OK;
-    case KEY_SCRATCH:
+    case HB_KEY_SCRATCH:
         options->scratch = text;
         return HB_OK;
     default:

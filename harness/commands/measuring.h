@@ -4,16 +4,16 @@
 #include "harness/driver/sweep.h"
 #include "harness/plan/experiment.h"
 
-/* A command's further option keys count up from here. */
-enum { HB_AFTER_MEASURING = HB_AFTER_SETTINGS + 4 };
+/* A command's further option keys count up from the last. */
+enum { HB_KEY_BUDGET = HB_AFTER_SETTINGS, HB_KEY_RESUME, HB_KEY_TAG, HB_KEY_SCRATCH, HB_AFTER_MEASURING };
 
 /* clang-format off */
 #define HB_MEASURING_OPTIONS \
-    {"budget", HB_AFTER_SETTINGS, "SECONDS", 0, "Stop after this long, and leave the other cases pending", 0}, \
-    {"resume", HB_AFTER_SETTINGS + 1, "RUN", 0, \
+    {"budget", HB_KEY_BUDGET, "SECONDS", 0, "Stop after this long, and leave the other cases pending", 0}, \
+    {"resume", HB_KEY_RESUME, "RUN", 0, \
      "Measure a run's pending cases: an id, tag:TEXT, latest or a database", 0}, \
-    {"tag", HB_AFTER_SETTINGS + 2, "TEXT", 0, "A name for this run", 0}, \
-    {"scratch", HB_AFTER_SETTINGS + 3, "DIR", 0, HB_SCRATCH_HELP, 0}
+    {"tag", HB_KEY_TAG, "TEXT", 0, "A name for this run", 0}, \
+    {"scratch", HB_KEY_SCRATCH, "DIR", 0, HB_SCRATCH_HELP, 0}
 /* clang-format on */
 
 typedef struct {
