@@ -27,6 +27,11 @@ have() {
     command -v "$1" >/dev/null
 }
 
+# The variable, unlike -G, leaves a folder that has another generator alone.
+if have ninja; then
+    export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+fi
+
 step() {
     tell "" "== $1 (at $SECONDS s)"
 }
@@ -45,14 +50,18 @@ configure() {
             -DCMAKE_BUILD_TYPE=Debug)
         ;;
     esac
-    # The variable, unlike -G, leaves a folder that has another generator alone.
-    if have ninja; then
-        export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
-    fi
     cmake -S "$root" -B "$root/$1" --log-level=NOTICE "${options[@]}" >&2
 }
 
 build() {
     configure "$1" &&
         cmake --build "$root/$1" --parallel "$jobs" >&2
+}
+
+# build_program SOURCE FOLDER [OPTION...] builds hetbench alone, with $HETBENCH_CMAKE_OPTIONS.
+build_program() {
+    local options
+    read -ra options <<<"${HETBENCH_CMAKE_OPTIONS:-}"
+    cmake -S "$1" -B "$2" --log-level=NOTICE "${options[@]}" "${@:3}" >&2 &&
+        cmake --build "$2" --target hetbench --parallel "$jobs" >&2
 }

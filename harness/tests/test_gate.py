@@ -1,4 +1,4 @@
-"""The gate against stand-in baselines, whose scripted times are so far from real ones that no load matters."""
+"""The gate against stand-in baselines, whose scripted times are too far from real ones for load to matter."""
 
 import json
 import shlex
