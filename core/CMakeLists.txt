@@ -1,6 +1,6 @@
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
-add_library(hb_core STATIC arena.c embedded.c number.c status.c)
+add_library(hb_core STATIC arena.c cgroup.c embedded.c number.c status.c sysfs.c)
 target_include_directories(hb_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(hb_core PUBLIC m)
 

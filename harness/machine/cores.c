@@ -1,13 +1,10 @@
 #include "harness/machine/cores.h"
 
 #include "harness/machine/topology.h"
-#include "harness/meters/sysfs.h"
 
 #include <hwloc/glibc-sched.h>
-#include <limits.h>
 #include <math.h>
 #include <omp.h>
-#include <stdio.h>
 
 void hb_affinity(cpu_set_t *cpus) {
     CPU_ZERO(cpus);
@@ -23,65 +20,6 @@ void hb_affinity(cpu_set_t *cpus) {
             }
         }
     }
-}
-
-/* No quota is "max" in version 2 of cgroups, and -1 in version 1. */
-static double quota_of(const char *root, bool version2, const char *group) {
-    double quota, period;
-    if (version2) {
-        char line[64], *rest;
-        hb_read_line(line, sizeof line, "%s/sys/fs/cgroup%s/cpu.max", root, group);
-        quota = strtod(line, &rest);
-        period = strtod(rest, NULL);
-    } else {
-        quota = hb_read_number("%s/sys/fs/cgroup/cpu%s/cpu.cfs_quota_us", root, group);
-        period = hb_read_number("%s/sys/fs/cgroup/cpu%s/cpu.cfs_period_us", root, group);
-    }
-    return quota > 0 && period > 0 ? quota / period : INFINITY;
-}
-
-static bool lists_cpu(char *controllers) {
-    for (const char *name; (name = strsep(&controllers, ","));) {
-        if (strcmp(name, "cpu") == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A line of /proc/self/cgroup is number:controllers:group, with no controllers in version 2. */
-static double quota_of_line(const char *root, char *line) {
-    strsep(&line, ":");
-    char *controllers = strsep(&line, ":");
-    char *group = strsep(&line, "\n");
-    if (!group) {
-        return INFINITY;
-    }
-    const bool version2 = !*controllers;
-    if (!version2 && !lists_cpu(controllers)) {
-        return INFINITY;
-    }
-    double tightest = quota_of(root, version2, group);
-    for (char *slash; (slash = strrchr(group, '/'));) {
-        *slash = '\0';
-        tightest = fmin(tightest, quota_of(root, version2, group));
-    }
-    return tightest;
-}
-
-double hb_cpu_quota(const char *root) {
-    char line[PATH_MAX];
-    snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
-    FILE *groups = fopen(line, "re");
-    if (!groups) {
-        return INFINITY;
-    }
-    double tightest = INFINITY;
-    while (fgets(line, sizeof line, groups)) {
-        tightest = fmin(tightest, quota_of_line(root, line));
-    }
-    fclose(groups);
-    return tightest;
 }
 
 int hb_usable_cpus(void) {

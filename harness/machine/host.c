@@ -1,11 +1,11 @@
 #include "harness/machine/host.h"
 
+#include "core/sysfs.h"
 #include "harness/machine/blas.h"
 #include "harness/machine/cores.h"
 #include "harness/machine/fingerprint.h"
 #include "harness/machine/topology.h"
 #include "harness/meters/nvml.h"
-#include "harness/meters/sysfs.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>

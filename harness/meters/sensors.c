@@ -1,6 +1,6 @@
 #include "harness/meters/sensors.h"
 
-#include "harness/meters/sysfs.h"
+#include "core/sysfs.h"
 
 #include <errno.h>
 #include <glob.h>

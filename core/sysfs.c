@@ -1,4 +1,4 @@
-#include "harness/meters/sysfs.h"
+#include "core/sysfs.h"
 
 #include <errno.h>
 #include <limits.h>
