@@ -1,23 +1,7 @@
 #include "datasets/buffer.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-hb_status hb_check_memory(double bytes) {
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0) {
-        memory = fmin(memory, (double)limit.rlim_cur);
-    }
-    if (bytes > memory) {
-        return HB_FAIL(HB_BAD_INPUT, "the values need %.3g GiB, and the memory holds %.3g GiB",
-                       bytes * 0x1p-30, memory * 0x1p-30);
-    }
-    return HB_OK;
-}
 
 static void release(void *item) {
     hb_buffer *buffer = item;
@@ -34,10 +18,11 @@ hb_status hb_buffer_reserve(hb_buffer *buffer, size_t more) {
     if (buffer->bytes && needed <= buffer->capacity) {
         return HB_OK;
     }
-    HB_TRY(hb_check_memory((double)needed));
     /* glibc moves a large block by remapping its pages, so growing by small steps copies nothing. */
-    const size_t capacity = needed + needed / 4 + 256;
-    char *bytes = realloc(buffer->bytes, capacity);
+    const size_t least = buffer->capacity + buffer->capacity / 8,
+                 capacity = (needed > least ? needed : least) + 256;
+    char *bytes =
+        hb_check_memory((double)(capacity - buffer->size)) == HB_OK ? realloc(buffer->bytes, capacity) : NULL;
     if (!bytes) {
         return HB_FAIL(HB_BAD_INPUT, "the values need over %.3g GiB, more than the memory holds",
                        (double)needed * 0x1p-30);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/arena.h"
+#include "datasets/memory.h"
 
 typedef struct {
     char *bytes; /* moves as the buffer grows */
@@ -18,6 +19,3 @@ hb_status hb_buffer_append(hb_buffer *buffer, const void *bytes, size_t size);
 
 /* Gives back the spare room, and returns the bytes. */
 void *hb_buffer_finish(hb_buffer *buffer);
-
-/* HB_BAD_INPUT, with both sizes, if this is more than the memory. A double, so that products cannot wrap. */
-hb_status hb_check_memory(double bytes);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBER_BYTES = 32 };
+enum { NUMBER_BYTES = 32, CLASSES_PER_CHECK = 4096 };
 
 typedef struct {
     const char *name;
@@ -43,16 +43,34 @@ hb_status hb_label_list_new(hb_arena *arena, hb_label_list **list) {
     return hb_arena_own(arena, *list, release);
 }
 
-hb_status hb_label_list_add(hb_label_list *list, const char *text) {
+static const spelling *find(hb_label_list *list, const char *text) {
     spelling *const *known = tfind(&(spelling){.name = text}, &list->tree, compare);
+    return known ? *known : NULL;
+}
+
+bool hb_label_list_add_known(hb_label_list *list, char *text, size_t size) {
+    const char after = text[size];
+    text[size] = 0;
+    const spelling *known = find(list, text);
+    text[size] = after;
+    return known && hb_buffer_append(list->ids, &known->id, sizeof known->id) == HB_OK;
+}
+
+hb_status hb_label_list_add(hb_label_list *list, const char *text) {
+    const spelling *known = find(list, text);
     if (known) {
-        return hb_buffer_append(list->ids, &(*known)->id, sizeof(int32_t));
+        return hb_buffer_append(list->ids, &known->id, sizeof known->id);
     }
     if (hb_text_is_missing(text)) {
         return HB_FAIL(HB_BAD_INPUT, "the label is missing (\"%s\")", text);
     }
     if (!hb_text_is_utf8(text)) {
         return HB_FAIL(HB_BAD_INPUT, "the label is not UTF-8; save the file as CSV in UTF-8");
+    }
+    if (list->names->size / sizeof(char *) % CLASSES_PER_CHECK == CLASSES_PER_CHECK - 1) {
+        /* Ordering the classes will take about as much again as gathering them has. */
+        HB_TRY(hb_about("with so many different labels",
+                        hb_check_memory((double)list->names->size / sizeof(char *) * HB_CLASS_BYTES)));
     }
     spelling *fresh;
     char *name;

@@ -49,10 +49,10 @@ static hb_status check_request(const hb_dataset_request *request) {
     return HB_OK;
 }
 
-/* Only a table that the user gave has a note on its columns. Elsewhere the options would do nothing. */
+/* Only text that the user gave has a note on its columns. Outside a table the options would do nothing. */
 static hb_status check_column_options(const hb_dataset_request *request, hb_split *train) {
     const bool no_label = request->label_column && strcmp(request->label_column, "none") == 0;
-    if (!train->note &&
+    if ((!train->note || train->indices) &&
         ((request->label_column && !no_label) || request->label_index || request->ignore_columns)) {
         return HB_FAIL(HB_BAD_INPUT,
                        "%s: --label-column, --label-index and --ignore-columns are for CSV files; "

@@ -3,6 +3,7 @@
 #include "datasets/array.h"
 #include "datasets/classes.h"
 #include "datasets/csv/read.h"
+#include "datasets/libsvm.h"
 #include "datasets/text.h"
 
 #include <inttypes.h>
@@ -47,7 +48,7 @@ static hb_status check_is_text(const hb_stream *stream) {
     }
     if (memchr(stream->head->bytes, 0, stream->head->size)) {
         return HB_FAIL(HB_BAD_INPUT, "this is UTF-16 text or an unknown binary format; "
-                                     "CSV in UTF-8, .npy, IDX, .fvecs and .bvecs are read");
+                                     "CSV and LIBSVM text in UTF-8, .npy, IDX, .fvecs and .bvecs are read");
     }
     return HB_OK;
 }
@@ -93,8 +94,10 @@ static hb_status read_any(hb_arena *arena, const hb_file *file, hb_split *split)
     *split = (hb_split){.format = "csv"};
     array_reader *read = find_array_reader(file->path, &stream, &split->format);
     if (!read) {
+        bool is_libsvm;
         HB_TRY(check_is_text(&stream));
-        return hb_csv_read(arena, &stream, file, split);
+        HB_TRY(hb_is_libsvm(&stream, file, &is_libsvm));
+        return is_libsvm ? hb_libsvm_read(arena, &stream, split) : hb_csv_read(arena, &stream, file, split);
     }
     hb_npy_array array;
     HB_TRY(file->labels_only ? read(&scratch, &stream, HB_NPY_FLOAT64, &array)

@@ -2,7 +2,7 @@
 
 #include "core/number.h"
 #include "core/random.h"
-#include "datasets/buffer.h"
+#include "datasets/memory.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "datasets/sparse.h"
 
-#include "datasets/buffer.h"
+#include "datasets/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -100,8 +100,12 @@ static hb_status conform(hb_arena *arena, bool sparse, int64_t shift, int64_t co
     split->values = matrix.values;
     split->offsets = matrix.offsets;
     split->entries = matrix.entries;
+    if (split->note && cols != split->cols) {
+        HB_TRY(hb_arena_printf(arena, (char **)&split->note,
+                               "%s; widened to the other file's %" PRId64 " columns%s", split->note, cols,
+                               shift ? ", from index 0" : ""));
+    }
     split->cols = cols;
-    split->indices = shift ? HB_INDICES_FROM_0 : split->indices;
     return HB_OK;
 }
 

@@ -6,7 +6,7 @@
 
 enum { HB_MAX_COLUMNS = 1 << 20, HB_MAX_SPARSE_COLUMNS = 1 << 27 };
 
-/* About what the name of a class and the work of ordering it take. */
+/* About what it takes to put a class in order. */
 enum { HB_CLASS_BYTES = 256 };
 
 /* LIBSVM text numbers its columns. Its `cols` is only as many as its largest index needs. */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 enum { BLOCK_BYTES = 1 << 18, SIGNATURE_BYTES = 512 };
 
@@ -23,7 +24,6 @@ static hb_status prepare(hb_arena *arena, hb_stream *stream) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory");
     }
     HB_TRY(hb_arena_own(arena, stream->archive, release));
-    archive_read_support_filter_gzip(stream->archive);
     archive_read_support_filter_bzip2(stream->archive);
     archive_read_support_filter_xz(stream->archive);
     archive_read_support_filter_zstd(stream->archive);
@@ -41,19 +41,52 @@ static hb_status start(hb_stream *stream) {
     return result == ARCHIVE_OK ? hb_stream_peek(stream, SIGNATURE_BYTES) : damaged(stream);
 }
 
+/* libarchive does not verify gzip's checksum, so files come to it through zlib, which does, and which passes
+   any other bytes on as they are. */
+typedef struct {
+    gzFile file;
+    char block[BLOCK_BYTES];
+} file_source;
+
+static void close_source(void *file) {
+    gzclose(file);
+}
+
+static la_ssize_t read_source(struct archive *archive, void *context, const void **bytes) {
+    file_source *source = context;
+    const int got = gzread(source->file, source->block, sizeof source->block);
+    int code;
+    const char *cause = gzerror(source->file, &code), *after_path = strrchr(cause, ':');
+    if (code != Z_OK) {
+        archive_set_error(archive, EIO, "%s", after_path ? after_path + 2 : cause);
+        return ARCHIVE_FATAL;
+    }
+    *bytes = source->block;
+    return got;
+}
+
 hb_status hb_stream_open(hb_arena *arena, const char *path, hb_stream *stream) {
     struct stat file;
-    if (stat(path, &file) != 0 || access(path, R_OK) != 0) {
+    if (stat(path, &file) != 0) {
         return HB_FAIL(HB_BAD_INPUT, "%s", strerror(errno));
     }
     if (S_ISDIR(file.st_mode)) {
         return HB_FAIL(HB_BAD_INPUT, "this is a folder; name a file in it");
     }
+    file_source *source;
+    HB_TRY(HB_NEW(arena, source, 1));
+    source->file = gzopen(path, "rbe");
+    if (!source->file) {
+        return HB_FAIL(HB_BAD_INPUT, "%s", strerror(errno));
+    }
+    HB_TRY(hb_arena_own(arena, source->file, close_source));
+    gzbuffer(source->file, BLOCK_BYTES / 4);
     HB_TRY(prepare(arena, stream));
-    if (archive_read_open_filename(stream->archive, path, BLOCK_BYTES) != ARCHIVE_OK) {
+    if (archive_read_open(stream->archive, source, NULL, read_source, NULL) != ARCHIVE_OK) {
         return damaged(stream);
     }
-    if (S_ISREG(file.st_mode) && archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE) {
+    if (S_ISREG(file.st_mode) && gzdirect(source->file) &&
+        archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE) {
         stream->size = file.st_size;
     }
     return start(stream);
@@ -61,6 +94,7 @@ hb_status hb_stream_open(hb_arena *arena, const char *path, hb_stream *stream) {
 
 hb_status hb_stream_open_embedded(hb_arena *arena, const hb_embedded *file, hb_stream *stream) {
     HB_TRY(prepare(arena, stream));
+    archive_read_support_filter_gzip(stream->archive);
     if (archive_read_open_memory(stream->archive, file->text, file->size) != ARCHIVE_OK) {
         return damaged(stream);
     }
@@ -104,6 +138,16 @@ hb_status hb_stream_read(hb_stream *stream, void *bytes, size_t size) {
     HB_TRY(hb_stream_read_some(stream, bytes, size, &got));
     if (got < size) {
         return HB_FAIL(HB_BAD_INPUT, "the file is cut off after %" PRId64 " bytes", stream->position);
+    }
+    return HB_OK;
+}
+
+hb_status hb_stream_check_progress(const hb_stream *stream, bool row_ended, int64_t line,
+                                   int64_t *last_row_at) {
+    *last_row_at = row_ended ? stream->position : *last_row_at;
+    if (stream->position - *last_row_at > HB_MAX_LINE_BYTES) {
+        return HB_FAIL(HB_BAD_INPUT, "line %" PRId64 ": no row ends within %d MiB", line,
+                       HB_MAX_LINE_BYTES >> 20);
     }
     return HB_OK;
 }

@@ -5,6 +5,8 @@
 #include "core/embedded.h"
 #include "datasets/buffer.h"
 
+enum { HB_MAX_LINE_BYTES = 64 << 20 };
+
 typedef struct {
     struct archive *archive;
     hb_buffer *head;  /* the first bytes, as far as they have been peeked at */
@@ -26,3 +28,7 @@ hb_status hb_stream_read_some(hb_stream *stream, void *bytes, size_t size, size_
 
 /* Fails if the file ends first. */
 hb_status hb_stream_read(hb_stream *stream, void *bytes, size_t size);
+
+/* For after each block of text: refuses a file in which no row has ended for HB_MAX_LINE_BYTES. */
+hb_status hb_stream_check_progress(const hb_stream *stream, bool row_ended, int64_t line,
+                                   int64_t *last_row_at);

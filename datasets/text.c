@@ -19,7 +19,7 @@ typedef struct {
     bool negative;
     uint64_t mantissa;
     int64_t digits, exponent;
-    const char *unsigned_text;
+    const char *unsigned_text, *end;
 } decimal;
 
 static inline const char *read_digits(const char *text, uint64_t *value) {
@@ -50,21 +50,23 @@ static inline const char *read_exponent(const char *text, decimal *number) {
     return end;
 }
 
-static inline hb_notation scan(const char *text, decimal *number) {
+static inline __attribute__((always_inline)) hb_notation scan(const char *text, bool comma_marks,
+                                                              decimal *number) {
     *number = (decimal){0};
     const char *start = number->unsigned_text = read_sign(text, &number->negative);
     const char *end = read_digits(start, &number->mantissa);
     const int64_t whole = end - start;
     int64_t fraction = 0;
     hb_notation notation = HB_NO_MARK;
-    if (*end == '.' || *end == ',') {
+    if (*end == '.' || (comma_marks && *end == ',')) {
         const char *mark = end;
         end = read_digits(mark + 1, &number->mantissa);
         fraction = end - mark - 1;
         if (*mark == '.') {
             notation = HB_POINT;
         } else if (whole && fraction) {
-            notation = whole <= 3 && *start != '0' && fraction == 3 && !*end ? HB_DOUBTFUL_COMMA : HB_COMMA;
+            notation = whole <= 3 && *start != '0' && fraction == 3 && (*end | 32) != 'e' ? HB_DOUBTFUL_COMMA
+                                                                                          : HB_COMMA;
         } else {
             return HB_NOT_A_NUMBER;
         }
@@ -74,35 +76,36 @@ static inline hb_notation scan(const char *text, decimal *number) {
     if (*end == 'e' || *end == 'E') {
         end = read_exponent(end, number);
     }
-    if (*end || !number->digits || end - start >= NUMBER_BYTES) {
+    number->end = end;
+    if (!number->digits || end - start >= NUMBER_BYTES) {
         return HB_NOT_A_NUMBER;
     }
-    for (; number->digits > EXACT_DIGITS && *start < '1'; start++) {
+    for (; number->digits > EXACT_DIGITS && start < end && *start < '1'; start++) {
         number->digits -= *start == '0'; /* leading zeros add nothing to the mantissa */
     }
     return notation;
 }
 
-static double convert_exactly(const decimal *number) {
+static double convert_exactly(decimal number) {
     char digits[NUMBER_BYTES], text[NUMBER_BYTES + 32];
     size_t length = 0;
-    for (const char *next = number->unsigned_text; *next && *next != 'e' && *next != 'E'; next++) {
+    for (const char *next = number.unsigned_text; next < number.end && *next != 'e' && *next != 'E'; next++) {
         if (*next >= '0') {
             digits[length++] = *next;
         }
     }
-    snprintf(text, sizeof text, "%s%.*se%lld", number->negative ? "-" : "", (int)length, digits,
-             (long long)number->exponent);
+    snprintf(text, sizeof text, "%s%.*se%lld", number.negative ? "-" : "", (int)length, digits,
+             (long long)number.exponent);
     return strtod(text, NULL);
 }
 
 /* strtod would take most of the reading time. One product in float64 is within three units in its last place,
    which settles the float32 unless it lies next to a rounding boundary; only those go to strtod. */
-hb_notation hb_text_to_float(const char *text, float *value) {
+size_t hb_text_read_any_float(const char *text, bool comma_marks, float *value, hb_notation *notation) {
     decimal number;
-    const hb_notation notation = scan(text, &number);
-    if (notation == HB_NOT_A_NUMBER) {
-        return notation;
+    *notation = scan(text, comma_marks, &number);
+    if (*notation == HB_NOT_A_NUMBER) {
+        return 0;
     }
     if (number.digits <= EXACT_DIGITS && llabs(number.exponent) <= LARGEST_POWER) {
         const double mantissa = (double)number.mantissa, power = powers_of_ten[llabs(number.exponent)];
@@ -112,16 +115,21 @@ hb_notation hb_text_to_float(const char *text, float *value) {
         const int64_t from_boundary = (int64_t)(bits & 0x1fffffff) - 0x10000000;
         if (llabs(from_boundary) > 8 && (estimate >= FLT_MIN || estimate == 0)) {
             *value = (float)estimate * (float)(1 - 2 * number.negative);
-            return notation;
+            return (size_t)(number.end - text);
         }
     }
-    *value = (float)convert_exactly(&number);
-    return notation;
+    *value = (float)convert_exactly(number);
+    return (size_t)(number.end - text);
+}
+
+hb_notation hb_text_to_float(const char *text, float *value) {
+    hb_notation notation;
+    return text[hb_text_read_float(text, true, value, &notation)] ? HB_NOT_A_NUMBER : notation;
 }
 
 double hb_text_to_double(const char *text) {
     decimal number;
-    return scan(text, &number) == HB_NOT_A_NUMBER ? NAN : convert_exactly(&number);
+    return scan(text, true, &number) == HB_NOT_A_NUMBER || *number.end ? NAN : convert_exactly(number);
 }
 
 bool hb_text_is_missing(const char *text) {

@@ -15,6 +15,26 @@ typedef enum {
    infinite beyond float32. */
 hb_notation hb_text_to_float(const char *text, float *value);
 
+size_t hb_text_read_any_float(const char *text, bool comma_marks, float *value, hb_notation *notation);
+
+/* The same for the number that `text` starts with, in which a comma is a decimal mark only if `comma_marks`.
+   Returns its length. Short whole numbers, where the cost of each counts most, are read on the spot. */
+static inline size_t hb_text_read_float(const char *text, bool comma_marks, float *value,
+                                        hb_notation *notation) {
+    size_t length = 0;
+    int32_t whole = 0;
+    for (; length < 7 && (unsigned)(text[length] - '0') < 10; length++) {
+        whole = whole * 10 + (text[length] - '0');
+    }
+    const char next = text[length];
+    if (!length || length == 7 || next == '.' || (next | 32) == 'e' || (comma_marks && next == ',')) {
+        return hb_text_read_any_float(text, comma_marks, value, notation);
+    }
+    *value = (float)whole;
+    *notation = HB_NO_MARK;
+    return length;
+}
+
 /* NaN unless hb_text_to_float sees a number. */
 double hb_text_to_double(const char *text);
 

@@ -131,16 +131,7 @@ static void mark_edges(const hb_preview *preview, int first, hb_layout *layout) 
     }
 }
 
-static bool is_libsvm(const hb_preview *preview, const hb_record *record) {
-    int end = 0;
-    sscanf(hb_cell_at(record, 1).text, "%*[0-9qid]:%*[-+.0-9eE]%n", &end);
-    return preview->delimiter == ' ' && end && !hb_cell_at(record, 1).text[end];
-}
-
 hb_status hb_layout_find(hb_arena *arena, const hb_preview *preview, const hb_file *file, hb_layout *layout) {
-    if (is_libsvm(preview, &preview->records[preview->count - 1])) {
-        return HB_FAIL(HB_BAD_INPUT, "this is LIBSVM text, which is not read; convert it to CSV or .npy");
-    }
     int first = 0;
     while (first < preview->count && !is_data(preview, first, file)) {
         first++;

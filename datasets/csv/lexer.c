@@ -66,6 +66,7 @@ static void take_line_end(int terminator, void *context) {
     hb_lexer *lexer = context;
     const bool second_of_pair = terminator == '\n' && lexer->after_return && !lexer->column;
     lexer->after_return = terminator == '\r';
+    lexer->between_records = terminator == '\n';
     if (lexer->status != HB_OK || second_of_pair) {
         return;
     }
@@ -75,6 +76,7 @@ static void take_line_end(int terminator, void *context) {
 }
 
 hb_status hb_lexer_feed(hb_lexer *lexer, const char *text, size_t size) {
+    lexer->between_records = false;
     lexer->seen_quote = lexer->seen_quote || memchr(text, '"', size);
     const char *nul = memchr(text, 0, size);
     const size_t clean = nul ? (size_t)(nul - text) : size;

@@ -1,11 +1,9 @@
 /* Splits text into cells and lines, through libcsv. */
 #pragma once
 
-#include "core/arena.h"
+#include "datasets/stream.h"
 
 #include <csv.h>
-
-enum { HB_MAX_LINE_BYTES = 64 << 20 };
 
 typedef struct {
     /* Set by the caller. Cells come trimmed, and a line that is blank has none. */
@@ -21,6 +19,7 @@ typedef struct {
     int64_t quoted_lines;
     bool seen_quote; /* until then, no cell need be searched for line breaks */
     bool after_return;
+    bool between_records; /* the last feed had a line feed that ended a record */
 } hb_lexer;
 
 /* A space as the delimiter stands for any run of spaces. */

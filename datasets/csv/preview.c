@@ -14,6 +14,7 @@ typedef struct {
     hb_lexer lexer;
     hb_preview *preview;
     hb_buffer *cells; /* of the current record */
+    char *texts;      /* room for the cells to come, which together are no longer than the head */
     int64_t filled;
     int64_t number_bytes; /* how much of the text this delimiter explains as numbers */
 } trial;
@@ -35,8 +36,8 @@ static hb_status keep_cell(void *context, const char *text) {
     if (self->preview->count == HB_PREVIEW_RECORDS) {
         return HB_OK;
     }
-    hb_cell cell = {.kind = kind_of(text)};
-    HB_TRY(hb_arena_printf(self->arena, (char **)&cell.text, "%s", text));
+    const hb_cell cell = {self->texts, kind_of(text)};
+    self->texts = stpcpy(self->texts, text) + 1;
     self->filled += cell.kind != HB_CELL_EMPTY;
     self->number_bytes += cell.kind == HB_CELL_NUMBER ? (int64_t)strlen(text) + 1 : 0;
     return hb_buffer_append(self->cells, &cell, sizeof cell);
@@ -59,6 +60,8 @@ static hb_status split_head(hb_arena *arena, const hb_buffer *head, bool whole_f
     trial self = {.arena = arena, .preview = preview};
     self.lexer = (hb_lexer){.on_cell = keep_cell, .on_line_end = keep_record, .context = &self};
     preview->count = 0;
+    HB_TRY(hb_check_memory(2 * (double)head->size)); /* libcsv has a copy of the longest cell */
+    HB_TRY(HB_NEW(arena, self.texts, (int64_t)head->size + 1));
     HB_TRY(hb_buffer_new(arena, &self.cells));
     HB_TRY(hb_lexer_start(arena, preview->delimiter, &self.lexer));
     for (size_t at = preview->start; at < head->size && preview->count < HB_PREVIEW_RECORDS;

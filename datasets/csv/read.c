@@ -4,12 +4,14 @@
 #include "datasets/classes.h"
 #include "datasets/csv/layout.h"
 #include "datasets/csv/lexer.h"
+#include "datasets/csv/plain.h"
 #include "datasets/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 19 };
 
 typedef struct {
     int64_t line, column; /* line 0 means never */
@@ -23,6 +25,7 @@ typedef struct {
     int64_t rows;
     int64_t taken, features;                /* of the current row: cells dealt with, and values stored */
     place first_use[HB_DOUBTFUL_COMMA + 1]; /* of each notation */
+    unsigned notations;                     /* a bit for each that has a first use */
 } table_reader;
 
 /* Puts the place before the message. */
@@ -61,6 +64,7 @@ static inline hb_status take(table_reader *reader, int64_t index, const char *te
         }
         if (!reader->first_use[notation].line) {
             reader->first_use[notation] = (place){reader->lexer.line, index};
+            reader->notations |= 1U << notation;
         }
     } else if (role == HB_COLUMN_LABEL) {
         return hb_label_list_add(reader->labels, text);
@@ -87,9 +91,15 @@ static hb_status on_cell(void *context, const char *text) {
     return HB_OK;
 }
 
+static hb_status keep_row(table_reader *reader) {
+    const size_t row_bytes = reader->layout.features * sizeof(float);
+    reader->rows++;
+    reader->values->size += row_bytes;
+    return hb_buffer_reserve(reader->values, row_bytes);
+}
+
 static hb_status on_line_end(void *context) {
     table_reader *reader = context;
-    const size_t row_bytes = reader->layout.features * sizeof(float);
     if (!reader->taken) {
         return HB_OK;
     }
@@ -98,24 +108,50 @@ static hb_status on_line_end(void *context) {
                      reader->layout.width);
         return at(reader, (place){reader->lexer.line, reader->taken}, HB_BAD_INPUT);
     }
-    reader->rows++;
     reader->taken = reader->features = 0;
-    reader->values->size += row_bytes;
-    return hb_buffer_reserve(reader->values, row_bytes);
+    return keep_row(reader);
 }
 
-static hb_status read_rows(table_reader *reader, hb_stream *stream) {
-    int64_t last_row_at = 0;
-    for (size_t got = BLOCK_BYTES; got == BLOCK_BYTES;) {
-        char text[BLOCK_BYTES];
-        const int64_t rows = reader->rows;
-        HB_TRY(hb_stream_read_some(stream, text, sizeof text, &got));
-        HB_TRY(hb_lexer_feed(&reader->lexer, text, got));
-        last_row_at = reader->rows > rows ? stream->position : last_row_at;
-        if (stream->position - last_row_at > HB_MAX_LINE_BYTES) {
-            return HB_FAIL(HB_BAD_INPUT, "line %" PRId64 ": no row ends within %d MiB", reader->lexer.line,
-                           HB_MAX_LINE_BYTES >> 20);
+/* Whatever has a place to report, such as a bad label or a notation's first use, is left to the lexer. */
+static hb_status take_plain_rows(table_reader *reader, char delimiter, char **text) {
+    for (;;) {
+        hb_plain_row row = {.features = (float *)(reader->values->bytes + reader->values->size)};
+        char *next = hb_plain_row_read(&reader->layout, delimiter, *text, &row);
+        if (!next || row.notations & ~reader->notations ||
+            (row.label && !hb_label_list_add_known(reader->labels, row.label, row.label_size))) {
+            return HB_OK;
         }
+        HB_TRY(keep_row(reader));
+        reader->lexer.line++;
+        *text = next;
+    }
+}
+
+static hb_status take_block(table_reader *reader, char delimiter, char *text, const char *end) {
+    while (text < end) {
+        const char *line_feed = memchr(text, '\n', (size_t)(end - text));
+        const size_t size = (size_t)((line_feed ? line_feed + 1 : end) - text);
+        HB_TRY(hb_lexer_feed(&reader->lexer, text, size));
+        text += size;
+        if (reader->lexer.between_records && reader->rows) {
+            HB_TRY(take_plain_rows(reader, delimiter, &text));
+        }
+    }
+    return HB_OK;
+}
+
+static hb_status read_rows(table_reader *reader, char delimiter, hb_stream *stream) {
+    HB_SCOPED_ARENA(scratch);
+    hb_buffer *block;
+    int64_t last_row_at = 0;
+    HB_TRY(hb_buffer_new(&scratch, &block));
+    HB_TRY(hb_buffer_reserve(block, BLOCK_BYTES + 1));
+    for (size_t got = BLOCK_BYTES; got == BLOCK_BYTES;) {
+        const int64_t rows = reader->rows;
+        HB_TRY(hb_stream_read_some(stream, block->bytes, BLOCK_BYTES, &got));
+        block->bytes[got] = 0;
+        HB_TRY(take_block(reader, delimiter, block->bytes, block->bytes + got));
+        HB_TRY(hb_stream_check_progress(stream, reader->rows > rows, reader->lexer.line, &last_row_at));
     }
     return hb_lexer_finish(&reader->lexer);
 }
@@ -164,7 +200,7 @@ hb_status hb_csv_read(hb_arena *arena, hb_stream *stream, const hb_file *file, h
     HB_TRY(hb_label_list_new(arena, &reader.labels));
     HB_TRY(hb_lexer_start(&scratch, preview.delimiter, &reader.lexer));
     HB_TRY(hb_stream_read(stream, mark, preview.start));
-    HB_TRY(read_rows(&reader, stream));
+    HB_TRY(read_rows(&reader, preview.delimiter, stream));
     HB_TRY(check_marks(&reader, preview.delimiter));
 
     split->values = hb_buffer_finish(reader.values);

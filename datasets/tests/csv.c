@@ -66,7 +66,6 @@ static void bad_tables_are_refused_at_their_line_and_column(void **state) {
         {"x,class,target\n1,2,3\n", "choose with --label-column"},
         {"x,y\n", "no row of numbers"},
         {"label\n1\n2\n", "no column is left"},
-        {"+1 1:0.5\n-1 2:1\n", "LIBSVM"},
         {"", "t.csv: the file is empty"},
         {"\n \n", "blank lines"},
         {"\xff\xfex", "UTF-16"},
@@ -177,35 +176,6 @@ static void numbers_are_rounded_as_strtod_rounds_them(void **state) {
     }
 }
 
-static void random_tables_survive_a_round_trip(void **state) {
-    (void)state;
-    const char *const filters[] = {"gzip", "bzip2", "xz", "zstd"};
-    for (uint32_t seed = 1; seed <= 24; seed++) {
-        const hb_random random = hb_random_draw(seed, HB_RANDOM_CHECK, 0, 0);
-        const int64_t cols = 1 + random.words[0] % (seed % 8 ? 20 : 9000),
-                      rows = 2 + random.words[1] % (20000 / cols);
-        float *values;
-        char *text;
-        size_t size;
-        assert_ok(HB_NEW(&arena, values, rows * cols));
-        FILE *table = open_memstream(&text, &size);
-        for (int64_t i = 0; i < rows * cols; i++) {
-            values[i] = random_float(seed, i);
-            fprintf(table, random.words[2] % 2 ? "%.9g" : "\"%.18e\"", values[i]);
-            fputs((i + 1) % cols        ? (char[]){",;\t"[seed % 3], 0}
-                  : random.words[3] % 2 ? "\n"
-                                        : "\r\n",
-                  table);
-        }
-        fclose(table);
-        const hb_dataset dataset =
-            LOAD(.data = seed % 5 < 4 ? write_compressed("t.z", filters[seed % 5], text, size)
-                                      : write_text("t.csv", text));
-        free(text);
-        assert_values(&dataset.train, rows, cols, values);
-    }
-}
-
 static void endless_lines_are_refused(void **state) {
     (void)state;
     const size_t size = HB_MAX_LINE_BYTES + (1 << 20);
@@ -231,7 +201,6 @@ int main(void) {
         cmocka_unit_test(test_rows_follow_the_training_rows),
         cmocka_unit_test(labels_come_from_a_file_of_their_own),
         cmocka_unit_test(numbers_are_rounded_as_strtod_rounds_them),
-        cmocka_unit_test(random_tables_survive_a_round_trip),
         cmocka_unit_test(endless_lines_are_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

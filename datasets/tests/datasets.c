@@ -1,4 +1,5 @@
 #include "datasets/catalogue.h"
+#include "datasets/memory.h"
 #include "datasets/packed.h"
 #include "datasets/tests/support.h"
 
@@ -185,6 +186,25 @@ static void a_missing_set_names_its_package_and_is_found_in_the_cache(void **sta
     assert_fails(hb_catalogue_read(&arena, &entry, &train, &test), HB_BAD_INPUT, "1 by 1, and set is 1 by 2");
 }
 
+static void a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold(void **state) {
+    (void)state;
+    const char *const folders[] = {
+        "proc", "proc/self", "sys", "sys/fs", "sys/fs/cgroup", "sys/fs/cgroup/job", "sys/fs/cgroup/memory"};
+    for (size_t i = 0; i < HB_COUNT(folders); i++) {
+        assert_int_equal(mkdir(folders[i], 0700), 0);
+    }
+    char *usage;
+    assert_ok(hb_arena_printf(&arena, &usage, "1 %ld 0", 100000000 / sysconf(_SC_PAGESIZE)));
+    write_text("proc/self/statm", usage);
+    write_text("proc/self/cgroup", "0::/job/step\n4:memory:/docker/1\n");
+    write_text("sys/fs/cgroup/job/memory.max", "max\n");
+    assert_true(hb_memory_room(".") > 500e6);
+    write_text("sys/fs/cgroup/job/memory.max", "500000000\n");
+    assert_in_range(hb_memory_room("."), 370e6, 400e6);
+    write_text("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000000\n");
+    assert_in_range(hb_memory_room("."), 170e6, 200e6);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hashes_are_the_same_on_every_machine),
@@ -196,6 +216,7 @@ int main(void) {
         cmocka_unit_test(a_packed_file_gives_each_rank_its_shard),
         cmocka_unit_test(the_catalogue_describes_what_it_loads),
         cmocka_unit_test(a_missing_set_names_its_package_and_is_found_in_the_cache),
+        cmocka_unit_test(a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }

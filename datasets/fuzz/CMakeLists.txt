@@ -1,0 +1,12 @@
+if(HETBENCH_FUZZ)
+  foreach(parser csv libsvm npy idx vecs settings)
+    add_executable(fuzz_${parser} driver.c)
+    target_compile_definitions(fuzz_${parser} PRIVATE HB_FUZZ_PARSER="${parser}")
+    target_link_libraries(fuzz_${parser} PRIVATE hb_datasets)
+    target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+elseif(HETBENCH_TESTS) # so that the driver is still compiled and linted
+  add_library(hb_fuzz_driver OBJECT driver.c)
+  target_compile_definitions(hb_fuzz_driver PRIVATE HB_FUZZ_PARSER="csv")
+  target_link_libraries(hb_fuzz_driver PRIVATE hb_datasets)
+endif()
