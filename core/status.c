@@ -1,5 +1,6 @@
 #include "core/status.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,4 +20,8 @@ void hb_set_error(const char *format, ...) {
 
 const char *hb_error(void) {
     return message;
+}
+
+hb_status hb_status_of_creating(int cause) {
+    return cause == ENOSPC || cause == EDQUOT ? HB_FAILED : HB_BAD_INPUT;
 }

@@ -30,4 +30,7 @@ const char *hb_error(void);
         }                                                                                                    \
     } while (0)
 
+/* What an errno from creating a file means: a full disk is no fault of the path that the user gave. */
+hb_status hb_status_of_creating(int cause);
+
 HB_END_C

@@ -113,8 +113,7 @@ hb_status hb_npy_write(const char *path, const hb_npy_array *array) {
     HB_TRY(hb_arena_printf(&scratch, &partial, "%s.%d.partial", path, (int)getpid()));
     FILE *file = fopen(partial, "wbxe");
     if (!file) {
-        return HB_FAIL(errno == ENOSPC ? HB_FAILED : HB_BAD_INPUT, "cannot write %s: %s", path,
-                       strerror(errno));
+        return HB_FAIL(hb_status_of_creating(errno), "cannot write %s: %s", path, strerror(errno));
     }
     const bool written = write_array(file, array);
     if (fclose(file) == 0 && written && rename(partial, path) == 0) {

@@ -32,11 +32,15 @@ add_library(hb_harness STATIC
   driver/agreement.c
   driver/attempt.c
   driver/ceilings.c
+  driver/hosts.c
   driver/launcher.c
+  driver/lease.c
+  driver/neighbours.c
   driver/process.c
   driver/processes.c
   driver/progress.c
   driver/scratch.c
+  driver/stragglers.c
   driver/sweep.c
   gate/calibration.c
   gate/files.c
@@ -58,12 +62,15 @@ add_library(hb_harness STATIC
   plan/settings.c
   plan/staging.c
   plan/suite.c
+  plan/unused.c
   plan/values.c
   worker/answer_files.c
   worker/benchmark.cc
+  worker/hosts.c
   worker/judge.c
   worker/metering.c
   worker/record.c
+  worker/remote.c
   worker/sampling.c
   worker/worker.c
 )

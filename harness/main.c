@@ -3,6 +3,7 @@
 #include "harness/json.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 static const struct {
@@ -73,6 +74,7 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return HB_EXIT_USAGE;
     }
+    signal(SIGXFSZ, SIG_IGN); /* a file-size limit then fails a write, as a full disk does */
     hb_call call = {.argc = argc - 1, .argv = argv + 1};
     hb_status status = dispatch(&call);
     if (status == HB_OK && (fflush(stdout) != 0 || ferror(stdout))) {

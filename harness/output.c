@@ -36,13 +36,13 @@ hb_status hb_output_create(const hb_call *call) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            return HB_FAIL(HB_BAD_INPUT, "cannot create %s: %s", path, strerror(errno));
+            return HB_FAIL(hb_status_of_creating(errno), "cannot create %s: %s", path, strerror(errno));
         }
         *slash = '/';
     }
     FILE *file = fopen(path, "a");
     if (!file || fclose(file) != 0) {
-        return HB_FAIL(HB_BAD_INPUT, "cannot write to %s: %s", call->out, strerror(errno));
+        return HB_FAIL(hb_status_of_creating(errno), "cannot write to %s: %s", call->out, strerror(errno));
     }
     return HB_OK;
 }

@@ -2,10 +2,12 @@
 #include "results/sql.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 enum {
     SCHEMA_VERSION = 1,
@@ -44,10 +46,21 @@ static hb_status check_header(const char *path) {
     return HB_OK;
 }
 
+/* Where SQLite cannot create a file it tries to read it, and reports only that there is none. */
+static hb_status create_file(const char *path) {
+    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    if (file < 0) {
+        return HB_FAIL(hb_status_of_creating(errno), "%s: %s", path, strerror(errno));
+    }
+    close(file);
+    return HB_OK;
+}
+
 static hb_status check_file(const char *path, hb_store_mode mode, bool may_create) {
     struct stat file;
     if (stat(path, &file) != 0) {
-        return errno == ENOENT && may_create ? HB_OK : HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
+        return errno == ENOENT && may_create ? create_file(path)
+                                             : HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
     }
     if (!S_ISREG(file.st_mode)) {
         return HB_FAIL(HB_BAD_INPUT, "%s is %s, not a database", path,
@@ -103,9 +116,8 @@ static void close_database(void *database) {
 
 /* The journal is SQLite's default, never WAL: it works on network file systems, and a reader leaves no file.
  * Readers too ask for write access, so that they can undo what a killed writer left half done. */
-static hb_status connect_to(hb_arena *arena, hb_store *store, const char *name, bool may_create) {
-    const int flags = SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0);
-    const int code = sqlite3_open_v2(name, &store->database, flags, NULL);
+static hb_status connect_to(hb_arena *arena, hb_store *store, const char *name) {
+    const int code = sqlite3_open_v2(name, &store->database, SQLITE_OPEN_READWRITE, NULL);
     HB_TRY(hb_arena_own(arena, store->database, close_database));
     if (code != SQLITE_OK) {
         const int cause = sqlite3_system_errno(store->database);
@@ -128,7 +140,7 @@ static hb_status open_store(hb_arena *arena, const char *path, hb_store_mode mod
         /* SQLite gives other meanings to names such as "file:a?b" and ":memory:". */
         HB_TRY(hb_arena_printf(arena, &name, "%s%s", path[0] == '/' ? "" : "./", path));
     }
-    HB_TRY(connect_to(arena, store, name, may_create));
+    HB_TRY(connect_to(arena, store, name));
     if (mode == HB_STORE_WRITE && sqlite3_db_readonly(store->database, "main")) {
         return HB_FAIL(HB_BAD_INPUT, "%s is read-only", path);
     }

@@ -55,6 +55,10 @@ WHERE run_id = :run_id AND case_id = :case_id AND machine_id IS NULL;
 UPDATE cases SET status = :status, reason = :reason
 WHERE run_id = :run_id AND case_id = :case_id AND status <> 'pending' AND :status <> 'pending';
 
+-- warn
+UPDATE cases SET warnings = json_insert(coalesce(warnings, '[]'), '$[#]', :warning)
+WHERE run_id = :run_id AND case_id = :case_id AND :warning NOT IN (SELECT value FROM json_each(warnings));
+
 -- timings
 SELECT * FROM timings WHERE run_id = :run_id AND case_id = :case_id ORDER BY position;
 

@@ -56,6 +56,9 @@ hb_status hb_store_finish_case(hb_store *store, const char *run_id, int64_t case
 hb_status hb_store_set_status(hb_store *store, const char *run_id, int64_t case_id, const char *status,
                               const char *reason);
 
+/* Adds a warning to a finished case, unless it has it. */
+hb_status hb_store_warn(hb_store *store, const char *run_id, int64_t case_id, const char *warning);
+
 /* The array of a run's pending cases, in order. */
 hb_status hb_store_pending_cases(hb_arena *arena, hb_store *store, const char *run_id, json_t **cases);
 

@@ -88,3 +88,11 @@ hb_status hb_store_set_status(hb_store *store, const char *run_id, int64_t case_
     }
     return HB_OK;
 }
+
+hb_status hb_store_warn(hb_store *store, const char *run_id, int64_t case_id, const char *warning) {
+    HB_SCOPED_ARENA(scratch);
+    json_t *change;
+    HB_TRY(hb_record_key(&scratch, run_id, case_id, &change));
+    json_object_set_new(change, "warning", json_string(warning));
+    return hb_sql_query(&scratch, store, "warn", change, NULL);
+}

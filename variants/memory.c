@@ -33,9 +33,10 @@ static void count(hb_exec *exec, place where, int64_t bytes) {
     memory->peak_device_bytes = hb_max(memory->peak_device_bytes, memory->device_bytes);
 }
 
-/* The cap, or what the GPU had free, less a tenth for the driver and shared among this host's ranks. */
+/* The cap, or what the GPU had free, less a tenth for the driver and shared among its ranks. */
 static int64_t device_limit(const hb_exec *exec) {
-    const int64_t share = exec->device->free_bytes / 10 * 9 / hb_max(1, exec->options.comm.host_ranks);
+    const int sharers = exec->options.gpu_sharers ? exec->options.gpu_sharers : exec->options.comm.host_ranks;
+    const int64_t share = exec->device->free_bytes / 10 * 9 / hb_max(1, sharers);
     return exec->options.device_memory ? hb_min(exec->options.device_memory, share) : share;
 }
 

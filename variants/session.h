@@ -15,6 +15,7 @@ typedef struct {
     hb_comm comm;
     int threads;           /* per rank: for kernels on the host, for staging copies on a device */
     int gpu;               /* CUDA's index */
+    int gpu_sharers;       /* the ranks on that GPU, this one included; 0 means all of this host's */
     bool sim;              /* `sim` stands in for CUDA */
     uint64_t sim_seed;     /* the order in which `sim` drains its queues */
     int64_t device_memory; /* the cap in bytes, or 0; host variants ignore it */

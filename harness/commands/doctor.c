@@ -50,7 +50,9 @@ hb_status hb_command_doctor(hb_call *call) {
     static const hb_syntax syntax = {.options = own_options, .take = take};
     doctor_options options = {0};
     HB_TRY(hb_parse_options(call, &syntax, &options));
-    HB_TRY(hb_blas_correct("doctor", call->argc - 1, call->argv + 1)); /* to see what a worker sees */
+    if (hb_blas_correct()) { /* to see what a worker sees */
+        return hb_restart("doctor", call->argc - 1, call->argv + 1);
+    }
     json_t *document;
     HB_TRY(hb_json_own(&call->arena, json_object(), &document));
     HB_TRY(examine(&call->arena, &options, document));

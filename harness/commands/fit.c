@@ -1,10 +1,10 @@
 /* hetbench fit: runs one case once, and writes its answer. */
-#include "harness/contenders/choice.h"
 #include "harness/driver/attempt.h"
 #include "harness/output.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/staging.h"
+#include "harness/plan/unused.h"
 #include "harness/worker/protocol.h"
 #include "plots/words.h"
 
@@ -50,30 +50,6 @@ static hb_status parse(hb_call *call, fit_options *options) {
                : hb_experiment_set(options->settings, "variant", contender ? contender : "openmp");
 }
 
-/* Forgetting --variant would otherwise pass off one host's time as that of a GPU or of several ranks. */
-static hb_status tell_unused(const json_t *settings, const json_t *planned) {
-    const hb_variant *variant;
-    HB_TRY(hb_case_variant(planned, &variant));
-    const struct {
-        const char *option;
-        bool used;
-    } options[] = {{"threads", !variant->one_thread},
-                   {"ranks", variant->mpi},
-                   {"launcher", variant->mpi},
-                   {"device", variant->device == HB_DEVICE_CUDA || hb_json_optional(planned, "contender")},
-                   {"device-memory", variant->device != HB_DEVICE_HOST},
-                   {"opencl-platform", variant->device == HB_DEVICE_OPENCL},
-                   {"opencl-device", variant->device == HB_DEVICE_OPENCL},
-                   {"opencl-binary", variant->device == HB_DEVICE_OPENCL}};
-    for (size_t i = 0; i < HB_COUNT(options); i++) {
-        if (!options[i].used && json_object_get(settings, options[i].option)) {
-            hb_tell("--%s has no effect on %s; --variant chooses another", options[i].option,
-                    hb_json_text(planned, "variant"));
-        }
-    }
-    return HB_OK;
-}
-
 static hb_status plan(hb_arena *arena, json_t *settings, json_t **cases) {
     json_t *experiments;
     HB_TRY(hb_json_own(arena, json_pack("[O]", settings), &experiments));
@@ -88,7 +64,7 @@ static hb_status plan(hb_arena *arena, json_t *settings, json_t **cases) {
         return HB_FAIL(HB_UNAVAILABLE, "--variant %s is unavailable: %s", hb_json_text(planned, "variant"),
                        hb_json_text(planned, "reason"));
     }
-    return tell_unused(settings, planned);
+    return hb_tell_unused(settings, *cases);
 }
 
 static void print_outcome(const hb_call *call, const json_t *planned, const json_t *outcome) {

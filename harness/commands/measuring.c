@@ -7,6 +7,7 @@
 #include "harness/plan/cases.h"
 #include "harness/plan/staging.h"
 #include "harness/plan/suite.h"
+#include "harness/plan/unused.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -68,6 +69,7 @@ hb_status hb_measuring_plan(hb_call *call, const hb_measuring *measuring, const 
                                 &experiments));
     HB_TRY(hb_experiments_refuse_sim(experiments));
     HB_TRY(hb_plan_cases(arena, experiments, cases));
+    HB_TRY(hb_tell_unused(measuring->settings, *cases));
     return hb_stage_data(measuring->sweep.driver.scratch, *cases);
 }
 

@@ -5,6 +5,7 @@
 #include "harness/contenders/choice.h"
 #include "harness/contenders/reference.h"
 #include "harness/driver/scratch.h"
+#include "harness/machine/blas.h"
 #include "variants/exec.h"
 
 #include <errno.h>
@@ -98,6 +99,7 @@ static hb_status start_child(const hb_job *job, hb_arena *session, hb_contender 
     for (size_t i = 0; i < HB_COUNT(thread_counts); i++) {
         setenv(thread_counts[i], count, 1);
     }
+    hb_blas_widen_for_children(hb_cpu_vectors());
     if (json_object_get(job->plan, "gpu")) {
         hb_gpu gpu; /* asking starts CUDA here, which reads the variable only then */
         HB_TRY(hb_gpu_describe((int)hb_json_integer(job->plan, "gpu"), &gpu));

@@ -2,14 +2,17 @@
 
 #include "harness/contenders/choice.h"
 #include "harness/driver/launcher.h"
+#include "harness/driver/neighbours.h"
 #include "harness/driver/process.h"
 #include "harness/driver/scratch.h"
 #include "harness/worker/protocol.h"
+#include "harness/worker/remote.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,13 +68,12 @@ static hb_status write_job(hb_arena *arena, const hb_driver *driver, json_t *pla
     HB_TRY(hb_json_own(arena, json_copy(planned), &job));
     const double seconds = attempt->hurry ? fmin(attempt->timeout, attempt->budget) : attempt->timeout;
     HB_TRY(hb_json_set(job, "seconds_left", hb_json_measured(seconds)));
+    HB_TRY(child->launched ? hb_origin_describe(job) : HB_OK);
     return hb_json_save(child->folder, HB_JOB_FILE, job);
 }
 
 static hb_status write_command(hb_arena *arena, const hb_driver *driver, const json_t *planned,
                                const char *out, worker *child) {
-    const hb_variant *variant;
-    HB_TRY(hb_case_variant(planned, &variant));
     HB_TRY(HB_NEW(arena, child->words, 5));
     child->words[0] = driver->program;
     child->words[1] = "worker";
@@ -81,7 +83,6 @@ static hb_status write_command(hb_arena *arena, const hb_driver *driver, const j
     }
     child->shares_cores =
         hb_json_is(json_object_get(json_object_get(planned, "plan"), "opencl"), "kind", "cpu");
-    child->launched = variant->mpi;
     if (!child->launched) {
         return HB_OK;
     }
@@ -109,6 +110,7 @@ static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
     pid_t pid;
     HB_TRY(start(child, &pid));
     hb_scratch_watch(pid);
+    driver->shared |= hb_neighbours_present();
     const double deadline = hb_now() + seconds;
     double first_seen = NAN; /* by this host's clock, since rank 0 may be on another */
     while (!child->stopped && !hb_process_wait(pid, fmin(tick_seconds, deadline - hb_now()))) {
@@ -120,6 +122,7 @@ static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
             child->first_run_seconds = NAN; /* it was a warm-up; a longer one leaves no time for another */
         }
         child->stopped = now >= deadline;
+        driver->shared |= hb_neighbours_present();
         hb_progress_tick(&driver->progress);
     }
     hb_session_end(pid);
@@ -182,9 +185,24 @@ static hb_status collect(hb_arena *arena, worker *child, json_t **outcome) {
                : status;
 }
 
+/* Whether the last failure came from a full scratch disk, which would fail every later case too. A worker
+ * that lacked the room to say so leaves no message. */
+static bool lacked_room(const hb_driver *driver) {
+    static const int causes[] = {ENOSPC, EDQUOT, EFBIG};
+    for (size_t i = 0; i < HB_COUNT(causes); i++) {
+        if (strstr(hb_error(), driver->scratch) && strstr(hb_error(), strerror(causes[i]))) {
+            return true;
+        }
+    }
+    struct statvfs disk;
+    return statvfs(driver->scratch, &disk) == 0 && disk.f_blocks && !disk.f_bavail;
+}
+
 hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, hb_attempt *attempt) {
     HB_SCOPED_ARENA(scratch);
-    worker child = {.first_run_seconds = NAN};
+    const hb_variant *variant;
+    HB_TRY(hb_case_variant(planned, &variant));
+    worker child = {.launched = variant->mpi, .first_run_seconds = NAN};
     HB_TRY(check_program(driver));
     HB_TRY(write_job(&scratch, driver, planned, attempt, &child));
     HB_TRY(write_command(&scratch, driver, planned, attempt->out, &child));
@@ -195,6 +213,10 @@ hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, h
     }
     if (attempt->failure == HB_OK || (child.stopped && attempt->budget < attempt->timeout)) {
         return HB_OK;
+    }
+    if (!child.stopped && lacked_room(driver)) {
+        return HB_FAIL(HB_FAILED, "the scratch folder is full; free some space or use --scratch: %s",
+                       hb_error());
     }
     if (child.stopped) {
         hb_set_error("not done after the time-out of %g s", attempt->timeout);

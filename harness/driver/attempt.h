@@ -11,6 +11,7 @@ typedef struct {
     char *program; /* this one */
     struct stat program_file;
     hb_progress progress;
+    bool shared; /* set whenever a worker is seen to run beside another hetbench */
 } hb_driver;
 
 #define HB_SCRATCH_HELP "Where to keep parsed data meanwhile ($TMPDIR); every host must see it"

@@ -5,10 +5,19 @@
 
 #include <math.h>
 
-/* The first process's outcome takes the timings, energy and warnings of the others. */
+static hb_status unite(json_t *whole, const json_t *outcome, const char *name) {
+    json_t *known = json_object_get(whole, name), *list = json_object_get(outcome, name);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!hb_json_holds(known, json_array_get(list, i))) {
+            HB_TRY(hb_json_append(known, json_incref(json_array_get(list, i))));
+        }
+    }
+    return HB_OK;
+}
+
+/* The first process's outcome takes the timings, energy, warnings and hosts of the others. */
 static hb_status absorb(json_t *whole, const json_t *outcome, int64_t process) {
-    const json_t *timings = json_object_get(outcome, "timings"),
-                 *warnings = json_object_get(outcome, "warnings");
+    const json_t *timings = json_object_get(outcome, "timings");
     for (size_t i = 0; i < json_array_size(timings); i++) {
         HB_TRY(hb_json_set(json_array_get(timings, i), "process", json_integer(process)));
     }
@@ -19,13 +28,8 @@ static hb_status absorb(json_t *whole, const json_t *outcome, int64_t process) {
     for (size_t i = 0; process && i < json_array_size(timings); i++) {
         HB_TRY(hb_json_append(json_object_get(whole, "timings"), json_incref(json_array_get(timings, i))));
     }
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        if (!hb_json_holds(json_object_get(whole, "warnings"), json_array_get(warnings, i))) {
-            HB_TRY(
-                hb_json_append(json_object_get(whole, "warnings"), json_incref(json_array_get(warnings, i))));
-        }
-    }
-    return HB_OK;
+    HB_TRY(unite(whole, outcome, "warnings"));
+    return unite(whole, outcome, "hosts");
 }
 
 /* A contender's answers may differ from process to process. */

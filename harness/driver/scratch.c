@@ -1,8 +1,11 @@
 #include "harness/driver/scratch.h"
 
+#include "harness/driver/lease.h"
 #include "harness/driver/process.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +19,7 @@
 static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t warden = -1; /* the driver's end of their socket */
 static const char *volatile farewell;
+static int lease = -1;
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place) {
     (void)file;
@@ -68,6 +72,7 @@ static void close_scratch(void *path) {
     dismiss_warden();
     close(warden);
     warden = -1;
+    close(lease);
     hb_remove_tree(path); /* in case the warden was killed */
 }
 
@@ -98,18 +103,42 @@ static hb_status start_warden(const char *path) {
     return HB_OK;
 }
 
+/* Only this user's folders are touched: another user could plant a lease. */
+static hb_status remove_abandoned(hb_arena *arena, const char *parent) {
+    DIR *folder = opendir(parent);
+    if (!folder) {
+        return HB_OK;
+    }
+    hb_status status = HB_OK;
+    for (const struct dirent *entry; status == HB_OK && (entry = readdir(folder));) {
+        char *path;
+        struct stat file;
+        if (fnmatch("hetbench-??????", entry->d_name, 0) == 0 &&
+            (status = hb_arena_printf(arena, &path, "%s/%s", parent, entry->d_name)) == HB_OK &&
+            lstat(path, &file) == 0 && S_ISDIR(file.st_mode) && file.st_uid == geteuid() &&
+            hb_lease_lapsed(path)) {
+            hb_remove_tree(path);
+        }
+    }
+    closedir(folder);
+    return status;
+}
+
 hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path) {
     const char *temporary = getenv("TMPDIR");
     parent = parent ? parent : temporary && *temporary ? temporary : "/tmp";
     char *absolute = realpath(parent, NULL), *folder = NULL;
     if (absolute) {
         HB_TRY(hb_arena_own(arena, absolute, free));
+        HB_TRY(remove_abandoned(arena, absolute));
         HB_TRY(hb_arena_printf(arena, &folder, "%s/hetbench-XXXXXX", absolute));
     }
     if (!folder || !mkdtemp(folder)) {
-        return HB_FAIL(HB_BAD_INPUT, "cannot make a scratch folder in %s: %s; name another with --scratch",
-                       parent, strerror(errno));
+        return HB_FAIL(hb_status_of_creating(errno),
+                       "cannot make a scratch folder in %s: %s; name another with --scratch", parent,
+                       strerror(errno));
     }
+    lease = hb_lease_take(folder);
     *path = folder;
     HB_TRY(hb_arena_own(arena, folder, close_scratch));
     return start_warden(folder);

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 /* Makes a private folder under `parent` (NULL for $TMPDIR, else /tmp), until the arena is released.
+ * Removes those that killed drivers left there.
  * This forks, so call it before any thread starts and before the database is opened. */
 hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path);
 

@@ -2,7 +2,10 @@
 
 #include "harness/command.h"
 #include "harness/driver/ceilings.h"
+#include "harness/driver/hosts.h"
+#include "harness/driver/neighbours.h"
 #include "harness/driver/processes.h"
+#include "harness/driver/stragglers.h"
 #include "harness/machine/build.h"
 #include "harness/machine/host.h"
 #include "harness/machine/warnings.h"
@@ -16,6 +19,7 @@
 static const double default_timeout = 3600;
 
 static hb_status describe(hb_sweep *sweep, json_t **build) {
+    hb_neighbours_present(); /* others learn of this run before its first case */
     HB_TRY(hb_host_describe(&sweep->host));
     HB_TRY(hb_json_own(sweep->arena, sweep->host, &sweep->host));
     HB_TRY(hb_build_describe(build));
@@ -24,6 +28,7 @@ static hb_status describe(hb_sweep *sweep, json_t **build) {
 
 hb_status hb_sweep_begin(hb_sweep *sweep, const char *db, json_t *run) {
     sweep->cases = json_object_get(run, "cases");
+    sweep->resumable = strcmp(db, "none") != 0;
     json_t *build;
     HB_TRY(describe(sweep, &build));
     char *directory = getcwd(NULL, 0);
@@ -57,6 +62,7 @@ static hb_status list_pending(const hb_sweep *sweep, const char *paper, json_t *
 
 hb_status hb_sweep_resume(hb_sweep *sweep, json_t *run) {
     sweep->cases = json_object_get(run, "cases");
+    sweep->resumable = true;
     json_t *build, *pending;
     HB_TRY(describe(sweep, &build));
     if (!hb_json_is(json_object_get(run, "build"), "build_id", hb_json_text(build, "build_id"))) {
@@ -78,7 +84,11 @@ hb_status hb_sweep_resume(hb_sweep *sweep, json_t *run) {
 }
 
 static hb_status finish_case(hb_sweep *sweep, json_t *planned, json_t *outcome) {
-    HB_TRY(hb_json_set(outcome, "machine_id", json_string(hb_json_text(sweep->host, "machine_id"))));
+    if (sweep->driver.shared) {
+        HB_TRY(json_object_get(outcome, "warnings") ? HB_OK : hb_json_set(outcome, "warnings", json_array()));
+        HB_TRY(hb_json_append(json_object_get(outcome, "warnings"), json_string(HB_NEIGHBOUR_WARNING)));
+    }
+    HB_TRY(hb_hosts_record(sweep->store, sweep->run_id, sweep->host, outcome));
     HB_TRY(hb_store_finish_case(sweep->store, sweep->run_id, hb_json_integer(planned, "case_id"), outcome));
     return hb_json_merge(planned, json_pack("{sO sO?}", "status", json_object_get(outcome, "status"),
                                             "signature", json_object_get(outcome, "signature")));
@@ -104,16 +114,22 @@ hb_status hb_sweep_measure(hb_sweep *sweep, const char *paper) {
         hb_attempt attempt = {.timeout = isnan(timeout) ? default_timeout : timeout,
                               .budget = sweep->deadline - hb_now(),
                               .hurry = first};
+        sweep->driver.shared = false;
         hb_progress_begin(progress, planned);
         hb_status status = hb_attempt_processes(&arena, &sweep->driver, sweep->cases, planned, &attempt);
         if (status == HB_OK && attempt.outcome) {
             status = finish_case(sweep, planned, attempt.outcome);
         }
         hb_progress_end(progress, status == HB_OK ? attempt.outcome : NULL);
-        HB_TRY(status);
+        if (status != HB_OK) {
+            return sweep->resumable
+                       ? HB_FAIL(status, "%s; to go on, run with --resume %s", hb_error(), sweep->run_id)
+                       : status;
+        }
         if (first && !attempt.outcome) {
             hb_tell("%s needs a longer --budget than this", progress->label);
         }
     }
-    return HB_OK;
+    const bool several_gpus = json_array_size(json_object_get(sweep->host, "gpus")) > 1;
+    return several_gpus && progress->done ? hb_flag_slow_gpus(sweep->store, sweep->run_id) : HB_OK;
 }

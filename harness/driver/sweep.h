@@ -9,6 +9,7 @@ typedef struct {
     hb_driver driver;
     double deadline;    /* the end of --budget by hb_now, or infinity */
     bool with_ceilings; /* a new run records the machine's peak rates */
+    bool resumable;     /* the run is kept in a file */
     size_t attempts;
     hb_store *store;
     const char *run_id;

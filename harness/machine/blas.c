@@ -66,13 +66,28 @@ const char *hb_blas_worker_kernel(void) {
     return coretype ? coretype : openblas_get_corename();
 }
 
-hb_status hb_blas_correct(const char *command, int count, char *const *arguments) {
-    HB_SCOPED_ARENA(scratch);
+/* Tells our setting from the user's, across a restart. */
+static const char corrected[] = "HETBENCH_CORRECTED_BLAS";
+
+bool hb_blas_correct(void) {
     const char *kernel = hb_blas_coretype();
-    if (!kernel) {
-        return HB_OK;
+    return kernel && setenv("OPENBLAS_CORETYPE", kernel, 1) == 0 && setenv(corrected, "1", 1) == 0;
+}
+
+const char *hb_blas_widest_kernel(hb_vectors cpu) {
+    static const char *const kernels[] = {
+        [HB_VECTORS_AVX] = "Sandybridge", [HB_VECTORS_AVX2] = "Haswell", [HB_VECTORS_AVX512] = "SkylakeX"};
+    return kernels[cpu];
+}
+
+void hb_blas_widen_for_children(hb_vectors cpu) {
+    if (getenv(corrected) && cpu >= HB_VECTORS_AVX2) {
+        setenv("OPENBLAS_CORETYPE", hb_blas_widest_kernel(cpu), 1);
     }
-    setenv("OPENBLAS_CORETYPE", kernel, 1);
+}
+
+hb_status hb_restart(const char *command, int count, char *const *arguments) {
+    HB_SCOPED_ARENA(scratch);
     char **words;
     HB_TRY(HB_NEW(&scratch, words, count + 3));
     words[0] = program_invocation_name;

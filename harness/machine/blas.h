@@ -23,11 +23,21 @@ hb_vectors hb_blas_kernel_vectors(const char *kernel);
 /* The kernel to ask for in place of `kernel`, or NULL. `chosen` is the user's OPENBLAS_CORETYPE, or NULL. */
 const char *hb_blas_replacement(const char *kernel, hb_vectors cpu, const char *chosen);
 
-/* The value of OPENBLAS_CORETYPE to add to the environment of workers and contenders, or NULL. */
+/* The value of OPENBLAS_CORETYPE to add to the environment of workers, or NULL. */
 const char *hb_blas_coretype(void);
 
 /* The kernel that a worker runs, given that value. */
 const char *hb_blas_worker_kernel(void);
 
-/* Where there is such a value, starts this program again with it, as `hetbench COMMAND ARGUMENTS`. */
-hb_status hb_blas_correct(const char *command, int count, char *const *arguments);
+/* Where there is such a value, puts it in the environment and returns true: see hb_restart. */
+bool hb_blas_correct(void);
+
+/* The kernel that makes the most of a CPU, or NULL. */
+const char *hb_blas_widest_kernel(hb_vectors cpu);
+
+/* Where hb_blas_correct set the variable, raises it to the widest kernel for the programs that this one
+ * starts. Their OpenBLAS may be as old as ours and need it, or be newer and have chosen AVX-512 unaided. */
+void hb_blas_widen_for_children(hb_vectors cpu);
+
+/* Starts this program again, as `hetbench COMMAND ARGUMENTS`. Returns only if that fails. */
+hb_status hb_restart(const char *command, int count, char *const *arguments);

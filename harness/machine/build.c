@@ -22,7 +22,7 @@ const bool hb_build_optimised = true;
 const bool hb_build_optimised = false;
 #endif
 
-static hb_status fingerprint_program(json_t **fingerprint) {
+hb_status hb_build_id(json_t **fingerprint) {
     const int file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     const size_t size = (size_t)lseek(file, 0, SEEK_END);
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -54,7 +54,7 @@ static json_t *describe_libraries(void) {
 
 hb_status hb_build_describe(json_t **build) {
     json_t *id;
-    HB_TRY(fingerprint_program(&id));
+    HB_TRY(hb_build_id(&id));
     json_t *compilers = json_pack("{ss ss ss*}", "c", HB_C_COMPILER, "cxx", HB_CXX_COMPILER, "cuda",
                                   HB_HAVE_CUDA ? HB_CUDA_COMPILER : NULL);
     json_error_t error;

@@ -19,4 +19,7 @@ extern const char *const hb_git_commit;
  *   blas_kernel   the one that workers use */
 hb_status hb_build_describe(json_t **build);
 
+/* A new string: the build_id alone. */
+hb_status hb_build_id(json_t **fingerprint);
+
 extern const bool hb_build_optimised, hb_build_sanitized;

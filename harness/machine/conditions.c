@@ -31,8 +31,6 @@ static void judge_build(const hb_conditions *rank, json_t *warnings) {
 }
 
 static void judge_blas(const hb_conditions *rank, json_t *warnings) {
-    static const char *const fitting[] = {
-        [HB_VECTORS_AVX] = "Sandybridge", [HB_VECTORS_AVX2] = "Haswell", [HB_VECTORS_AVX512] = "SkylakeX"};
     const hb_vectors kernel = hb_blas_kernel_vectors(rank->blas_kernel);
     if (kernel != HB_VECTORS_OTHER && kernel < rank->cpu_vectors) {
         warn(warnings,
@@ -40,7 +38,7 @@ static void judge_blas(const hb_conditions *rank, json_t *warnings) {
              "be "
              "too high: install a newer OpenBLAS or set OPENBLAS_CORETYPE=%s",
              rank->blas_kernel, hb_vectors_name(kernel), hb_vectors_name(rank->cpu_vectors),
-             fitting[rank->cpu_vectors]);
+             hb_blas_widest_kernel(rank->cpu_vectors));
     }
     if (!rank->blas_openmp) {
         warn(warnings,

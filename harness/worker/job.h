@@ -11,6 +11,7 @@
 typedef struct {
     hb_arena *arena;
     const char *folder; /* see harness/worker/protocol.h */
+    char *scratch;      /* the folder above it */
     const char *out;    /* where `fit` wants the answer; NULL in `run` */
     json_t *planned;
     const json_t *plan;
@@ -43,6 +44,9 @@ hb_status hb_job_sample(hb_job *job);
 
 /* Every rank: records energy, from a loop of its own. */
 hb_status hb_job_meter(hb_job *job);
+
+/* Every rank: records as `hosts` those of the ranks, but for the driver's. */
+hb_status hb_job_record_hosts(hb_job *job);
 
 /* Rank 0: checks and scores the answer, and records the status and the summary. */
 hb_status hb_job_judge(hb_job *job, const hb_dataset *whole);

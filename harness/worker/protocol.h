@@ -2,10 +2,11 @@
  * The worker is `hetbench worker FOLDER`, and for `fit` also has `--out DIR`. */
 #pragma once
 
-/* From the driver: the planned case, with `seconds_left` if its time is limited. */
+/* From the driver: the planned case, with `seconds_left` if its time is limited,
+ * and under MPI with `origin` (harness/worker/remote.h). */
 #define HB_JOB_FILE "job.json"
 
-/* From rank 0: the finished fields of results/store.h. */
+/* From rank 0: the finished fields of results/store.h, and the `hosts` other than the driver's. */
 #define HB_OUTCOME_FILE "outcome.json"
 
 /* From a rank that fails: {status, message}, where the status is an hb_status. */

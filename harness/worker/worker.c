@@ -3,16 +3,20 @@
 #include "harness/command.h"
 #include "harness/contenders/choice.h"
 #include "harness/contenders/contender.h"
+#include "harness/driver/lease.h"
 #include "harness/machine/blas.h"
 #include "harness/machine/warnings.h"
+#include "harness/meters/sharing.h"
 #include "harness/plan/opencl.h"
 #include "harness/plan/params.h"
 #include "harness/plan/staging.h"
 #include "harness/worker/job.h"
 #include "harness/worker/protocol.h"
+#include "harness/worker/remote.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 hb_status hb_job_warn(hb_job *job, const char *text) {
@@ -36,9 +40,8 @@ static hb_status read_job(hb_job *job) {
 }
 
 static hb_status map_rows(const hb_job *job, hb_arena *arena, int rank, int ranks, hb_dataset *dataset) {
-    char *scratch, *path;
-    HB_TRY(hb_arena_printf(arena, &scratch, "%s/..", job->folder));
-    HB_TRY(hb_staged_path(arena, scratch, job->planned, &path));
+    char *path;
+    HB_TRY(hb_staged_path(arena, job->scratch, job->planned, &path));
     return hb_packed_map(arena, path, rank, ranks, dataset);
 }
 
@@ -122,10 +125,13 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
     } else if (job->variant->device == HB_DEVICE_CUDA && !sim) {
         HB_TRY(choose_gpu(job));
     }
+    hb_place *places;
+    HB_TRY(hb_places_gather(session, &job->comm, job->gpu, &places));
     const hb_exec_options options = {.variant = job->variant,
                                      .comm = job->comm,
                                      .threads = (int)hb_json_integer(job->planned, "threads"),
                                      .gpu = job->gpu_index,
+                                     .gpu_sharers = hb_places_on_gpu(places, ranks, &places[job->comm.rank]),
                                      .sim = sim,
                                      .opencl = opencl,
                                      .sim_seed = job->shard.seed,
@@ -145,6 +151,7 @@ static hb_status measure(hb_job *job, hb_arena *session) {
                                      .gpu = job->gpu};
     HB_TRY(hb_warnings_of_case(&job->comm, &setting, json_object_get(job->outcome, "warnings")));
     HB_TRY(hb_job_meter(job));
+    HB_TRY(hb_job_record_hosts(job));
     return job->contender ? hb_contender_collect(job) : HB_OK;
 }
 
@@ -174,6 +181,10 @@ static hb_status report(const hb_job *job, hb_status status) {
     if (status == HB_OK) {
         return HB_OK;
     }
+    struct utsname system;
+    if ((!job->planned || hb_is_remote(job->planned)) && uname(&system) == 0) {
+        hb_set_error("on %s: %s", system.nodename, hb_error());
+    }
     if (job->comm.ranks > 1) {
         hb_set_error("rank %d: %s", job->comm.rank, hb_error());
     }
@@ -186,8 +197,28 @@ static hb_status report(const hb_job *job, hb_status status) {
     return status;
 }
 
-static hb_status work(hb_job *job) {
-    HB_TRY(report(job, read_job(job)));
+/* When memory runs out, the kernel should end this case before the driver or anyone else's work. */
+static void offer_to_die_first(void) {
+    FILE *file = fopen("/proc/self/oom_score_adj", "we");
+    if (file) {
+        fputs("1000", file);
+        fclose(file);
+    }
+}
+
+static hb_status settle_in(hb_job *job, const hb_call *call) {
+    HB_TRY(hb_arena_printf(job->arena, &job->scratch, "%s/..", job->folder));
+    hb_lease_bind(job->scratch);
+    offer_to_die_first();
+    HB_TRY(read_job(job));
+    bool changed;
+    HB_TRY(hb_origin_adopt(job->planned, job->out && *job->out != '/', &changed));
+    /* New variables may load another OpenBLAS, so its kernel is judged only after they have. */
+    return changed || hb_blas_correct() ? hb_restart("worker", call->argc - 1, call->argv + 1) : HB_OK;
+}
+
+static hb_status work(hb_job *job, const hb_call *call) {
+    HB_TRY(report(job, settle_in(job, call)));
     HB_TRY(report(job, hb_comm_open(job->variant->mpi, &job->comm)));
     HB_SCOPED_ARENA(session);
     const hb_status status = report(job, measure(job, &session));
@@ -203,10 +234,9 @@ static hb_status work(hb_job *job) {
 hb_status hb_command_worker(hb_call *call) {
     static const hb_syntax syntax = {
         .usage = "FOLDER", .least_arguments = 1, .most_arguments = 1, .shared = HB_WITH_OUT};
-    HB_TRY(hb_blas_correct("worker", call->argc - 1, call->argv + 1));
     HB_TRY(hb_parse_options(call, &syntax, NULL));
     hb_job job = {.arena = &call->arena, .folder = call->arguments[0], .out = call->out, .started = hb_now()};
-    const hb_status status = work(&job);
+    const hb_status status = work(&job, call);
     hb_arena_release(&job.answer_arena);
     return status;
 }

@@ -1,0 +1,63 @@
+#include "harness/driver/lease.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The name holds the host's, since on some shared file systems a lock is seen only where it was taken. */
+static void name_lease(const char *scratch, const char *suffix, char path[PATH_MAX]) {
+    struct utsname system;
+    uname(&system);
+    snprintf(path, PATH_MAX, "%s/lease-%s%s", scratch, system.nodename, suffix);
+}
+
+static int open_lease(const char *scratch) {
+    char path[PATH_MAX];
+    name_lease(scratch, "", path);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+}
+
+/* It gets its name only once it is locked, so that it never looks lapsed too early. */
+int hb_lease_take(const char *scratch) {
+    char draft[PATH_MAX], path[PATH_MAX];
+    name_lease(scratch, "~", draft);
+    name_lease(scratch, "", path);
+    const int lease = open(draft, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lease >= 0 && (flock(lease, LOCK_EX) != 0 || rename(draft, path) != 0)) {
+        close(lease);
+        return -1;
+    }
+    return lease;
+}
+
+bool hb_lease_lapsed(const char *scratch) {
+    const int lease = open_lease(scratch);
+    if (lease < 0) {
+        return false;
+    }
+    const bool lapsed = flock(lease, LOCK_SH | LOCK_NB) == 0;
+    close(lease);
+    return lapsed;
+}
+
+static void *await_lapse(void *lease) {
+    if (flock(*(int *)lease, LOCK_SH) == 0) {
+        kill(-getpid(), SIGKILL); /* the group that a worker leads, with its contender */
+        raise(SIGKILL);
+    }
+    return NULL;
+}
+
+void hb_lease_bind(const char *scratch) {
+    static int lease;
+    pthread_t thread;
+    lease = open_lease(scratch);
+    if (lease >= 0 && pthread_create(&thread, NULL, await_lapse, &lease) == 0) {
+        pthread_detach(thread);
+    }
+}

@@ -1,0 +1,16 @@
+/* A lock in a scratch folder, which the driver and its warden hold for as long as either lives. If both are
+ * killed at once, as by a scheduler or a power cut, it tells workers to end and the next driver to tidy up.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Returns a descriptor that holds the lease, or -1 on a file system without locks. */
+int hb_lease_take(const char *scratch);
+
+/* Whether a driver on this host took the folder's lease, and it has lapsed. */
+bool hb_lease_lapsed(const char *scratch);
+
+/* For a worker: kills this process and its children when the lease lapses. On another host than the
+ * driver's this does nothing, and the launcher ends its ranks. */
+void hb_lease_bind(const char *scratch);
