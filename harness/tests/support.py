@@ -14,6 +14,7 @@ import unittest
 from pathlib import Path
 
 PROGRAM = str(Path(os.environ["HETBENCH"]).resolve())
+FAKE_MACHINE = str(Path(PROGRAM).parent / "tests/fake_machine")
 PATIENCE = 120  # seconds after which a test gives up waiting
 
 # A background shell ignores Ctrl-C, and the program would inherit that.
@@ -46,12 +47,13 @@ class Case(unittest.TestCase):
         self.folder = Path(temporary.name).resolve()
         self.scratch = self.folder / "tmp"
         self.scratch.mkdir()
+        self.program = [PROGRAM]
         # An empty sysfs keeps the machine's own energy meters, and their second a case, out of the tests.
         self.environment = {**os.environ, "TMPDIR": str(self.scratch), "HETBENCH_SYSFS": str(self.scratch)}
 
     def start(self, *arguments, cwd=None):
         process = subprocess.Popen(
-            [PROGRAM, *map(str, arguments)],
+            [*self.program, *map(str, arguments)],
             cwd=cwd or self.folder,
             env=self.environment,
             stdout=subprocess.PIPE,

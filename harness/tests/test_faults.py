@@ -2,8 +2,9 @@
 
 import os
 import signal
+from pathlib import Path
 
-from support import ENDLESS, Case, needs_mpi
+from support import ENDLESS, PROGRAM, Case, needs_mpi
 
 IRIS = ["--algo", "kmeans", "--data", "iris", "--reps", "1"]
 MPI = ["--variant", "mpi", "--ranks", "2"]
@@ -28,7 +29,9 @@ class Faults(Case):
 
     def test_a_crash(self):
         driver = self.start_two_cases("variant = single")
-        os.kill(self.busy_workers()[0], signal.SIGKILL)
+        (worker,) = self.busy_workers()
+        self.assertEqual(Path(f"/proc/{worker}/oom_score_adj").read_text(), "1000\n")
+        os.kill(worker, signal.SIGKILL)
         self.assert_lost(driver, "failed", "signal 9")
 
     def test_a_time_out(self):
@@ -53,6 +56,52 @@ class Faults(Case):
         driver = self.start_two_cases("variant = mpi\nranks = 2")
         os.kill(self.busy_workers(2)[1], signal.SIGKILL)
         self.assert_lost(driver, "failed", "signal 9")
+
+    @needs_mpi
+    def test_a_hung_rank_times_out(self):
+        launcher = self.launcher('shift; exec mpirun -n 1 "$@" : -n 1 sh -c \'kill -STOP $$\' "$@"')
+        driver = self.start_two_cases(f"variant = mpi\nranks = 2\ntimeout = 1\nlauncher = {launcher}")
+        self.assert_lost(driver, "timeout", "1 s")
+
+    @needs_mpi
+    def test_ctrl_c_and_sigterm_leave_no_rank_and_no_file(self):
+        for number in signal.SIGINT, signal.SIGTERM:
+            driver = self.start("run", *ENDLESS, *MPI)
+            maps = Path(f"/proc/{self.busy_workers(2)[0]}/maps").read_text()
+            driver.send_signal(number)
+            self.assertIn("--resume", self.finish(driver, -number)[1])
+            shared = [word for word in maps.split() if word.startswith("/dev/shm/") and Path(word).exists()]
+            self.assertEqual(shared + [path for path in self.scratch.rglob("*") if path.is_file()], [])
+
+    def limit(self, *limits):
+        self.program = ["prlimit", *limits, PROGRAM]
+
+    def test_a_case_that_exhausts_host_memory(self):
+        if self.document("doctor")["build"]["sanitizers"]:
+            self.skipTest("the sanitizers need all the address space")
+        self.limit(f"--as={16 << 30}")
+        large = "algo=svm\ndata=blobs:rows=200k,cols=2,classes=2\nparam=rank=30k"
+        self.write("two.ini", f"variant=single\nreps=1\n[a]\n{large}\n[b]\nalgo=kmeans\ndata=iris")
+        self.assert_lost(self.start("run", "two.ini"), "failed", "out of host memory")
+        self.refused("memory", "run", *IRIS[:2], "--data=blobs:rows=40M,cols=128")
+
+    def test_a_file_size_limit_is_a_full_disk(self):
+        self.hetbench("run", *IRIS, "--variant=single")
+        self.limit("--fsize=200000")
+        self.refused("File too large", "run", *IRIS[:2], "--data=digits", status=3)
+        many = [
+            "--variant=single",
+            "--param=k=" + ",".join(map(str, range(1, 100))),
+            "--param=iters=1,2,3,4,5",
+        ]
+        self.refused("hetbench.db", "run", *IRIS, *many, status=3)
+        self.assertEqual(self.statuses(), [("single", "ok")])
+
+    def test_options_that_no_case_uses_draw_a_note(self):
+        options = ["--variant=single,openmp", "--threads=1", "--ranks=2", "--device-memory=1G"]
+        errors = self.hetbench("run", *IRIS, *options)[1]
+        notes = [line.split()[1] for line in errors.splitlines() if "no effect on single, openmp" in line]
+        self.assertEqual(notes, ["--ranks", "--device-memory"])
 
     @needs_mpi
     def test_a_hang_that_ignores_signals(self):

@@ -1,0 +1,59 @@
+"""What needs several GPUs, or a CPU that OpenBLAS does not know. See fake_machine.c."""
+
+import os
+
+from support import FAKE_MACHINE, Case, needs_mpi
+
+IRIS = ["--algo=kmeans", "--data=iris", "--param=iters=1", "--threads=1"]
+LARGE = [
+    "--algo=kmeans",
+    "--data=blobs:rows=40k,cols=32",
+    "--param=iters=1",
+    "--param=init=first",
+    "--reps=1",
+]
+
+
+class FakeMachine(Case):
+    def setUp(self):
+        super().setUp()
+        self.program = [FAKE_MACHINE]
+
+    def test_device_all_names_the_slow_gpu(self):
+        self.environment["HETBENCH_FAKE_GPUS"] = "20"
+        table = self.hetbench("run", *IRIS, "--variant=cuda", "--device=all", "--reps=6")[0]
+        self.assertRegex(table, r"slow GPU: Fake #0 took [\d.]+ times as long as #1 on kmeans")
+        flagged = "SELECT device, coalesce(warnings, '') LIKE '%slow GPU%' FROM measurements ORDER BY case_id"
+        self.assertEqual(self.query(flagged), [("Fake #0", 1), ("Fake #1", 0)])
+
+    def test_one_sample_convicts_no_gpu(self):
+        self.environment["HETBENCH_FAKE_GPUS"] = "20"
+        self.assertNotIn(
+            "slow GPU", self.hetbench("run", *IRIS, "--variant=cuda", "--device=all", "--reps=1")[0]
+        )
+
+    def test_a_full_gpu_costs_one_case_and_streaming_fits(self):
+        self.environment |= {"HETBENCH_FAKE_GPUS": "0", "HETBENCH_FAKE_FREE": "1000000"}
+        resident, streamed = self.document("run", *LARGE, "--variant=cuda,streaming", status=3)["cases"]
+        self.assertEqual((resident["out_of_memory"], streamed["status"]), (True, "ok"))
+        self.assertRegex(resident["reason"], "out of device memory.*streaming")
+
+    @needs_mpi
+    def test_ranks_divide_a_gpu_only_if_they_share_it(self):
+        self.environment |= {"HETBENCH_FAKE_GPUS": "00", "HETBENCH_FAKE_FREE": "1000000"}
+        (case,) = self.document("run", *LARGE, "--variant=mpi-streaming", "--ranks=3")["cases"]
+        self.assertEqual([rank["device"][-1] for rank in case["per_rank"]], ["0", "1", "0"])
+        self.assertEqual(
+            [rank["peak_device_bytes"] > 500000 for rank in case["per_rank"]], [False, True, False]
+        )
+        self.assertIn("2 ranks share a GPU", str(case["warnings"]))
+
+    def test_a_contender_is_not_held_to_the_kernel_of_our_old_openblas(self):
+        if self.document("doctor")["host"]["cpu"]["vectors"] not in ("AVX2", "AVX-512"):
+            self.skipTest("no AVX2")
+        self.environment["HETBENCH_FAKE_OLD_BLAS"] = "1"
+        peer = "--contender=peer=sh -c 'echo unsupported $OPENBLAS_CORETYPE'"
+        run = self.document("run", *IRIS, "--reps=1", "--variant=single", peer)
+        chosen = os.environ.get("OPENBLAS_CORETYPE")
+        self.assertTrue(chosen or run["build"]["blas_kernel"] == "Haswell", run["build"])
+        self.assertEqual(run["cases"][1]["reason"].split()[-1], chosen or "SkylakeX")
