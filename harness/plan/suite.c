@@ -1,24 +1,17 @@
 #include "harness/plan/suite.h"
 
+#include "core/ini.h"
 #include "harness/contenders/choice.h"
 #include "harness/plan/experiment.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <ini.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum { MOST_SUITE_BYTES = 1 << 20 };
 
 typedef struct {
     hb_arena *arena;
     const hb_dialect *dialect;
     const char *folder; /* the file's, with its last slash; NULL for a built-in suite */
-    char *rest;         /* the text that is still to be read */
-    char *line;
     int line_number;
-    hb_status status; /* reading stops at the first failure */
 
     json_t *suite, *experiments;
     json_t *defaults; /* the keys above the first section */
@@ -27,22 +20,8 @@ typedef struct {
     json_t *params;   /* [{line, section, param}], to check once each section's algorithms are known */
 } reader;
 
-static char *strip(char *text) {
-    while (isspace((unsigned char)*text)) {
-        text++;
-    }
-    for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--) {
-        text[end - 1] = '\0';
-    }
-    return text;
-}
-
-static hb_status begin_section(reader *in) {
-    char *after = in->line + 1;
-    const char *name = strip(strsep(&after, "]"));
-    if (!after || !*name || !strchr(";#", *strip(after))) {
-        return HB_FAIL(HB_BAD_INPUT, "a section is a name in brackets, on a line of its own");
-    }
+static hb_status begin_section(void *context, const char *name) {
+    reader *in = context;
     if (in->dialect->section) {
         HB_TRY(in->dialect->section(in->dialect->context, in->line_number, &name));
     }
@@ -57,26 +36,6 @@ static hb_status begin_section(reader *in) {
     }
     in->current = json_pack("{so}", "experiment", hb_json_string(name));
     return hb_json_append(in->experiments, in->current);
-}
-
-/* inih cuts long lines, ends a value at " ;", joins indented lines and passes over empty sections. So it is
- * given each line without its indent, and sections and values are taken from the whole line. */
-static char *next_line(char *buffer, int size, void *stream) {
-    reader *in = stream;
-    if (in->status != HB_OK || !*in->rest) {
-        return NULL;
-    }
-    char *line = in->rest, *end = line + strcspn(line, "\r\n");
-    in->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    *end = '\0';
-    in->line = strip(line);
-    in->line_number++;
-    const bool section = *in->line == '[';
-    if (section) {
-        in->status = begin_section(in);
-    }
-    snprintf(buffer, (size_t)size, "%.*s\n", section ? 0 : size - 3, in->line);
-    return buffer;
 }
 
 /* A file beside the suite is found from any working folder. */
@@ -109,14 +68,8 @@ static hb_status check_variants(reader *in) {
                : HB_FAIL(HB_BAD_INPUT, "variant: %s", hb_error());
 }
 
-static hb_status take_pair(reader *in, const char *written_key) {
-    char *small;
-    HB_TRY(hb_arena_printf(in->arena, &small, "%s", written_key));
-    for (char *letter = small; *letter; letter++) {
-        *letter = (char)tolower((unsigned char)*letter);
-    }
-    char *value = strip(in->line + strcspn(in->line, "=:") + 1);
-    const char *key = small;
+static hb_status take_pair(void *context, const char *key, char *value) {
+    reader *in = context;
     if (in->dialect->pair) {
         HB_TRY(in->dialect->pair(in->dialect->context, &key, value));
     }
@@ -130,14 +83,6 @@ static hb_status take_pair(reader *in, const char *written_key) {
     HB_TRY(hb_experiment_set(in->current, key, value));
     HB_TRY(strcmp(key, "variant") == 0 ? check_variants(in) : HB_OK);
     return strcmp(key, "param") == 0 ? note_param(in, value) : HB_OK;
-}
-
-static int handle_pair(void *user, const char *section, const char *key, const char *cut_value) {
-    (void)section;
-    (void)cut_value;
-    reader *in = user;
-    in->status = take_pair(in, key);
-    return in->status == HB_OK;
 }
 
 static hb_status apply_defaults(reader *in) {
@@ -169,34 +114,17 @@ static hb_status check_params(reader *in) {
     return HB_OK;
 }
 
-static hb_status parse(reader *in) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    in->rest += strncmp(in->rest, byte_order_mark, 3) == 0 ? 3 : 0;
-    const int bad_line = ini_parse_stream(next_line, in, handle_pair, in);
-    if (bad_line && (in->status == HB_OK || bad_line < in->line_number)) {
-        in->line_number = bad_line;
-        return HB_FAIL(HB_BAD_INPUT, "expected [section] or key = value");
-    }
-    HB_TRY(in->status);
+static hb_status parse(reader *in, char *text) {
+    HB_TRY(hb_ini_parse(text, &(hb_ini_handler){in, begin_section, take_pair}, &in->line_number));
     HB_TRY(apply_defaults(in));
     return check_params(in);
 }
 
 static hb_status read_file(hb_arena *arena, const char *noun, const char *path, char **text) {
-    HB_TRY(HB_NEW(arena, *text, MOST_SUITE_BYTES + 2));
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        return HB_FAIL(HB_BAD_INPUT, "%s is no built-in %s, and as a file: %s", path, noun, strerror(errno));
-    }
-    const size_t size = fread(*text, 1, MOST_SUITE_BYTES + 1, file);
-    const int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (error || size > MOST_SUITE_BYTES) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path,
-                       error ? strerror(error) : "such a file is at most 1 MiB");
-    }
-    return strlen(*text) == size ? HB_OK
-                                 : HB_FAIL(HB_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8", path);
+    const hb_status status = hb_ini_load(arena, path, text);
+    return status == HB_UNAVAILABLE
+               ? HB_FAIL(HB_BAD_INPUT, "%s is no built-in %s, and as a file: %s", path, noun, hb_error())
+               : status;
 }
 
 hb_status hb_suite_read(hb_arena *arena, const char *name, json_t **suite) {
@@ -205,13 +133,13 @@ hb_status hb_suite_read(hb_arena *arena, const char *name, json_t **suite) {
 
 hb_status hb_suite_read_as(hb_arena *arena, const hb_dialect *dialect, const char *name, json_t **suite) {
     reader in = {.arena = arena, .dialect = dialect};
-    char *file_name, *folder;
+    char *file_name, *folder, *text;
     HB_TRY(hb_arena_printf(arena, &file_name, "%s.ini", name));
     const hb_embedded *built_in = hb_embedded_find(dialect->built_in, file_name);
     if (built_in) {
-        HB_TRY(hb_arena_printf(arena, &in.rest, "%s", built_in->text));
+        HB_TRY(hb_arena_printf(arena, &text, "%s", built_in->text));
     } else {
-        HB_TRY(read_file(arena, dialect->noun, name, &in.rest));
+        HB_TRY(read_file(arena, dialect->noun, name, &text));
         HB_TRY(hb_arena_printf(arena, &folder, "%.*s", (int)(basename(name) - name), name));
         in.folder = folder;
     }
@@ -222,6 +150,6 @@ hb_status hb_suite_read_as(hb_arena *arena, const hb_dialect *dialect, const cha
     in.suite = *suite;
     in.experiments = json_object_get(*suite, "experiments");
     in.current = in.defaults;
-    const hb_status status = parse(&in);
+    const hb_status status = parse(&in, text);
     return status == HB_OK ? HB_OK : HB_FAIL(status, "%s:%d: %s", name, in.line_number, hb_error());
 }
