@@ -1,10 +1,8 @@
 #include "datasets/catalogue.h"
 
-#include "core/number.h"
-#include "datasets/buffer.h"
+#include "datasets/catalogue_file.h"
 #include "datasets/file.h"
 
-#include <ini.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,105 +10,142 @@
 
 extern const hb_embedded hb_dataset_files[];
 
-typedef struct {
-    hb_arena *arena;
-    hb_buffer *entries;
-    hb_catalogue_entry *current;
-} catalogue_parser;
-
-static hb_status copy(hb_arena *arena, const char *text, const char **field) {
-    return hb_arena_printf(arena, (char **)field, "%s", text);
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
 }
 
-static hb_status set_key(catalogue_parser *parser, const char *section, const char *key, const char *value) {
-    if (!parser->current || strcmp(parser->current->name, section) != 0) {
-        hb_catalogue_entry fresh = {0};
-        HB_TRY(copy(parser->arena, section, &fresh.name));
-        HB_TRY(hb_buffer_append(parser->entries, &fresh, sizeof fresh));
-        parser->current = (hb_catalogue_entry *)(parser->entries->bytes + parser->entries->size) - 1;
-    }
-    hb_catalogue_entry *entry = parser->current;
-    const struct {
-        const char *key, **text;
-        int64_t *count;
-    } fields[] = {
-        {"description", &entry->description, NULL},
-        {"credit", &entry->credit, NULL},
-        {"data", &entry->data, NULL},
-        {"labels", &entry->labels, NULL},
-        {"test", &entry->test, NULL},
-        {"test_labels", &entry->test_labels, NULL},
-        {"folder", &entry->folder, NULL},
-        {"package", &entry->package, NULL},
-        {"rows", NULL, &entry->rows},
-        {"test_rows", NULL, &entry->test_rows},
-        {"cols", NULL, &entry->cols},
-        {"classes", NULL, &entry->classes},
-    };
-    for (size_t i = 0; i < HB_COUNT(fields); i++) {
-        if (strcmp(key, fields[i].key) == 0) {
-            return fields[i].text ? copy(parser->arena, value, fields[i].text)
-                                  : hb_parse_count(value, fields[i].count);
+hb_status hb_catalogue_cache(hb_arena *arena, char **cache) {
+    static const char *const places[][2] = {
+        {"HETBENCH_CACHE", ""}, {"XDG_CACHE_HOME", "/hetbench"}, {"HOME", "/.cache/hetbench"}};
+    for (size_t i = 0; i < HB_COUNT(places); i++) {
+        if (setting(places[i][0])) {
+            return hb_arena_printf(arena, cache, "%s%s", setting(places[i][0]), places[i][1]);
         }
     }
-    return HB_FAIL(HB_FAILED, "no such key");
+    return HB_FAIL(HB_BAD_INPUT, "set HETBENCH_CACHE to a folder for datasets");
 }
 
-static int on_key(void *parser, const char *section, const char *key, const char *value) {
-    return set_key(parser, section, key, value) == HB_OK;
+int hb_catalogue_files(const hb_catalogue_entry *entry, const char *names[HB_CATALOGUE_FILES]) {
+    const char *const all[HB_CATALOGUE_FILES] = {entry->data, entry->labels, entry->test, entry->test_labels};
+    int count = 0;
+    for (size_t i = 0; i < HB_COUNT(all); i++) {
+        bool fresh = all[i];
+        for (int j = 0; fresh && j < count; j++) {
+            fresh = strcmp(names[j], all[i]) != 0;
+        }
+        if (fresh) {
+            names[count++] = all[i];
+        }
+    }
+    return count;
 }
 
 static bool has_files(const char *folder, const hb_catalogue_entry *entry) {
     HB_SCOPED_ARENA(scratch);
-    const char *const names[] = {entry->data, entry->labels, entry->test, entry->test_labels};
-    for (size_t i = 0; i < HB_COUNT(names); i++) {
+    const char *names[HB_CATALOGUE_FILES];
+    for (int i = hb_catalogue_files(entry, names); i-- > 0;) {
         char *path;
-        if (names[i] && (hb_arena_printf(&scratch, &path, "%s/%s", folder, names[i]) != HB_OK ||
-                         access(path, R_OK) != 0)) {
+        if (hb_arena_printf(&scratch, &path, "%s/%s", folder, names[i]) != HB_OK || access(path, R_OK) != 0) {
             return false;
         }
     }
     return true;
 }
 
+static hb_status say_missing(hb_arena *arena, hb_catalogue_entry *entry, const char *cached) {
+    char *fixes = "";
+    if (entry->package) {
+        HB_TRY(hb_arena_printf(arena, &fixes, "run `apt-get install %s`, or ", entry->package));
+    }
+    if (entry->source) {
+        HB_TRY(hb_arena_printf(arena, &fixes, "%srun `hetbench data get %s`, or ", fixes, entry->name));
+    }
+    return hb_arena_printf(arena, (char **)&entry->missing, "not installed; %sput its files in %s", fixes,
+                           entry->package || entry->source ? cached : entry->folder);
+}
+
 hb_status hb_catalogue_locate(hb_arena *arena, hb_catalogue_entry *entry) {
     entry->missing = NULL;
-    if (!entry->folder || has_files(entry->folder, entry)) {
+    if (entry->folder ? has_files(entry->folder, entry) : !entry->source) {
         return HB_OK;
     }
-    const char *cache = getenv("HETBENCH_CACHE");
-    char *cached;
-    HB_TRY(
-        hb_arena_printf(arena, &cached, "%s/%s", cache && *cache ? cache : "$HETBENCH_CACHE", entry->name));
-    if (has_files(cached, entry)) {
-        entry->folder = cached;
-        return HB_OK;
+    char *cache, *cached;
+    const bool has_cache = hb_catalogue_cache(arena, &cache) == HB_OK;
+    HB_TRY(hb_arena_printf(arena, &cached, "%s/%s", has_cache ? cache : "$HETBENCH_CACHE", entry->name));
+    if (!has_cache || !has_files(cached, entry)) {
+        return say_missing(arena, entry, cached);
     }
-    return hb_arena_printf(arena, (char **)&entry->missing,
-                           "not installed; run `apt-get install %s`, or put that package's files in %s",
-                           entry->package, cached);
+    entry->folder = cached;
+    return HB_OK;
 }
 
 hb_status hb_catalogue_list(hb_arena *arena, const hb_catalogue_entry **entries, int *count) {
-    catalogue_parser parser = {.arena = arena};
-    HB_TRY(hb_buffer_new(arena, &parser.entries));
-    const int line =
-        ini_parse_string(hb_embedded_find(hb_dataset_files, "catalogue.ini")->text, on_key, &parser);
-    if (line) {
-        return HB_FAIL(HB_FAILED, "catalogue.ini: cannot read line %d", line);
+    hb_buffer *buffer;
+    HB_TRY(hb_buffer_new(arena, &buffer));
+    HB_TRY(hb_catalogue_add_text(arena, hb_embedded_find(hb_dataset_files, "catalogue.ini")->text, buffer));
+    if (setting("HETBENCH_CATALOGUE")) {
+        HB_TRY(hb_catalogue_add_file(arena, setting("HETBENCH_CATALOGUE"), buffer));
     }
-    hb_catalogue_entry *list = hb_buffer_finish(parser.entries);
+    hb_catalogue_entry *list = hb_buffer_finish(buffer);
     *entries = list;
-    *count = (int)(parser.entries->size / sizeof *list);
+    *count = (int)(buffer->size / sizeof *list);
     for (int i = 0; i < *count; i++) {
         HB_TRY(hb_catalogue_locate(arena, &list[i]));
     }
     return HB_OK;
 }
 
+hb_status hb_catalogue_find(hb_arena *arena, const char *name, const hb_catalogue_entry **entry) {
+    const hb_catalogue_entry *entries;
+    int count;
+    HB_TRY(hb_catalogue_list(arena, &entries, &count));
+    *entry = NULL;
+    for (int i = 0; i < count; i++) {
+        *entry = strcmp(entries[i].name, name) == 0 ? &entries[i] : *entry;
+    }
+    return HB_OK;
+}
+
+hb_status hb_catalogue_stand_in(hb_arena *arena, const char *data, int64_t rows, const char **generator) {
+    const hb_catalogue_entry *entry;
+    char *text;
+    *generator = data;
+    if (!hb_is_stand_in(data)) {
+        return HB_OK;
+    }
+    HB_TRY(hb_catalogue_find(arena, data + strlen(HB_STAND_IN), &entry));
+    if (!entry || !entry->stand_in) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: the catalogue has no such stand-in", data);
+    }
+    const char *settings = strchr(entry->stand_in, ':');
+    HB_TRY(hb_arena_printf(arena, &text, "%s%srows=%" PRId64 ",cols=%" PRId64 ",test=%" PRId64,
+                           entry->stand_in, settings ? "," : ":", rows ? rows : entry->rows, entry->cols,
+                           entry->test_rows));
+    HB_TRY(entry->classes ? hb_arena_printf(arena, &text, "%s,classes=%" PRId64, text, entry->classes)
+                          : HB_OK);
+    *generator = text;
+    return HB_OK;
+}
+
+hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *dataset) {
+    if (entry->classes && dataset->class_count != entry->classes) {
+        return HB_FAIL(HB_BAD_INPUT, "the files have %d classes, and %s has %" PRId64, dataset->class_count,
+                       entry->name, entry->classes);
+    }
+    const hb_data_hash hash = hb_dataset_hash(dataset);
+    if (entry->hash && strcasecmp(hash.text, entry->hash) != 0) {
+        return HB_FAIL(HB_BAD_INPUT, "the files' values have the hash %s, and %s has %s", hash.text,
+                       entry->name, entry->hash);
+    }
+    return HB_OK;
+}
+
 static hb_status read_split(hb_arena *arena, const hb_catalogue_entry *entry, const char *data,
-                            const char *labels, int64_t rows, hb_split *split) {
-    hb_file file = {.path = data, .request = &(hb_dataset_request){.last_column_is_label = !labels}};
+                            const char *labels, const hb_split *train, hb_split *split) {
+    const int64_t rows = train ? entry->test_rows : entry->rows;
+    const hb_dataset_request request = {.last_column_is_label = entry->classes && !labels};
+    hb_file file = {.path = data, .request = &request, .train = train};
     char *path;
     if (entry->folder) {
         HB_TRY(hb_arena_printf(arena, &path, "%s/%s", entry->folder, data));
@@ -137,7 +172,6 @@ hb_status hb_catalogue_read(hb_arena *arena, const hb_catalogue_entry *entry, hb
     if (entry->missing) {
         return HB_FAIL(HB_UNAVAILABLE, "%s: %s", entry->name, entry->missing);
     }
-    HB_TRY(read_split(arena, entry, entry->data, entry->labels, entry->rows, train));
-    return entry->test ? read_split(arena, entry, entry->test, entry->test_labels, entry->test_rows, test)
-                       : HB_OK;
+    HB_TRY(read_split(arena, entry, entry->data, entry->labels, NULL, train));
+    return entry->test ? read_split(arena, entry, entry->test, entry->test_labels, train, test) : HB_OK;
 }

@@ -1,18 +1,36 @@
 /* The datasets that have names. */
 #pragma once
 
+#include "core/stand_in.h"
+#include "datasets/dataset.h"
 #include "datasets/split.h"
 
-typedef struct {
+enum { HB_CATALOGUE_FILES = 4 };
+
+typedef struct hb_catalogue_entry {
     const char *name, *description, *credit;
     int64_t rows, test_rows, cols, classes;
     const char *missing; /* NULL if this machine has the set; else why not, and the fix */
 
     const char *data, *labels, *test, *test_labels; /* file names; all but data may be NULL */
-    const char *folder, *package;                   /* NULL for a set that is compiled in */
+    const char *folder, *package;
+    const char *source; /* the address of a folder. A set with neither `source` nor `folder` is compiled in */
+    const char *archive;  /* the one file there that holds the others, or NULL */
+    const char *hash;     /* see hb_dataset_hash; or NULL */
+    const char *stand_in; /* a generator, without its shape; or NULL */
 } hb_catalogue_entry;
 
+/* The built-in entries, and those of the file that HETBENCH_CATALOGUE names. */
 hb_status hb_catalogue_list(hb_arena *arena, const hb_catalogue_entry **entries, int *count);
+
+/* NULL where there is none of that name. */
+hb_status hb_catalogue_find(hb_arena *arena, const char *name, const hb_catalogue_entry **entry);
+
+/* The folder that holds a folder for each downloaded set. It need not exist. */
+hb_status hb_catalogue_cache(hb_arena *arena, char **cache);
+
+/* Lists the entry's files, each once, and returns their number. */
+int hb_catalogue_files(const hb_catalogue_entry *entry, const char *names[HB_CATALOGUE_FILES]);
 
 /* Points the entry's folder at the first that has all its files, or sets `missing`. Listing does this. */
 hb_status hb_catalogue_locate(hb_arena *arena, hb_catalogue_entry *entry);
@@ -20,3 +38,9 @@ hb_status hb_catalogue_locate(hb_arena *arena, hb_catalogue_entry *entry);
 /* HB_UNAVAILABLE if the entry is missing. */
 hb_status hb_catalogue_read(hb_arena *arena, const hb_catalogue_entry *entry, hb_split *train,
                             hb_split *test);
+
+/* Reading checks the shape. This checks the classes and the hash of what was read. */
+hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *dataset);
+
+/* For a stand-in, the generator of that many rows, or with 0 of the set's own number. Else `data` itself. */
+hb_status hb_catalogue_stand_in(hb_arena *arena, const char *data, int64_t rows, const char **generator);

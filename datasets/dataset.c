@@ -16,8 +16,13 @@
 
 /* A name wins over a file of that name, so that it means the same data in every folder. */
 static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *train, hb_split *test) {
+    if (source->request->entry) {
+        return hb_catalogue_read(arena, source->request->entry, train, test);
+    }
     if (hb_dataset_is_generator(source->path)) {
-        return hb_about(source->path, hb_generate(arena, source->path, source->request, train, test));
+        const char *generator;
+        HB_TRY(hb_catalogue_stand_in(arena, source->path, source->request->default_rows, &generator));
+        return hb_about(source->path, hb_generate(arena, generator, source->request, train, test));
     }
     const hb_catalogue_entry *entries;
     int count;

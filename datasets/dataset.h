@@ -17,6 +17,8 @@ typedef struct {
     int64_t cols;               /* --cols; an error unless D is a generator */
     int64_t default_rows;       /* for a generator that gives no rows=: the largest of --rows */
     bool last_column_is_label;  /* in a table where nothing else marks the label: svm and lda */
+
+    const struct hb_catalogue_entry *entry; /* if set, read in place of what D names */
 } hb_dataset_request;
 
 /* The label of a test row whose class no training row has. No prediction equals it. */

@@ -2,6 +2,7 @@
 
 #include "core/number.h"
 #include "core/random.h"
+#include "core/stand_in.h"
 #include "datasets/memory.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ static const hb_generator *find(const char *text) {
 }
 
 bool hb_dataset_is_generator(const char *data) {
-    return find(data) != NULL;
+    return find(data) || hb_is_stand_in(data);
 }
 
 static hb_status set(const hb_generator *generator, hb_generator_settings *settings, const char *name,

@@ -1,11 +1,11 @@
 pkg_check_modules(BENCHMARK REQUIRED IMPORTED_TARGET benchmark)
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 add_subdirectory(meters)
 add_subdirectory(machine)
 
 add_library(hb_harness STATIC
   command.c
+  download.c
   json.c
   output.c
   commands/compare.c
@@ -78,7 +78,7 @@ hb_embed(hb_harness hb_suites suites/quick.ini suites/ci.ini suites/targets.ini)
 # They are measured in this order. The slowest is last, so that a short budget costs the fewest verdicts.
 hb_embed(hb_harness hb_papers
   papers/svm.ini papers/lda.ini papers/dirichlet.ini papers/fpga.ini papers/spectral.ini)
-target_link_libraries(hb_harness PRIVATE PkgConfig::BENCHMARK PkgConfig::INIH)
+target_link_libraries(hb_harness PRIVATE PkgConfig::BENCHMARK)
 target_link_libraries(hb_harness PUBLIC
   hb_algos
   hb_core

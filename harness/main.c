@@ -19,7 +19,7 @@ static const struct {
     {"reproduce", hb_command_reproduce, "Run papers' experiments, judge their claims and draw their figures"},
     {"gate", hb_command_gate, "Test this build for regressions against another, or against a stored run"},
     {"worker", hb_command_worker, NULL},
-    {"data", hb_command_data, "Describe a dataset, or convert it to .npy"},
+    {"data", hb_command_data, "Download a dataset, describe it, or convert it to .npy"},
     {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},
     {"report", hb_command_report, "Write stored runs as a page with figures"},
     {"compare", hb_command_compare, "Set two runs against each other, case by case"},

@@ -76,7 +76,9 @@ static json_t *measured_line(const json_t *cases, const json_t *verdict, const j
             case_of(cases, json_array_get(json_object_get(verdict, "points"), 1), "case_id");
         const bool by_dataset = second && !hb_json_is(first, "dataset", hb_json_text(second, "dataset"));
         if (by_dataset) {
-            hb_words_add(line, ": ", "%s,", hb_case_experiment(subject));
+            json_t *experiment = hb_case_experiment(subject);
+            hb_words_add(line, ": ", "%s,", json_string_value(experiment));
+            json_decref(experiment);
         }
         add_label(line, by_dataset ? " " : ": ", subject);
         hb_words_add(line, " ", "on %.0f × %.0f", hb_json_number(subject, "n_rows"),

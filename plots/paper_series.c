@@ -1,5 +1,6 @@
 #include "plots/paper_series.h"
 
+#include "core/stand_in.h"
 #include "plots/paper_figures.h"
 #include "plots/words.h"
 #include "results/claims/selection.h"
@@ -84,7 +85,7 @@ static bool all_share(const json_t *records, const char *name) {
 
 static json_t *label_of(const json_t *records, const json_t *record, const char *axis,
                         const json_t *telling) {
-    json_t *label = json_string(all_share(records, "dataset") ? "" : hb_case_experiment(record));
+    json_t *label = all_share(records, "dataset") ? json_string("") : hb_case_experiment(record);
     json_t *plain = json_copy((json_t *)record), *setting = hb_case_setting_of(record);
     json_object_del(plain, axis); /* ranks or threads */
     json_t *variant = hb_case_label(records, plain);
@@ -140,7 +141,7 @@ static json_t *source_of(const json_t *records) {
         const char *own = hb_json_text(json_array_get(records, i), "device");
         device = !*own ? device : !*device || strcmp(own, device) == 0 ? own : NULL;
     }
-    json_t *source = json_stringn(dataset, strcspn(dataset, ":"));
+    json_t *source = json_stringn(dataset, strcspn(dataset, hb_is_stand_in(dataset) ? "" : ":"));
     hb_words_add(source, ", with ", "%s", device ? device : "");
     return source;
 }

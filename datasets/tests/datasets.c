@@ -161,10 +161,10 @@ static void the_catalogue_describes_what_it_loads(void **state) {
     assert_true(count >= 3 && !entries[0].missing);
     for (int i = 0; i < count; i++) {
         assert_true(entries[i].description && entries[i].credit);
-        if (!entries[i].missing) {
+        if (!entries[i].missing && (!entries[i].source || entries[i].package)) { /* downloads take minutes */
             const hb_dataset dataset = LOAD(.data = entries[i].name);
             assert_int_equal(dataset.test.rows, entries[i].test_rows);
-            assert_int_equal(dataset.class_count, entries[i].classes);
+            assert_ok(hb_catalogue_check(&entries[i], &dataset));
         }
     }
     assert_refused("irsi: no such file or dataset; the names are iris, ", .data = "irsi");

@@ -1,16 +1,18 @@
-/* hetbench data: describes a dataset, or converts it to .npy. */
+/* hetbench data: downloads a dataset, describes it, or converts it to .npy. */
 #include "core/number.h"
 #include "datasets/classes.h"
+#include "datasets/normalize.h"
 #include "datasets/npy.h"
 #include "datasets/sparse.h"
 #include "harness/command.h"
+#include "harness/download.h"
 #include "harness/json.h"
 #include "harness/output.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { KEY_ROWS = HB_FIRST_KEY, KEY_COLS, KEY_SEED, KEY_PART };
+enum { KEY_ROWS = HB_FIRST_KEY, KEY_COLS, KEY_SEED, KEY_PART, KEY_NORMALIZE, KEY_MIRROR };
 enum { SHOWN_CLASSES = 20 };
 
 typedef enum { TRAIN, LABELS, TEST, TEST_LABELS } data_part;
@@ -20,6 +22,9 @@ static const char *const part_names[] = {"train", "labels", "test", "test-labels
 typedef struct {
     int64_t rows, cols, seed;
     data_part part;
+    hb_normalization normalization;
+    const char *mirror;
+    bool shaping; /* an option was given that `get` has no use for */
 } data_choices;
 
 static const struct argp_option options[] = {
@@ -27,10 +32,22 @@ static const struct argp_option options[] = {
     {"cols", KEY_COLS, "N", 0, "A generator's columns", 0},
     {"seed", KEY_SEED, "N", 0, "The sample's seed (1)", 0},
     {"part", KEY_PART, "PART", 0, "What to save: train (the default), labels, test or test-labels", 0},
+    {"normalize", KEY_NORMALIZE, HB_NORMALIZE_CHOICES, 0, HB_NORMALIZE_HELP, 0},
+    {"mirror", KEY_MIRROR, "URL", 0, "For get: a folder that has the same files as the set's source", 0},
     {0}};
 
 static hb_status take(void *target, int key, const char *text) {
     data_choices *choices = target;
+    if (key == KEY_MIRROR) {
+        choices->mirror = text;
+        return HB_OK;
+    }
+    choices->shaping = true;
+    if (key == KEY_NORMALIZE) {
+        return hb_normalization_find(text, &choices->normalization) == HB_OK
+                   ? HB_OK
+                   : HB_FAIL(HB_BAD_INPUT, "--normalize: %s", hb_error());
+    }
     if (key == KEY_PART) {
         for (choices->part = TRAIN; choices->part <= TEST_LABELS; choices->part++) {
             if (strcmp(text, part_names[choices->part]) == 0) {
@@ -55,8 +72,9 @@ static hb_status load(hb_call *call, const data_choices *choices, hb_dataset *da
     request.cols = choices->cols;
     request.default_rows = choices->rows;
     HB_TRY(hb_dataset_load(&call->arena, &request, &whole));
-    return hb_dataset_sample(&call->arena, &whole, choices->rows ? choices->rows : whole.train.rows,
-                             choices->seed, dataset);
+    HB_TRY(hb_dataset_sample(&call->arena, &whole, choices->rows ? choices->rows : whole.train.rows,
+                             choices->seed, dataset));
+    return hb_dataset_normalize(&call->arena, choices->normalization, &whole, dataset);
 }
 
 static hb_status add_texts(json_t *document, const char *name, const char *const *texts, int32_t count) {
@@ -148,8 +166,21 @@ static hb_status save(const hb_dataset *dataset, data_part part, const char *pat
     return HB_OK;
 }
 
+static hb_status get(hb_call *call, const data_choices *choices) {
+    bool misused = call->argument_count != 2 || choices->shaping;
+    for (const struct argp_option *option = hb_data_option_list; option->name; option++) {
+        misused |= *hb_data_option(&call->data, option->name) != NULL;
+    }
+    if (misused) {
+        return HB_FAIL(HB_BAD_INPUT, "use `hetbench data get NAME [--mirror URL]`");
+    }
+    hb_dataset dataset;
+    HB_TRY(hb_download_set(&call->arena, call->arguments[1], choices->mirror, &dataset));
+    return describe(call, &dataset);
+}
+
 hb_status hb_command_data(hb_call *call) {
-    static const hb_syntax syntax = {.usage = "info D\nsave D FILE.npy",
+    static const hb_syntax syntax = {.usage = "get NAME\ninfo D\nsave D FILE.npy",
                                      .most_arguments = 3,
                                      .shared = HB_WITH_DATA,
                                      .options = options,
@@ -157,13 +188,19 @@ hb_status hb_command_data(hb_call *call) {
     data_choices choices = {.seed = 1};
     HB_TRY(hb_parse_options(call, &syntax, &choices));
     const char *action = call->argument_count ? call->arguments[0] : "";
+    if (strcmp(action, "get") == 0) {
+        return get(call, &choices);
+    }
+    if (choices.mirror) {
+        return HB_FAIL(HB_BAD_INPUT, "--mirror is for `hetbench data get NAME`");
+    }
     const bool saving = strcmp(action, "save") == 0;
     if (*action && !saving && strcmp(action, "info") != 0) {
-        return HB_FAIL(HB_BAD_INPUT, "unknown action '%s'; data has info and save", action);
+        return HB_FAIL(HB_BAD_INPUT, "unknown action '%s'; data has get, info and save", action);
     }
     if (call->argument_count != (saving ? 3 : 2) || (!saving && choices.part != TRAIN)) {
-        return HB_FAIL(HB_BAD_INPUT,
-                       "use `hetbench data info D` or `hetbench data save D FILE.npy [--part PART]`");
+        return HB_FAIL(HB_BAD_INPUT, "use `hetbench data get NAME`, `hetbench data info D` or "
+                                     "`hetbench data save D FILE.npy [--part PART]`");
     }
     if (saving) {
         HB_TRY(check_destination(call, call->arguments[2]));

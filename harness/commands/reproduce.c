@@ -40,8 +40,9 @@ static hb_status list_options(hb_arena *arena, const struct argp_option **option
         {"no-ceilings", KEY_NO_CEILINGS, NULL, 0, "Do not measure the machine's peak rates", 0},
         HB_MEASURING_OPTIONS,
         {0}};
-    static const char *const left_out[] = {"algo", "variant", "param", "data",          "rows",
-                                           "cols", "threads", "ranks", "device-memory", "contender"};
+    static const char *const left_out[] = {"algo",          "variant",   "param",    "data",
+                                           "rows",          "cols",      "threads",  "ranks",
+                                           "device-memory", "contender", "normalize"};
     HB_TRY(hb_experiment_options(arena, own, options));
     struct argp_option *kept = (struct argp_option *)*options;
     for (const struct argp_option *option = kept; option->name; option++) {

@@ -1,5 +1,6 @@
 /* hetbench verify: checks any program's answer, and says how far off it is. */
 #include "algos/outside.h"
+#include "datasets/normalize.h"
 #include "datasets/packed.h"
 #include "harness/contenders/answer.h"
 #include "harness/driver/scratch.h"
@@ -22,6 +23,8 @@ static const struct argp_option own_options[] = {
     {"cols", KEY_SETTING + 3, "N", 0, "A generator's columns", 0},
     {"seed", KEY_SETTING + 4, "N", 0, "Seeds the sample and the algorithm (the summary's, else 1)", 0},
     {"tolerance", KEY_SETTING + 5, "ERROR", 0, "Accept an error up to this, such as 0.01 or 1% (0)", 0},
+    {"normalize", KEY_SETTING + 6, HB_NORMALIZE_CHOICES, 0,
+     "The answer is for normalised rows (as the summary says)", 0},
     {"answer", KEY_ANSWER, "DIR", 0, "The folder of arrays, as `fit` writes it", 0},
     {"scratch", KEY_SCRATCH, "DIR", 0, "Where to keep parsed data meanwhile ($TMPDIR)", 0},
     {0}};
@@ -89,6 +92,10 @@ static hb_status learn_problem(const hb_job *job, const json_t *summary, json_t 
             HB_TRY(suggest(job->arena, settings, spec->rows, json_array_get(extents, 0)));
             HB_TRY(suggest(job->arena, settings, spec->cols, json_array_get(extents, 1)));
         }
+    }
+    const char *normalize = hb_json_optional(summary, "normalize");
+    if (normalize && !json_object_get(settings, "normalize")) {
+        HB_TRY(hb_experiment_set(settings, "normalize", normalize));
     }
     json_t *seed = json_object_get(summary, "seed");
     return json_is_integer(seed) && !json_object_get(settings, "seed")

@@ -93,16 +93,9 @@ static hb_status probe_gnuplot(probe *search) {
 
 /* The built-in suites and the tests need this one. */
 static hb_status probe_fashion_mnist(probe *search) {
-    const hb_catalogue_entry *entries;
-    int count;
-    HB_TRY(hb_catalogue_list(search->arena, &entries, &count));
-    for (const hb_catalogue_entry *entry = entries; entry < entries + count; entry++) {
-        if (strcmp(entry->name, "fashion-mnist") == 0) {
-            return entry->missing ? HB_FAIL(HB_UNAVAILABLE, "%s", entry->missing)
-                                  : note(search, entry->folder);
-        }
-    }
-    return HB_FAIL(HB_FAILED, "not in the catalogue");
+    const hb_catalogue_entry *entry;
+    HB_TRY(hb_catalogue_find(search->arena, "fashion-mnist", &entry));
+    return entry->missing ? HB_FAIL(HB_UNAVAILABLE, "%s", entry->missing) : note(search, entry->folder);
 }
 
 static const struct {

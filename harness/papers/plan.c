@@ -1,5 +1,6 @@
 #include "harness/papers/plan.h"
 
+#include "datasets/catalogue.h"
 #include "harness/papers/paper.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"
@@ -25,10 +26,26 @@ static hb_status apply_settings(json_t *experiment, const json_t *settings) {
     return hb_experiment_overlay(experiment, own);
 }
 
+static hb_status use_stand_ins(json_t *experiment) {
+    HB_SCOPED_ARENA(scratch);
+    json_t *data = json_object_get(experiment, "data");
+    for (size_t i = 0; i < json_array_size(data); i++) {
+        const hb_catalogue_entry *entry;
+        HB_TRY(hb_catalogue_find(&scratch, json_string_value(json_array_get(data, i)), &entry));
+        if (entry && entry->missing && entry->stand_in) {
+            hb_tell("[%s] runs on a generated stand-in, since %s is %s",
+                    hb_json_text(experiment, "experiment"), entry->name, entry->missing);
+            json_array_set_new(data, i, json_sprintf(HB_STAND_IN "%s", entry->name));
+        }
+    }
+    return HB_OK;
+}
+
 static hb_status plan_paper(hb_arena *arena, json_t *paper, const json_t *settings, json_t *all) {
     json_t *experiments = json_object_get(paper, "experiments"), *cases;
     for (size_t i = 0; i < json_array_size(experiments); i++) {
         HB_TRY(apply_settings(json_array_get(experiments, i), settings));
+        HB_TRY(use_stand_ins(json_array_get(experiments, i)));
     }
     HB_TRY(hb_experiments_refuse_sim(experiments));
     HB_TRY(hb_plan_cases(arena, experiments, &cases));

@@ -133,6 +133,8 @@ static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, j
 
     json_t *plan = json_object_get(*planned, "plan");
     HB_TRY(copy_field(plan, point, "rows"));
+    HB_TRY(hb_json_is(all->experiment, "normalize", "none") ? HB_OK
+                                                            : copy_field(plan, all->experiment, "normalize"));
     for (size_t i = 0; i < HB_COUNT(passed_on); i++) {
         HB_TRY(copy_field(plan, all->experiment, passed_on[i]));
     }

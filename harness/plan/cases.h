@@ -1,6 +1,7 @@
 /* From experiments to cases, in the shape of results/store.h. A case's `plan` tells its worker the rest:
  *   source       what to load: data, cols, default_rows, last-column and the data options
  *   rows         the size of the sample, unless it is all the rows
+ *   normalize    standard or minmax, unless the rows are taken as they are
  *   gpu, sim     the device, unless each rank picks its own
  *   experiments  the names of those that share the case
  *   launcher, reps, sampling-time, warm-up-limit, timeout, cpu-watts, power-sensor, tolerance:

@@ -1,5 +1,6 @@
 /* The table of settings, and how the text of each is read. */
 #include "core/number.h"
+#include "datasets/normalize.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/values.h"
 
@@ -34,6 +35,12 @@ static hb_status read_algorithm(const char *text, json_t **value) {
     return hb_read_text(text, value);
 }
 
+static hb_status read_normalization(const char *text, json_t **value) {
+    hb_normalization normalization;
+    HB_TRY(hb_normalization_find(text, &normalization));
+    return hb_read_text(text, value);
+}
+
 static hb_status read_tolerance(const char *text, json_t **value) {
     char *end;
     const double number = strtod(text, &end), share = *end == '%' ? number / 100 : number;
@@ -62,6 +69,7 @@ static const hb_setting settings[] = {
     {"data", "D", HB_REPEATED, hb_read_text, "A file, a catalogue name or a generator"},
     {"rows", "N,...", HB_COMMA_LIST, read_extent, "Nested seeded samples of the rows, such as 50k or 1e6"},
     {"cols", "N,...", HB_COMMA_LIST, read_extent, "A generator's columns"},
+    {"normalize", HB_NORMALIZE_CHOICES, HB_SINGLE, read_normalization, HB_NORMALIZE_HELP},
     {"seed", "N", HB_SINGLE, read_seed, "Seeds the sample and the algorithm (1)"},
     {"threads", "N,...", HB_COMMA_LIST, read_workers, "Threads per rank (the cores, shared among the ranks)"},
     {"ranks", "N,...", HB_COMMA_LIST, read_workers, "MPI ranks (the GPUs, else the cores)"},

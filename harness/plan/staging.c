@@ -1,5 +1,6 @@
 #include "harness/plan/staging.h"
 
+#include "datasets/normalize.h"
 #include "datasets/packed.h"
 #include "datasets/sparse.h"
 #include "harness/command.h"
@@ -30,6 +31,12 @@ void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const hb
     problem->classes = dataset->class_count;
 }
 
+static void tell_notes(const hb_dataset *dataset, int32_t first) {
+    for (int32_t i = first; i < dataset->note_count; i++) {
+        hb_tell("%s", dataset->notes[i]);
+    }
+}
+
 static hb_status load(hb_arena *arena, const json_t *source, hb_dataset *dataset) {
     hb_data_options options = {0};
     for (const struct argp_option *option = hb_data_option_list; option->name; option++) {
@@ -41,9 +48,7 @@ static hb_status load(hb_arena *arena, const json_t *source, hb_dataset *dataset
     request.default_rows = hb_json_integer(source, "default_rows");
     request.last_column_is_label = json_is_true(json_object_get(source, "last-column"));
     HB_TRY(hb_dataset_load(arena, &request, dataset));
-    for (int i = 0; i < dataset->note_count; i++) {
-        hb_tell("%s", dataset->notes[i]);
-    }
+    tell_notes(dataset, 0);
     return HB_OK;
 }
 
@@ -147,8 +152,22 @@ static int64_t sample_rows(const json_t *planned) {
     return json_integer_value(planned_field(planned, "rows"));
 }
 
+static const char *normalization_of(const json_t *planned) {
+    const char *name = json_string_value(planned_field(planned, "normalize"));
+    return name ? name : "none";
+}
+
+/* Rows that will be made dense anyway are normalised as dense ones. */
+static bool normalized_as_dense(const json_t *planned) {
+    const hb_algorithm *algorithm;
+    return planned_field(planned, "normalize") &&
+           hb_algorithm_find(hb_json_text(planned, "algorithm"), &algorithm) == HB_OK && !algorithm->sparse;
+}
+
 static bool same_sample(const json_t *a, const json_t *b) {
-    return sample_rows(a) == sample_rows(b) && hb_json_integer(a, "seed") == hb_json_integer(b, "seed");
+    return sample_rows(a) == sample_rows(b) && hb_json_integer(a, "seed") == hb_json_integer(b, "seed") &&
+           strcmp(normalization_of(a), normalization_of(b)) == 0 &&
+           normalized_as_dense(a) == normalized_as_dense(b);
 }
 
 /* Moves the first of the cases, and all that are like it, into a new array. */
@@ -168,6 +187,20 @@ static hb_status take_group(hb_arena *arena, json_t *cases, bool (*alike)(const 
     return HB_OK;
 }
 
+static hb_status normalize(const json_t *planned, const hb_dataset *whole, sample_forms *sample) {
+    hb_normalization normalization;
+    const hb_dataset *rows = &sample->read;
+    HB_TRY(hb_normalization_find(normalization_of(planned), &normalization));
+    if (normalized_as_dense(planned)) {
+        HB_TRY(dense_form(sample, hb_json_text(planned, "algorithm"), &rows));
+    }
+    hb_dataset result = *rows;
+    HB_TRY(hb_dataset_normalize(sample->arena, normalization, whole, &result));
+    tell_notes(&result, rows->note_count);
+    sample->read = sample->dense = result;
+    return HB_OK;
+}
+
 static hb_status stage_samples(const char *scratch, const hb_dataset *whole, json_t *cases) {
     while (json_array_size(cases)) {
         HB_SCOPED_ARENA(arena);
@@ -179,7 +212,9 @@ static hb_status stage_samples(const char *scratch, const hb_dataset *whole, jso
             HB_TRY(hb_dataset_sample(&arena, whole, sample_rows(first),
                                      (uint64_t)hb_json_integer(first, "seed"), &sample));
         }
-        sample_forms forms = {&arena, sample, sample, hb_dataset_hash(&sample)};
+        sample_forms forms = {.arena = &arena, .read = sample, .dense = sample};
+        HB_TRY(normalize(first, whole, &forms));
+        forms.hash = hb_dataset_hash(&forms.read);
         for (size_t i = 0; i < json_array_size(group); i++) {
             HB_TRY(stage_case(scratch, &forms, json_array_get(group, i)));
         }

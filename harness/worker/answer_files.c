@@ -88,6 +88,7 @@ static hb_status summarise(const hb_job *job, const hb_dataset *whole, json_t **
                                            "energy", "warnings", "device", NULL};
     HB_TRY(hb_json_own(job->arena, json_pack("{si}", "format_version", HB_JSON_FORMAT_VERSION), summary));
     HB_TRY(copy_fields(*summary, job->planned, planned));
+    HB_TRY(copy_fields(*summary, job->plan, (const char *const[]){"normalize", NULL}));
     HB_TRY(hb_json_merge(*summary, json_pack("{sI sI}", "rows", (json_int_t)whole->train.rows, "cols",
                                              (json_int_t)whole->train.cols)));
     HB_TRY(hb_json_merge(*summary, json_incref(json_object_get(job->outcome, "summary"))));

@@ -94,6 +94,17 @@ static void hear(hb_hearing *hearing, const json_t *hosts) {
         json_boolean(stand_in && json_array_size(json_object_get(hearing->result, "points"))));
 }
 
+static void name_stand_ins(const hb_hearing *hearing, json_t *differs) {
+    for (size_t i = 0; i < hearing->count; i++) {
+        const char *set = hb_case_stands_in_for(hearing->pairs[i].subject);
+        json_t *sentence = set ? json_sprintf("A generated stand-in takes the place of %s.", set) : NULL;
+        if (sentence && !hb_json_holds(differs, sentence)) {
+            json_array_append(differs, sentence);
+        }
+        json_decref(sentence);
+    }
+}
+
 hb_status hb_claim_judge(hb_arena *arena, const json_t *run, const json_t *paper, const json_t *claim,
                          json_t **verdict) {
     static const char *const names[] = {"not testable here", "not reproduced", "inconclusive", "reproduced"};
@@ -111,6 +122,7 @@ hb_status hb_claim_judge(hb_arena *arena, const json_t *run, const json_t *paper
     hb_hearing hearing = {
         .cases = json_object_get(run, "cases"), .claim = claim, .ruling = HB_REPRODUCED, .result = *verdict};
     HB_TRY(find_pairs(&scratch, paper, &hearing));
+    name_stand_ins(&hearing, json_object_get(*verdict, "differs"));
     hear(&hearing, json_object_get(run, "hosts"));
     json_object_set_new(*verdict, "verdict", json_string(names[hearing.ruling]));
     return HB_OK;

@@ -1,5 +1,7 @@
 #include "results/claims/selection.h"
 
+#include "core/stand_in.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -121,7 +123,12 @@ bool hb_case_over_cap(const json_t *record) {
            hb_json_number(record, "device_memory") > 0;
 }
 
-const char *hb_case_experiment(const json_t *record) {
+const char *hb_case_stands_in_for(const json_t *record) {
+    const char *data = hb_json_text(planned(record, "source"), "data");
+    return hb_is_stand_in(data) ? data + strlen(HB_STAND_IN) : NULL;
+}
+
+json_t *hb_case_experiment(const json_t *record) {
     const char *name = json_string_value(json_array_get(planned(record, "experiments"), 0));
-    return name ? name : "";
+    return json_sprintf("%s%s", name ? name : "", hb_case_stands_in_for(record) ? " (stand-in)" : "");
 }

@@ -35,5 +35,8 @@ bool hb_case_is_at(const json_t *selected, const json_t *record, const char *at)
 /* Whether it failed for lack of memory under --device-memory. */
 bool hb_case_over_cap(const json_t *record);
 
-/* The name of the first experiment that has it. */
-const char *hb_case_experiment(const json_t *record);
+/* A new string: the name of the case's first experiment, which says if the data is a stand-in. */
+json_t *hb_case_experiment(const json_t *record);
+
+/* The catalogue set whose place the case's generated rows take, or NULL. */
+const char *hb_case_stands_in_for(const json_t *record);
