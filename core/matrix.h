@@ -26,6 +26,28 @@ static inline bool hb_matrix_is_sparse(const hb_matrix *matrix) {
     return matrix->offsets != NULL;
 }
 
+typedef struct {
+    const hb_entry *entries;
+    int64_t count;
+} hb_sparse_row;
+
+/* A row of a sparse view. */
+HB_INLINE hb_sparse_row hb_matrix_row(const hb_matrix *matrix, int64_t row) {
+    const hb_sparse_row found = {matrix->entries + matrix->offsets[row],
+                                 matrix->offsets[row + 1] - matrix->offsets[row]};
+    return found;
+}
+
+/* The columns that a copy of a row needs room for: none if it stays sparse. */
+static inline int64_t hb_dense_cols(const hb_matrix *matrix) {
+    return hb_matrix_is_sparse(matrix) ? 0 : matrix->cols;
+}
+
+static inline int64_t hb_stored_values(const hb_matrix *matrix) {
+    return hb_matrix_is_sparse(matrix) ? matrix->offsets[matrix->rows] - matrix->offsets[0]
+                                       : matrix->rows * matrix->cols;
+}
+
 /* A view of a whole dataset. */
 static inline hb_matrix hb_matrix_of(const float *values, const int32_t *labels, int64_t rows, int64_t cols) {
     const hb_matrix matrix = {values, labels, rows, cols, 0, rows, NULL, NULL};

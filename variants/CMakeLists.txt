@@ -7,7 +7,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(hb_variants STATIC
   clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c locking.c memory.c opencl_source.c pass.c
-  relay.c ring.c rows.c session.c threads.c transfer.c variant.c)
+  relay.c ring.c rows.c session.c sparse.c threads.c transfer.c variant.c)
 target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
 target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY}
   PRIVATE OpenMP::OpenMP_C PkgConfig::XXHASH)

@@ -29,6 +29,7 @@ struct hb_rows {
     const int64_t *offsets; /* of ragged rows, on the host */
     const int64_t *device_offsets;
     int64_t streamed_bytes; /* that the ring has carried of it */
+    int64_t *own_offsets;   /* a sparse shard's, counted from 0 */
     bool adopted, derived, filled;
 };
 

@@ -67,7 +67,24 @@ hb_status hb_rows_adopt(hb_exec *exec, hb_shape shape, const void *shard, hb_row
     return adopt(exec, *rows, shard);
 }
 
+static hb_status input_sparse(hb_exec *exec, const hb_matrix *shard, hb_rows **rows) {
+    int64_t *offsets;
+    HB_TRY(HB_HOST_NEW(exec, offsets, shard->rows + 1));
+    for (int64_t r = 0; r <= shard->rows; r++) {
+        offsets[r] = shard->offsets[r] - shard->offsets[0];
+    }
+    hb_count_host_bytes(exec, offsets[shard->rows] * (int64_t)sizeof(hb_entry));
+    HB_TRY(hb_rows_adopt_ragged(exec, shard->total, offsets, hb_matrix_row(shard, 0).entries,
+                                sizeof(hb_entry), rows));
+    (*rows)->shape.width = shard->cols;
+    (*rows)->own_offsets = offsets;
+    return HB_OK;
+}
+
 hb_status hb_rows_input(hb_exec *exec, const hb_matrix *shard, hb_rows **rows) {
+    if (hb_matrix_is_sparse(shard)) {
+        return input_sparse(exec, shard, rows);
+    }
     const hb_shape shape = {.total = shard->total, .width = shard->cols, .size = sizeof(float)};
     hb_count_host_bytes(exec, shard->rows * shard->cols * (int64_t)sizeof(float));
     return hb_rows_adopt(exec, shape, shard->values, rows);
@@ -116,6 +133,7 @@ void hb_rows_free(hb_exec *exec, hb_rows *rows) {
         hb_free(exec, rows->device);
         hb_free(exec, rows->device_offsets);
     }
+    hb_free(exec, rows->own_offsets);
     hb_free(exec, rows);
 }
 

@@ -20,7 +20,7 @@ const hb_shape *hb_rows_shape(const hb_rows *rows);
 int64_t hb_rows_first(const hb_rows *rows);
 int64_t hb_rows_count(const hb_rows *rows);
 
-/* A dataset's features. Passes may only read them. */
+/* A dataset's features. Passes may only read them. Sparse ones become ragged rows: see variants/sparse.h. */
 hb_status hb_rows_input(hb_exec *exec, const hb_matrix *shard, hb_rows **rows);
 
 /* This rank's rows of any row-major host array, which must outlive `rows`. Passes may only read them. */
