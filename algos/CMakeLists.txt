@@ -6,6 +6,7 @@ hb_embed(hb_algos hb_opencl_files opencl/common.cl knn/opencl.cl kmeans/opencl.c
 
 include(folders.cmake)
 hb_conformance_test(algos SOURCES test.c)
+hb_conformance_test(sparse SOURCES test_sparse.c KINDS large)
 hb_test(score SOURCES score_test.c LIBRARIES hb_algos)
 
 add_subdirectory(search)

@@ -47,6 +47,45 @@ HB_VECTORISED double hb_rough_distance(const double *x, const float *y, int64_t 
     return sum + hb_defined_distance(x + c, y + c, cols - c);
 }
 
+double hb_defined_sparse_distance(hb_sparse_row x, hb_sparse_row y) {
+    double sum = 0;
+    for (int64_t i = 0, j = 0; i < x.count || j < y.count;) {
+        const hb_entry none = {INT32_MAX, 0};
+        const hb_entry a = i < x.count ? x.entries[i] : none, b = j < y.count ? y.entries[j] : none;
+        const int has_a = a.column <= b.column, has_b = b.column <= a.column;
+        const double difference = has_a * (double)a.value - has_b * (double)b.value;
+        sum += difference * difference;
+        i += has_a;
+        j += has_b;
+    }
+    return sum;
+}
+
+double hb_sparse_product(hb_sparse_row x, hb_sparse_row y) {
+    double sum = 0;
+    for (int64_t i = 0, j = 0; i < x.count && j < y.count;) {
+        const hb_entry a = x.entries[i], b = y.entries[j];
+        sum += a.column == b.column ? (double)a.value * b.value : 0;
+        i += a.column <= b.column;
+        j += b.column <= a.column;
+    }
+    return sum;
+}
+
+double hb_sparse_norm(hb_sparse_row x) {
+    return hb_defined_sparse_distance(x, (hb_sparse_row){0});
+}
+
+hb_checked_query hb_check_query(const hb_matrix *queries, int64_t row, double *wide) {
+    if (hb_matrix_is_sparse(queries)) {
+        return (hb_checked_query){.sparse = hb_matrix_row(queries, row)};
+    }
+    for (int64_t c = 0; c < queries->cols; c++) {
+        wide[c] = queries->values[row * queries->cols + c];
+    }
+    return (hb_checked_query){.wide = wide};
+}
+
 uint64_t hb_hash(const void *data, int64_t bytes) {
     return XXH3_64bits(data, (size_t)bytes) | 1;
 }

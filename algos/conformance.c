@@ -110,6 +110,26 @@ hb_problem hb_test_dataset(const hb_algorithm *algorithm, const char *data, cons
     return problem;
 }
 
+hb_matrix hb_test_sparse_twin(hb_matrix dense) {
+    if (!dense.values) {
+        return dense;
+    }
+    int64_t *offsets, count = 0;
+    hb_entry *entries;
+    assert_ok(HB_NEW(&target.arena, offsets, dense.rows + 1));
+    assert_ok(HB_NEW(&target.arena, entries, dense.rows * dense.cols));
+    for (int64_t i = 0; i < dense.rows * dense.cols; i++) {
+        if (dense.values[i] != 0) {
+            entries[count++] = (hb_entry){(int32_t)(i % dense.cols), dense.values[i]};
+        }
+        offsets[i / dense.cols + 1] = count;
+    }
+    dense.values = NULL;
+    dense.offsets = offsets;
+    dense.entries = entries;
+    return dense;
+}
+
 static int threads_for(bool large) {
     return large             ? (int)hb_max(1, sysconf(_SC_NPROCESSORS_ONLN) / target.comm.ranks)
            : target.comm.mpi ? 1
@@ -240,13 +260,23 @@ static void hear_each_design(comparison *hearing, hb_exec_options setup) {
     }
 }
 
-void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial) {
-    assert_ok(algorithm->prepare(&whole));
-    comparison hearing = {.algorithm = algorithm, .whole = whole, .trial = trial};
-    if (!trial.large && target.comm.rank == 0) {
+static void begin_hearing(comparison *hearing, hb_problem whole, const char *textbook) {
+    assert_ok(hearing->algorithm->prepare(&whole));
+    hearing->whole = whole;
+    if (!hearing->trial.large && target.comm.rank == 0) {
         hb_answer answer = {.arena = &target.arena};
-        assert_ok(algorithm->textbook(&whole, &answer));
-        judge(&hearing, "textbook", &answer);
+        assert_ok(hearing->algorithm->textbook(&whole, &answer));
+        judge(hearing, textbook, &answer);
+    }
+}
+
+void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial) {
+    comparison hearing = {.algorithm = algorithm, .trial = trial};
+    begin_hearing(&hearing, whole, "textbook");
+    if (trial.sparse_twin) {
+        whole.train = hb_test_sparse_twin(whole.train);
+        whole.test = hb_test_sparse_twin(whole.test);
+        begin_hearing(&hearing, whole, "textbook on the sparse twin");
     }
     hb_exec_options setups[HB_MAX_SETUPS];
     const int count = hb_test_setups(trial.large || trial.device_memory, setups);

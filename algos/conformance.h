@@ -32,6 +32,9 @@ hb_arena *hb_test_arena(void);
 hb_problem hb_test_problem(const hb_algorithm *algorithm, hb_matrix train, int classes, const char *params);
 hb_problem hb_test_dataset(const hb_algorithm *algorithm, const char *data, const char *params);
 
+/* The same rows, without their zeros. */
+hb_matrix hb_test_sparse_twin(hb_matrix dense);
+
 /* The target's variants, with ragged tiles unless `whole_tiles`. Returns how many, at most HB_MAX_SETUPS. */
 enum { HB_MAX_SETUPS = 4 };
 int hb_test_setups(bool whole_tiles, hb_exec_options *setups);
@@ -42,6 +45,7 @@ typedef struct {
     void *context;
     bool large; /* too large for the textbook, or for small tiles: the variants must agree instead */
     bool may_not_converge;
+    bool sparse_twin;      /* after the textbook, the problem's sparse twin takes its place */
     int64_t device_memory; /* a cap that the streaming variants must keep, and the resident ones must fail
                               under */
     const char *opencl_refusal; /* words of the error, where the problem is beyond the compiled limits */

@@ -85,6 +85,7 @@ const hb_algorithm hb_knn = {
     .summary = "exact k nearest neighbours, and a majority vote",
     .role = HB_SEARCHER,
     .params = params,
+    .sparse = true,
     .prepare = prepare,
     .run = run,
     .opencl = HB_IF_OPENCL(hb_knn_on_opencl),

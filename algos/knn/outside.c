@@ -24,10 +24,11 @@ static int ascending(const void *a, const void *b) {
 /* False if the list holds something other than k different rows. */
 static bool compare_list(comparison *sums, int64_t query) {
     const hb_neighbour_lists *lists = &sums->lists;
-    const int64_t k = lists->k, cols = lists->queries->cols;
+    const int64_t k = lists->k, cols = hb_dense_cols(lists->queries);
     const double *claimed = lists->distances + query * k, *exact = sums->exact + query * k;
+    const hb_checked_query values = hb_check_query(lists->queries, query, sums->query);
+    sums->lengths += hb_sparse_norm(values.sparse);
     for (int64_t c = 0; c < cols; c++) {
-        sums->query[c] = lists->queries->values[query * cols + c];
         sums->lengths += sums->query[c] * sums->query[c];
     }
     double misstated = 0, misplaced = 0;
@@ -37,7 +38,9 @@ static bool compare_list(comparison *sums, int64_t query) {
             return false;
         }
         sums->listed_by[row] = 1 + query;
-        sums->distances[i] = hb_rough_distance(sums->query, lists->references->values + row * cols, cols);
+        sums->distances[i] =
+            values.wide ? hb_rough_distance(values.wide, lists->references->values + row * cols, cols)
+                        : hb_defined_sparse_distance(values.sparse, hb_matrix_row(lists->references, row));
         misstated += fabs(claimed[i] - sums->distances[i]);
     }
     qsort(sums->distances, (size_t)k, sizeof *sums->distances, ascending);
@@ -62,7 +65,7 @@ static hb_status assess(hb_assessment *assessment) {
     const int64_t queries = sums.lists.queries->rows, k = sums.lists.k;
     sums.exact = hb_answer_array(assessment->reference, "distances", HB_FLOAT64, queries, k);
     HB_SCOPED_ARENA(scratch);
-    HB_TRY(HB_NEW(&scratch, sums.query, whole->train.cols));
+    HB_TRY(HB_NEW(&scratch, sums.query, hb_dense_cols(&whole->train)));
     HB_TRY(HB_NEW(&scratch, sums.distances, k));
     HB_TRY(HB_NEW(&scratch, sums.listed_by, whole->train.rows));
     for (int64_t query = 0; query < queries; query++) {

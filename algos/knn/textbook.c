@@ -1,16 +1,26 @@
 /* k nearest neighbours in plain float64 loops. */
+#include "algos/checking.h"
 #include "algos/knn/knn.h"
 
 #include <string.h>
 
-static void search(const hb_matrix *train, const float *query, int64_t k, int64_t *indices,
-                   double *distances) {
+static double distance_between(const hb_matrix *queries, int64_t query, const hb_matrix *train, int64_t row) {
+    if (hb_matrix_is_sparse(train)) {
+        return hb_defined_sparse_distance(hb_matrix_row(queries, query), hb_matrix_row(train, row));
+    }
+    const float *x = queries->values + query * train->cols, *y = train->values + row * train->cols;
+    double distance = 0;
+    for (int64_t c = 0; c < train->cols; c++) {
+        const double difference = (double)x[c] - y[c];
+        distance += difference * difference;
+    }
+    return distance;
+}
+
+static void search(const hb_matrix *train, const hb_matrix *queries, int64_t query, int64_t k,
+                   int64_t *indices, double *distances) {
     for (int64_t row = 0; row < train->rows; row++) {
-        double distance = 0;
-        for (int64_t c = 0; c < train->cols; c++) {
-            const double difference = (double)query[c] - train->values[row * train->cols + c];
-            distance += difference * difference;
-        }
+        const double distance = distance_between(queries, query, train, row);
         int64_t place = hb_min(row, k);
         for (; place > 0 && distance < distances[place - 1]; place--) {
             if (place < k) {
@@ -51,8 +61,7 @@ hb_status hb_knn_textbook(const hb_problem *whole, hb_answer *answer) {
         HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, queries->rows, 0, &labels));
     }
     for (int64_t query = 0; query < queries->rows; query++) {
-        search(&whole->train, queries->values + query * queries->cols, k, indices + query * k,
-               distances + query * k);
+        search(&whole->train, queries, query, k, indices + query * k, distances + query * k);
         if (labels) {
             labels[query] = vote(whole, indices + query * k, k, votes);
         }

@@ -1,5 +1,6 @@
 #include "algos/search/check.h"
 #include "algos/checking.h"
+#include "algos/search/sparse_check.h"
 #include "variants/threads.h"
 #include "variants/vectors.h"
 
@@ -8,7 +9,7 @@
 #include <math.h>
 
 /* Queries are searched in groups, one to a vector lane, against two references at a time. */
-enum { WIDTH = 8, VECTORS = 4, LANES = WIDTH * VECTORS, PAIR = 2 };
+enum { LANES = HB_SIEVE_LANES, WIDTH = 8, VECTORS = LANES / WIDTH, PAIR = 2 };
 
 typedef float vector __attribute__((vector_size(WIDTH * sizeof(float)), aligned(sizeof(float)), may_alias));
 typedef uint32_t mask __attribute__((vector_size(WIDTH * sizeof(uint32_t))));
@@ -19,7 +20,7 @@ typedef struct {
     int64_t missed, missed_query;
     const char *fault;
     int64_t faulty_query;
-    double *wide;   /* LANES queries as float64 */
+    double *wide;   /* LANES dense queries as float64 */
     float *columns; /* the same, a column at a time */
 } finding;
 
@@ -27,17 +28,14 @@ typedef struct {
     const hb_neighbour_lists *lists;
     hb_sample sample;
     finding *findings; /* for each thread */
+    hb_sieve *sieves;  /* likewise, where the rows are sparse */
 } inspection;
 
-static void widen(const hb_matrix *matrix, int64_t row, double *wide) {
-    for (int64_t c = 0; c < matrix->cols; c++) {
-        wide[c] = matrix->values[row * matrix->cols + c];
-    }
-}
-
-static double distance_to(const hb_neighbour_lists *lists, const double *query, int64_t reference) {
-    return hb_defined_distance(query, lists->references->values + reference * lists->references->cols,
-                               lists->references->cols);
+static double distance_to(const hb_neighbour_lists *lists, hb_checked_query query, int64_t reference) {
+    const hb_matrix *references = lists->references;
+    return query.wide ? hb_defined_distance(query.wide, references->values + reference * references->cols,
+                                            references->cols)
+                      : hb_defined_sparse_distance(query.sparse, hb_matrix_row(references, reference));
 }
 
 /* Where near ties may come in either order, the order does not show a repeat. */
@@ -51,14 +49,14 @@ static bool listed_earlier(const int64_t *indices, int64_t position) {
 
 static const char *fault_in_list(const hb_neighbour_lists *lists, int64_t query, double *wide) {
     const int64_t *indices = lists->indices + query * lists->k;
-    widen(lists->queries, query, wide);
+    const hb_checked_query values = hb_check_query(lists->queries, query, wide);
     double previous = -1;
     for (int64_t i = 0; i < lists->k; i++) {
         if (indices[i] < 0 || indices[i] >= lists->references->rows ||
             (lists->others && indices[i] == query)) {
             return "holds an index that cannot be a neighbour";
         }
-        const double distance = distance_to(lists, wide, indices[i]);
+        const double distance = distance_to(lists, values, indices[i]);
         if (!(fabs(lists->distances[query * lists->k + i] - distance) <=
               fmax(distance_tolerance, lists->ties) * distance)) {
             return "gives a distance that direct differences do not";
@@ -105,59 +103,90 @@ HB_VECTORISED static uint32_t within_limits(const float *columns, const float *c
 
 typedef struct {
     int64_t query;
+    hb_checked_query values;
     int64_t last;           /* its farthest listed neighbour */
     double reach;           /* and that one's distance */
     int64_t listed, nearer; /* the references before that one: in the list, and in all */
 } lane_state;
 
 /* Where ties are allowed, only what is clearly nearer than the list's farthest has to be in it. */
-static lane_state open_lane(const hb_neighbour_lists *lists, int64_t query, const double *wide) {
+static lane_state open_lane(const hb_neighbour_lists *lists, int64_t query, double *wide) {
+    const hb_checked_query values = hb_check_query(lists->queries, query, wide);
     const int64_t *indices = lists->indices + query * lists->k, last = indices[lists->k - 1];
     if (lists->ties == 0) {
-        return (lane_state){query, last, distance_to(lists, wide, last), lists->k - 1, 0};
+        return (lane_state){query, values, last, distance_to(lists, values, last), lists->k - 1, 0};
     }
-    lane_state state = {.query = query, .last = -1};
+    lane_state state = {.query = query, .values = values, .last = -1};
     for (int64_t i = 0; i < lists->k; i++) {
-        state.reach = fmax(state.reach, distance_to(lists, wide, indices[i]) / (1 + lists->ties));
+        state.reach = fmax(state.reach, distance_to(lists, values, indices[i]) / (1 + lists->ties));
     }
     for (int64_t i = 0; i < lists->k; i++) {
-        state.listed += distance_to(lists, wide, indices[i]) < state.reach;
+        state.listed += distance_to(lists, values, indices[i]) < state.reach;
     }
     return state;
+}
+
+static void count_if_nearer(const hb_neighbour_lists *lists, lane_state *state, int64_t row,
+                            double distance) {
+    const bool before = distance < state->reach || (distance == state->reach && row < state->last);
+    state->nearer += before && !(lists->others && row == state->query);
+}
+
+static void search_dense(const hb_neighbour_lists *lists, lane_state *lanes, int64_t count, float *columns) {
+    const int64_t cols = lists->queries->cols, rows = lists->references->rows;
+    float limits[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        for (int64_t c = 0; c < cols; c++) {
+            columns[c * LANES + lane] = lists->queries->values[lanes[lane].query * cols + c];
+        }
+        limits[lane] =
+            lane < count ? (float)(lanes[lane].reach * (1 + (double)(cols + 8) * FLT_EPSILON) + FLT_MIN) : -1;
+    }
+    for (int64_t first = 0; first < rows; first += PAIR) {
+        const float *const pair[PAIR] = {lists->references->values + first * cols,
+                                         lists->references->values + hb_min(first + 1, rows - 1) * cols};
+        for (uint32_t close = within_limits(columns, pair, cols, limits); close; close &= close - 1) {
+            lane_state *state = &lanes[__builtin_ctz(close)];
+            for (int64_t row = first; row < hb_min(first + PAIR, rows); row++) {
+                count_if_nearer(lists, state, row, distance_to(lists, state->values, row));
+            }
+        }
+    }
+}
+
+static void search_sparse(const hb_neighbour_lists *lists, lane_state *lanes, int64_t count,
+                          hb_sieve *sieve) {
+    int64_t queries[LANES];
+    double limits[LANES], exact[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        queries[lane] = lanes[lane].query;
+        limits[lane] = lane < count ? lanes[lane].reach : -INFINITY;
+    }
+    hb_sieve_load(sieve, queries);
+    for (int64_t row = 0; row < lists->references->rows; row++) {
+        uint32_t close = hb_sieve_within(sieve, hb_matrix_row(lists->references, row), limits, exact);
+        for (; close; close &= close - 1) {
+            const int lane = __builtin_ctz(close);
+            count_if_nearer(lists, &lanes[lane], row,
+                            isnan(exact[lane]) ? distance_to(lists, lanes[lane].values, row) : exact[lane]);
+        }
+    }
 }
 
 /* A list is sorted and true, so it is complete if it holds every reference that comes before its last. */
 static void search_group(void *context, int64_t begin, int64_t end, int thread) {
     const inspection *seen = context;
     const hb_neighbour_lists *lists = seen->lists;
-    const int64_t cols = lists->queries->cols, rows = lists->references->rows;
     finding *found = &seen->findings[thread];
-    lane_state lanes[LANES] = {0};
-    float limits[LANES];
+    lane_state lanes[LANES];
     for (int lane = 0; lane < LANES; lane++) {
         const int64_t query = hb_sample_row(&seen->sample, hb_min(begin + lane, end - 1));
-        widen(lists->queries, query, found->wide + lane * cols);
-        for (int64_t c = 0; c < cols; c++) {
-            found->columns[c * LANES + lane] = lists->queries->values[query * cols + c];
-        }
-        lanes[lane] = open_lane(lists, query, found->wide + lane * cols);
-        limits[lane] = begin + lane < end
-                           ? (float)(lanes[lane].reach * (1 + (double)(cols + 8) * FLT_EPSILON) + FLT_MIN)
-                           : -1;
+        lanes[lane] = open_lane(lists, query, found->wide + lane * hb_dense_cols(lists->queries));
     }
-    for (int64_t first = 0; first < rows; first += PAIR) {
-        const float *const pair[PAIR] = {lists->references->values + first * cols,
-                                         lists->references->values + hb_min(first + 1, rows - 1) * cols};
-        for (uint32_t close = within_limits(found->columns, pair, cols, limits); close; close &= close - 1) {
-            const int lane = __builtin_ctz(close);
-            lane_state *state = &lanes[lane];
-            for (int64_t row = first; row < hb_min(first + PAIR, rows); row++) {
-                const double distance = distance_to(lists, found->wide + lane * cols, row);
-                const bool before =
-                    distance < state->reach || (distance == state->reach && row < state->last);
-                state->nearer += before && !(lists->others && row == state->query);
-            }
-        }
+    if (seen->sieves) {
+        search_sparse(lists, lanes, end - begin, &seen->sieves[thread]);
+    } else {
+        search_dense(lists, lanes, end - begin, found->columns);
     }
     for (int lane = 0; lane < end - begin; lane++) {
         if (lanes[lane].nearer > lanes[lane].listed) {
@@ -169,9 +198,10 @@ static void search_group(void *context, int64_t begin, int64_t end, int thread) 
 
 hb_status hb_check_neighbours(const hb_neighbour_lists *lists, uint64_t seed, int threads,
                               hb_verdict *verdict) {
-    const int64_t cols = lists->queries->cols;
-    const double operations =
-        (double)lists->references->rows * (double)cols / 4; /* float32 vectors are that much faster */
+    const int64_t cols = hb_dense_cols(lists->queries);
+    const bool sparse = hb_matrix_is_sparse(lists->queries);
+    /* Vectors are that much faster, in float64 and in float32. */
+    const double operations = (double)hb_stored_values(lists->references) / (sparse ? 2 : 4);
     inspection seen = {.lists = lists,
                        .sample = hb_sample_rows(lists->queries->rows, operations, threads, seed)};
     HB_SCOPED_ARENA(scratch);
@@ -179,6 +209,9 @@ hb_status hb_check_neighbours(const hb_neighbour_lists *lists, uint64_t seed, in
     for (int thread = 0; thread < threads; thread++) {
         HB_TRY(HB_NEW(&scratch, seen.findings[thread].wide, LANES * cols));
         HB_TRY(HB_NEW(&scratch, seen.findings[thread].columns, LANES * cols));
+    }
+    if (sparse) {
+        HB_TRY(hb_sieves_open(&scratch, lists->queries, lists->references, threads, &seen.sieves));
     }
     hb_parallel_for(threads, lists->queries->rows, 256, read_lists, &seen);
     for (int thread = 0; thread < threads; thread++) {

@@ -1,6 +1,7 @@
 /* Sets a search up, and describes its passes. */
 #include "algos/search/filter.h"
 #include "algos/search/host_product.h"
+#include "algos/search/sparse_filter.h"
 
 /* A packed block on the host is an extra copy of the data, so it stays small. On a device it is as large as
  * fits, because each block costs another pass over the queries. */
@@ -145,6 +146,9 @@ hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *reference
     const int64_t total = hb_rows_shape(queries)->total;
     HB_TRY(hb_rows_create(exec, (hb_shape){total, k, sizeof(int64_t), false}, &found->indices));
     HB_TRY(hb_rows_create(exec, (hb_shape){total, k, sizeof(double), false}, &found->distances));
+    if (hb_rows_are_sparse(references)) {
+        return hb_find_sparse_neighbours(exec, queries, references, k, others, found);
+    }
     hb_search search;
     hb_block block;
     HB_TRY(hb_search_open(exec, queries, references, &search));

@@ -65,7 +65,7 @@ typedef struct {
 } hb_neighbours;
 
 /* Neither set has to fit on the device, or on one rank. `others` leaves out the reference with the query's
- * own index. There must be k references to find. */
+ * own index. There must be k references to find. Both sets are dense, or both sparse. */
 hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k, bool others,
                              hb_neighbours *found);
 

@@ -156,6 +156,7 @@ const hb_algorithm hb_spectral = {
     .summary = "spectral clustering of the nearest-neighbour graph, by Lanczos and k-means",
     .role = HB_CLUSTERER,
     .params = params,
+    .sparse = true,
     .prepare = prepare,
     .run = run,
     .textbook = hb_spectral_textbook,

@@ -19,6 +19,15 @@ HB_VECTORISED static double product(const double *x, const float *y, int64_t col
     return sum;
 }
 
+static double gathered_product(const double *x, hb_sparse_row y) {
+    double even = 0, odd = 0; /* two sums hide an addition's latency */
+    for (int64_t i = 0; i < y.count; i += 2) {
+        even += x[y.entries[i].column] * y.entries[i].value;
+        odd += i + 1 < y.count ? x[y.entries[i + 1].column] * y.entries[i + 1].value : 0;
+    }
+    return even + odd;
+}
+
 HB_VECTORISED double hb_svm_inspect_dot(const double *a, const double *b, int64_t count) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(16)
@@ -28,22 +37,47 @@ HB_VECTORISED double hb_svm_inspect_dot(const double *a, const double *b, int64_
     return sum;
 }
 
-void hb_svm_inspect_row(const hb_svm_inspection *seen, const float *x, const int64_t *indices, int64_t count,
-                        double *wide, double *values) {
-    const hb_svm_kernel *kernel = &seen->kernel;
-    const int64_t cols = seen->whole->train.cols;
-    for (int64_t c = 0; c < cols; c++) {
-        wide[c] = x[c];
+/* From a squared distance for RBF, else from a product. */
+static double kernel_value(const hb_svm_kernel *kernel, double sum) {
+    return kernel->kind == HB_SVM_RBF    ? exp(-kernel->gamma * sum)
+           : kernel->kind == HB_SVM_POLY ? pow(kernel->gamma * sum + kernel->coef0, kernel->degree)
+                                         : sum;
+}
+
+/* The distance follows from the product, unless it would lose three bits or more. */
+static void inspect_sparse_row(const hb_svm_inspection *seen, hb_sparse_row x, const int64_t *indices,
+                               int64_t count, double *wide, double *values) {
+    const double norm = hb_sparse_norm(x);
+    for (int64_t i = 0; i < x.count; i++) {
+        wide[x.entries[i].column] = x.entries[i].value;
     }
     for (int64_t j = 0; j < count; j++) {
-        const float *y = seen->whole->train.values + (indices ? indices[j] : j) * cols;
-        if (kernel->kind == HB_SVM_RBF) {
-            values[j] = exp(-kernel->gamma * hb_rough_distance(wide, y, cols));
-        } else if (kernel->kind == HB_SVM_POLY) {
-            values[j] = pow(kernel->gamma * product(wide, y, cols) + kernel->coef0, kernel->degree);
-        } else {
-            values[j] = product(wide, y, cols);
+        const int64_t row = indices ? indices[j] : j;
+        const hb_sparse_row y = hb_matrix_row(&seen->whole->train, row);
+        double sum = gathered_product(wide, y);
+        if (seen->kernel.kind == HB_SVM_RBF) {
+            const double norms = norm + seen->norms[row];
+            sum = norms - 2 * sum > norms / 8 ? norms - 2 * sum : hb_defined_sparse_distance(x, y);
         }
+        values[j] = kernel_value(&seen->kernel, sum);
+    }
+    for (int64_t i = 0; i < x.count; i++) {
+        wide[x.entries[i].column] = 0;
+    }
+}
+
+void hb_svm_inspect_row(const hb_svm_inspection *seen, const hb_matrix *rows, int64_t row,
+                        const int64_t *indices, int64_t count, double *wide, double *values) {
+    const hb_checked_query x = hb_check_query(rows, row, wide);
+    if (!x.wide) {
+        inspect_sparse_row(seen, x.sparse, indices, count, wide, values);
+        return;
+    }
+    for (int64_t j = 0; j < count; j++) {
+        const float *y = seen->whole->train.values + (indices ? indices[j] : j) * rows->cols;
+        values[j] = kernel_value(&seen->kernel, seen->kernel.kind == HB_SVM_RBF
+                                                    ? hb_rough_distance(wide, y, rows->cols)
+                                                    : product(wide, y, rows->cols));
     }
 }
 
@@ -83,8 +117,7 @@ static void replay_rows(void *context, int64_t begin, int64_t end, int thread) {
     finding *own = &again->findings[thread];
     for (int64_t i = begin; i < end; i++) {
         const int64_t row = hb_sample_row(&again->sample, i);
-        hb_svm_inspect_row(again->seen, queries->values + row * queries->cols, again->indices, again->count,
-                           own->wide, own->values);
+        hb_svm_inspect_row(again->seen, queries, row, again->indices, again->count, own->wide, own->values);
         if (!decided_rightly(again, row, own->values)) {
             own->wrong++;
             own->example = row;
@@ -98,7 +131,8 @@ static hb_status check_decisions(const hb_svm_inspection *seen, hb_verdict *verd
                        ? (replay){seen, seen->pivots, seen->beta, .count = seen->pivot_count}
                        : (replay){seen, NULL, seen->duals, .count = train->rows};
     const double operations =
-        (double)(again.count + 1) * (double)(3 * train->cols + 10 * seen->machines + 50);
+        (double)(again.count + 1) *
+        (double)(3 * hb_divide_up(hb_stored_values(train), train->rows) + 10 * seen->machines + 50);
     again.sample =
         hb_sample_rows(hb_problem_queries(seen->whole)->rows, operations, seen->threads, seen->whole->seed);
     HB_TRY(HB_NEW(seen->scratch, again.findings, seen->threads));
@@ -173,6 +207,12 @@ hb_status hb_svm_check(const hb_problem *whole, const hb_answer *answer, int thr
     find_arrays(answer, &seen, verdict);
     if (verdict->wrong[0]) {
         return HB_OK;
+    }
+    if (hb_matrix_is_sparse(&whole->train)) {
+        HB_TRY(HB_NEW(&scratch, seen.norms, whole->train.rows));
+        for (int64_t row = 0; row < whole->train.rows; row++) {
+            seen.norms[row] = hb_sparse_norm(hb_matrix_row(&whole->train, row));
+        }
     }
     HB_TRY(hb_svm_inspect_training(&seen, answer, verdict));
     check_labels(&seen, verdict);

@@ -38,15 +38,11 @@ typedef struct {
     share *shares;    /* for each thread */
 } audit;
 
-static const float *training_row(const audit *work, int64_t row) {
-    return work->seen->whole->train.values + row * work->seen->whole->train.cols;
-}
-
 /* Fills the share's values with K(row, P), and returns K(row, row). */
 static double compare_with_pivots(const audit *work, int64_t row, const share *own) {
     double diagonal;
-    hb_svm_inspect_row(work->seen, training_row(work, row), &row, 1, own->wide, &diagonal);
-    hb_svm_inspect_row(work->seen, training_row(work, row), work->seen->pivots, work->count, own->wide,
+    hb_svm_inspect_row(work->seen, &work->seen->whole->train, row, &row, 1, own->wide, &diagonal);
+    hb_svm_inspect_row(work->seen, &work->seen->whole->train, row, work->seen->pivots, work->count, own->wide,
                        own->values);
     return diagonal;
 }
@@ -64,8 +60,8 @@ static void factor_pivots(const audit *work) {
     const hb_svm_inspection *seen = work->seen;
     for (int64_t j = 0; j < work->count; j++) {
         double *row = work->triangle + j * work->count;
-        hb_svm_inspect_row(seen, training_row(work, seen->pivots[j]), seen->pivots, j + 1, work->shares->wide,
-                           row);
+        hb_svm_inspect_row(seen, &seen->whole->train, seen->pivots[j], seen->pivots, j + 1,
+                           work->shares->wide, row);
         for (int64_t m = 0; m < seen->machines; m++) {
             double *beta = work->beta + m * work->count;
             beta[j] = seen->beta[j * seen->machines + m];

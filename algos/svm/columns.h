@@ -1,6 +1,7 @@
 /* What the passes that evaluate the kernel function agree on: extending the factor, and deciding. */
 #pragma once
 
+#include "algos/search/sparse_index.h"
 #include "algos/svm/svm.h"
 
 #include <math.h>
@@ -14,17 +15,33 @@ typedef struct {
     hb_svm_design design;
     const float *points;
     int64_t count, cols;
+    hb_sparse_index
+        index; /* of sparse ones, which have no points and 0 columns: a panel for each comparison */
 } hb_svm_references;
+
+/* Those of one comparison. `first` is a multiple of HB_SVM_CANDIDATES. */
+static inline hb_svm_references hb_svm_part_of(const hb_svm_references *all, int64_t first) {
+    hb_svm_references part = *all;
+    part.count = hb_min(HB_SVM_CANDIDATES, all->count - first);
+    if (all->index.panels) {
+        part.index.panels += first / HB_SVM_CANDIDATES;
+    } else {
+        part.points += first * all->cols;
+    }
+    return part;
+}
 
 /* Scratch for one comparison: both sides in float64, their squared norms, and the kernel's values. */
 typedef struct {
     double *rows, *references, *row_norms, *reference_norms, *values;
+    hb_view sparse; /* the rows, where this has offsets */
 } hb_svm_comparison;
 
 static inline hb_svm_comparison hb_svm_take_comparison(void **scratch, int64_t rows,
                                                        const hb_svm_references *references) {
     const int64_t count = hb_min(references->count, HB_SVM_CANDIDATES);
     hb_svm_comparison taken;
+    memset(&taken, 0, sizeof taken);
     taken.rows = (double *)hb_take(scratch, rows * references->cols, sizeof(double));
     taken.references = (double *)hb_take(scratch, count * references->cols, sizeof(double));
     taken.row_norms = (double *)hb_take(scratch, rows, sizeof(double));
@@ -44,9 +61,8 @@ static inline hb_pass hb_svm_comparing_pass(const hb_kernel *kernel, const hb_sv
     return pass;
 }
 
-/* K(x, y) from x·y and |x|² + |y|². Where that would lose the distance's digits, takes differences. */
-HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, double norms, const double *x,
-                              const double *y, int64_t cols) {
+/* K(x, y) from x·y and |x|² + |y|², or NaN where that would lose the distance's digits. */
+HB_INLINE double hb_svm_quick_value(const hb_svm_kernel *kernel, double product, double norms) {
     if (kernel->kind == HB_SVM_LINEAR) {
         return product;
     }
@@ -60,7 +76,14 @@ HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, doubl
     }
     const double magnification = kernel->gamma * norms; /* of the rounding errors in the exponent */
     const double value = exp(-kernel->gamma * (norms - 2 * product));
-    if (magnification * value <= 32 && magnification <= 1e12) {
+    return magnification * value <= 32 && magnification <= 1e12 ? value : NAN;
+}
+
+/* Takes differences where it must. */
+HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, double norms, const double *x,
+                              const double *y, int64_t cols) {
+    const double value = hb_svm_quick_value(kernel, product, norms);
+    if (!isnan(value)) {
         return value;
     }
     double distance = 0;
@@ -68,6 +91,15 @@ HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, doubl
         distance += (x[c] - y[c]) * (x[c] - y[c]);
     }
     return exp(-kernel->gamma * distance);
+}
+
+HB_INLINE double hb_svm_sparse_value(const hb_svm_references *references, double product, hb_sparse_row x,
+                                     double norm, int64_t reference) {
+    const hb_sparse_index *index = &references->index;
+    const double value = hb_svm_quick_value(&references->kernel, product, norm + index->norms[reference]);
+    return isnan(value) ? exp(-references->kernel.gamma *
+                              hb_sparse_distance(x, hb_matrix_row(&index->rows, reference)))
+                        : value;
 }
 
 /* A row's diagonal entries of K - GGᵀ and of K. */
@@ -123,7 +155,7 @@ HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double no
                                       hb_svm_residual *entry, double *sums) {
     if (pivots->count == 0) {
         entry->diagonal =
-            pivots->kernel.kind == HB_SVM_RBF ? 1 : hb_svm_value(&pivots->kernel, norm, 0, NULL, NULL, 0);
+            pivots->kernel.kind == HB_SVM_RBF ? 1 : hb_svm_quick_value(&pivots->kernel, norm, 0);
         entry->residual = entry->diagonal;
         sums[HB_EXTEND_LOGARITHMS] += entry->diagonal > 0 ? log(entry->diagonal) : 0;
     }
@@ -152,6 +184,14 @@ HB_INLINE int32_t hb_svm_label(const double *decisions, int64_t machines) {
 /* Fills `values`, rows × references, for at most HB_SVM_CANDIDATES references. */
 void hb_svm_compare_on_host(const hb_svm_comparison *comparison, const float *rows, int64_t count,
                             const hb_svm_references *references);
+
+/* For a comparison of sparse rows: these fill its `row_norms`, and then its `values`. */
+void hb_svm_sparse_norms_on_host(const hb_svm_comparison *comparison, int64_t rows);
+void hb_svm_compare_sparse_on_host(const hb_svm_comparison *comparison, int64_t rows,
+                                   const hb_svm_references *references);
+void hb_svm_sparse_norms_on_cuda(const hb_tile *tile, const hb_svm_comparison *comparison);
+void hb_svm_compare_sparse_on_cuda(const hb_tile *tile, const hb_svm_comparison *comparison,
+                                   const hb_svm_references *references);
 
 void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments);
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments);

@@ -114,12 +114,21 @@ void widen_rows(const hb_tile *tile, const void *from, int64_t rows, int64_t col
 }
 
 hb_svm_comparison open_comparison(const hb_tile *tile, void **scratch, const hb_svm_references &references) {
-    const hb_svm_comparison c = hb_svm_take_comparison(scratch, tile->rows, &references);
-    widen_rows(tile, tile->views[0].data, tile->rows, references.cols, c.rows, c.row_norms);
+    hb_svm_comparison c = hb_svm_take_comparison(scratch, tile->rows, &references);
+    c.sparse = tile->views[0];
+    if (c.sparse.offsets) {
+        hb_svm_sparse_norms_on_cuda(tile, &c);
+    } else {
+        widen_rows(tile, tile->views[0].data, tile->rows, references.cols, c.rows, c.row_norms);
+    }
     return c;
 }
 
 hb_status compare(const hb_tile *tile, const hb_svm_comparison &c, const hb_svm_references &references) {
+    if (c.sparse.offsets) {
+        hb_svm_compare_sparse_on_cuda(tile, &c, &references);
+        return HB_OK;
+    }
     const int64_t rows = tile->rows, count = references.count, cols = references.cols;
     widen_rows(tile, references.points, count, cols, c.references, c.reference_norms);
     HB_TRY(hb_svm_multiply(
@@ -179,10 +188,8 @@ hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments) {
     if (decide.bias) {
         start_decisions<<<hb_grid(tile, rows * machines), HB_BLOCK, 0, stream>>>(decide, rows, decisions);
     }
-    hb_svm_references part = decide.references;
     for (int64_t first = 0; first < decide.references.count; first += HB_SVM_CANDIDATES) {
-        part.points = decide.references.points + first * part.cols;
-        part.count = hb_min(HB_SVM_CANDIDATES, decide.references.count - first);
+        const hb_svm_references part = hb_svm_part_of(&decide.references, first);
         HB_TRY(compare(tile, comparison, part));
         const hb_svm_strided values = {comparison.values, part.count, 1};
         const hb_svm_strided weights = {decide.weights + first * machines, 1, machines};

@@ -37,6 +37,10 @@ HB_VECTORISED static void widen(const float *from, int64_t rows, int64_t cols, d
 
 /* The comparison's rows are widened already. */
 static void compare(const hb_svm_comparison *comparison, int64_t rows, const hb_svm_references *references) {
+    if (comparison->sparse.offsets) {
+        hb_svm_compare_sparse_on_host(comparison, rows, references);
+        return;
+    }
     const int64_t count = references->count, cols = references->cols;
     widen(references->points, count, cols, comparison->references, comparison->reference_norms);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows, (int)count, (int)cols, 1,
@@ -60,8 +64,13 @@ void hb_svm_compare_on_host(const hb_svm_comparison *comparison, const float *ro
 
 static hb_svm_comparison open_comparison(const hb_tile *tile, const hb_svm_references *references) {
     void *scratch = tile->scratch;
-    const hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, tile->rows, references);
-    widen(tile->views[0].data, tile->rows, references->cols, comparison.rows, comparison.row_norms);
+    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, tile->rows, references);
+    comparison.sparse = tile->views[0];
+    if (comparison.sparse.offsets) {
+        hb_svm_sparse_norms_on_host(&comparison, tile->rows);
+    } else {
+        widen(tile->views[0].data, tile->rows, references->cols, comparison.rows, comparison.row_norms);
+    }
     return comparison;
 }
 
@@ -107,10 +116,8 @@ void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {
     for (int64_t i = 0; decide->bias && i < tile->rows * machines; i++) {
         decisions[i] = decide->bias[i % machines];
     }
-    hb_svm_references part = decide->references;
     for (int64_t first = 0; first < decide->references.count; first += HB_SVM_CANDIDATES) {
-        part.points = decide->references.points + first * part.cols;
-        part.count = hb_min(HB_SVM_CANDIDATES, decide->references.count - first);
+        const hb_svm_references part = hb_svm_part_of(&decide->references, first);
         compare(&comparison, tile->rows, &part);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->rows, machines, (int)part.count, 1,
                     comparison.values, (int)part.count, decide->weights + first * machines, machines, 1,

@@ -19,12 +19,14 @@ typedef struct {
     hb_rows *points;
     survey found, *device_found;
     float *device_points;
+    hb_sparse_index device_index; /* in their place, where the rows are sparse */
     double *device_known, *device_inverse;
 
     /* The block's candidates, and what has been fetched or worked out for each. */
     int64_t count, indices[HB_SVM_CANDIDATES];
     hb_svm_residual entries[HB_SVM_CANDIDATES];
     float *features;
+    hb_sparse_index index;
     double *known, *fresh; /* their rows of G: the columns so far, and this block's */
     void *scratch;
 
@@ -37,13 +39,13 @@ static hb_status open_factor(hb_exec *exec, const hb_problem *shard, hb_svm_fact
     HB_TRY(
         hb_rows_create(exec, (hb_shape){shard->train.total, capacity, sizeof(double), false}, &factor->rows));
     HB_TRY(HB_HOST_NEW(exec, factor->pivots, capacity));
-    HB_TRY(HB_HOST_NEW(exec, factor->points, capacity * shard->train.cols));
+    HB_TRY(HB_HOST_NEW(exec, factor->points, capacity * hb_dense_cols(&shard->train)));
     return HB_HOST_NEW(exec, factor->triangle, capacity * capacity);
 }
 
 static hb_status open_factoring(factoring *work) {
     hb_exec *exec = work->exec;
-    const int64_t total = work->shard->train.total, cols = work->shard->train.cols;
+    const int64_t total = work->shard->train.total, cols = hb_dense_cols(&work->shard->train);
     const int64_t capacity = work->factor->capacity, block = hb_min(capacity, HB_SVM_CANDIDATES);
     const hb_svm_references all = hb_svm_references_of(work->shard, NULL, hb_min(total, HB_SVM_CANDIDATES));
     const hb_pass sizes = hb_svm_comparing_pass(NULL, &all);
@@ -72,8 +74,9 @@ static void close_factoring(const factoring *work) {
 static hb_status extend(factoring *work) {
     hb_svm_factor *factor = work->factor;
     const int64_t taken = work->taken, done = factor->rank;
-    const hb_svm_extend_arguments arguments = {hb_svm_references_of(work->shard, work->device_points, taken),
-                                               done, work->device_known, work->device_inverse};
+    hb_svm_extend_arguments arguments = {hb_svm_references_of(work->shard, work->device_points, taken), done,
+                                         work->device_known, work->device_inverse};
+    arguments.pivots.index = work->device_index;
     hb_pass pass = hb_svm_comparing_pass(&extend_factor, &arguments.pivots);
     pass.arguments = &arguments;
     pass.argument_bytes = sizeof arguments;
@@ -88,12 +91,21 @@ static hb_status extend(factoring *work) {
     pass.folds[HB_EXTEND_LEADERS] = (hb_fold){&hb_svm_merge_leaders, &work->device_found->leaders, 1};
     pass.folds[HB_EXTEND_SUMS] = (hb_fold){&hb_sum, work->device_found->sums, HB_EXTEND_SUM_COUNT};
 
-    const double rows = (double)work->shard->train.total, cols = (double)work->shard->train.cols;
+    const double rows = (double)work->shard->train.total, cols = (double)arguments.pivots.cols;
     hb_work(work->exec, HB_ARITHMETIC_FLOAT64, rows * (double)taken * (2 * cols + (double)(2 * done + taken)),
             rows * (sizeof(float) * cols + sizeof(double) * (double)(done + taken)));
     HB_TRY(hb_run(work->exec, &pass));
     factor->rank += taken;
-    return hb_download(work->exec, &work->found, work->device_found, sizeof work->found);
+    HB_TRY(hb_download(work->exec, &work->found, work->device_found, sizeof work->found));
+    hb_free(work->exec, work->device_index.memory);
+    return HB_OK;
+}
+
+static hb_status index_rows(const factoring *work, const int64_t *indices, int64_t count, bool for_kernels,
+                            hb_sparse_index *index) {
+    hb_matrix fetched;
+    HB_TRY(hb_sparse_fetch(work->exec, work->points, indices, count, &fetched));
+    return hb_svm_index(work->exec, &fetched, for_kernels, index);
 }
 
 static hb_status fetch_candidates(factoring *work) {
@@ -105,8 +117,10 @@ static hb_status fetch_candidates(factoring *work) {
     if (known.columns) {
         HB_TRY(hb_rows_fetch(work->exec, known, work->indices, work->count, work->known));
     }
-    HB_TRY(hb_rows_fetch(work->exec, (hb_operand){.rows = work->points}, work->indices, work->count,
-                         work->features));
+    HB_TRY(hb_rows_are_sparse(work->points)
+               ? index_rows(work, work->indices, work->count, false, &work->index)
+               : hb_rows_fetch(work->exec, (hb_operand){.rows = work->points}, work->indices, work->count,
+                               work->features));
     return hb_rows_fetch(work->exec, (hb_operand){.rows = work->factor->residuals}, work->indices,
                          work->count, work->entries);
 }
@@ -114,10 +128,19 @@ static hb_status fetch_candidates(factoring *work) {
 /* K - GGᵀ among the candidates. */
 static const double *remainder_of_candidates(const factoring *work) {
     const int count = (int)work->count, done = (int)work->factor->rank;
-    const hb_svm_references candidates = hb_svm_references_of(work->shard, work->features, count);
+    hb_svm_references candidates = hb_svm_references_of(work->shard, work->features, count);
     void *scratch = work->scratch;
-    const hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, count, &candidates);
-    hb_svm_compare_on_host(&comparison, work->features, count, &candidates);
+    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, count, &candidates);
+    if (hb_rows_are_sparse(work->points)) {
+        candidates.index = work->index;
+        comparison.sparse =
+            (hb_view){.data = (void *)work->index.rows.entries, .offsets = work->index.rows.offsets};
+        hb_svm_sparse_norms_on_host(&comparison, count);
+        hb_svm_compare_sparse_on_host(&comparison, count, &candidates);
+        hb_free(work->exec, work->index.memory);
+    } else {
+        hb_svm_compare_on_host(&comparison, work->features, count, &candidates);
+    }
     if (done) {
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, count, done, -1, work->known, done,
                     work->known, done, 1, comparison.values, count);
@@ -167,7 +190,7 @@ static void choose_pivots(factoring *work) {
 /* Appends the chosen candidates to the pivots, and gives the device what it needs for their columns. */
 static hb_status adopt_pivots(factoring *work) {
     hb_svm_factor *factor = work->factor;
-    const int64_t done = factor->rank, taken = work->taken, cols = work->shard->train.cols;
+    const int64_t done = factor->rank, taken = work->taken, cols = hb_dense_cols(&work->shard->train);
     for (int64_t j = 0; j < taken; j++) {
         const int64_t candidate = work->chosen[j];
         double *row = factor->triangle + (done + j) * factor->capacity;
@@ -185,8 +208,10 @@ static hb_status adopt_pivots(factoring *work) {
         memcpy(inverse + j * taken, row + done, (size_t)(j + 1) * sizeof *row);
     }
     LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)taken, inverse, (int)taken);
-    HB_TRY(hb_upload(work->exec, work->device_points, factor->points + done * cols,
-                     taken * cols * (int64_t)sizeof(float)));
+    HB_TRY(hb_rows_are_sparse(work->points)
+               ? index_rows(work, factor->pivots + done, taken, true, &work->device_index)
+               : hb_upload(work->exec, work->device_points, factor->points + done * cols,
+                           taken * cols * (int64_t)sizeof(float)));
     HB_TRY(hb_upload(work->exec, work->device_known, known, taken * done * (int64_t)sizeof *known));
     return hb_upload(work->exec, work->device_inverse, inverse, taken * taken * (int64_t)sizeof *inverse);
 }

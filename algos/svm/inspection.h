@@ -11,13 +11,14 @@ typedef struct {
     const int64_t *pivots;
     const double *beta, *bias, *duals, *decisions;
     const int32_t *labels;
+    double *norms; /* squared, of the training rows if they are sparse */
     hb_arena *scratch;
 } hb_svm_inspection;
 
-/* values[j] = K(x, training row indices[j]), by direct differences or products. NULL means rows 0, 1, ...
- * `wide` is scratch for one row. */
-void hb_svm_inspect_row(const hb_svm_inspection *seen, const float *x, const int64_t *indices, int64_t count,
-                        double *wide, double *values);
+/* values[j] = K(row of `rows`, training row indices[j]), by direct differences or products. NULL means rows
+ * 0, 1, ... `wide` is scratch for one row, which starts as zeros. */
+void hb_svm_inspect_row(const hb_svm_inspection *seen, const hb_matrix *rows, int64_t row,
+                        const int64_t *indices, int64_t count, double *wide, double *values);
 
 double hb_svm_inspect_dot(const double *a, const double *b, int64_t count);
 

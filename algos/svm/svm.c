@@ -47,15 +47,26 @@ int64_t hb_svm_most_pivots(const hb_problem *problem) {
     return hb_svm_kernel_of(problem).kind == HB_SVM_LINEAR ? hb_min(most, problem->train.cols) : most;
 }
 
+/* Of the values that a view stores, row after row. */
+static double stored_value(const hb_matrix *rows, int64_t i) {
+    return hb_matrix_is_sparse(rows) ? rows->entries[rows->offsets[0] + i].value : rows->values[i];
+}
+
+static int64_t stored_before(const hb_matrix *rows, int64_t row) {
+    return hb_matrix_is_sparse(rows) ? rows->offsets[row] - rows->offsets[0] : row * rows->cols;
+}
+
+/* The zeros that sparse rows leave out count as values. */
 static double default_gamma(const hb_matrix *rows) {
-    const int64_t count = rows->rows * rows->cols;
-    double sum = 0, squares = 0;
-    for (int64_t i = 0; i < count; i++) {
-        sum += rows->values[i];
+    const int64_t count = rows->rows * rows->cols, stored = hb_stored_values(rows);
+    double sum = 0;
+    for (int64_t i = 0; i < stored; i++) {
+        sum += stored_value(rows, i);
     }
     const double mean = sum / (double)count;
-    for (int64_t i = 0; i < count; i++) {
-        squares += (rows->values[i] - mean) * (rows->values[i] - mean);
+    double squares = (double)(count - stored) * mean * mean;
+    for (int64_t i = 0; i < stored; i++) {
+        squares += (stored_value(rows, i) - mean) * (stored_value(rows, i) - mean);
     }
     return squares > 0 ? (double)rows->rows / squares : 1;
 }
@@ -63,8 +74,8 @@ static double default_gamma(const hb_matrix *rows) {
 static hb_status refuse_overflow(hb_svm_kernel kernel, const hb_matrix *rows, const char *which) {
     for (int64_t row = 0; kernel.kind == HB_SVM_POLY && row < rows->rows; row++) {
         double norm = 0;
-        for (int64_t i = row * rows->cols; i < (row + 1) * rows->cols; i++) {
-            norm += (double)rows->values[i] * rows->values[i];
+        for (int64_t i = stored_before(rows, row); i < stored_before(rows, row + 1); i++) {
+            norm += stored_value(rows, i) * stored_value(rows, i);
         }
         if (!(pow(kernel.gamma * norm + kernel.coef0, kernel.degree) <= largest_kernel_value)) {
             return HB_FAIL(HB_BAD_INPUT,
@@ -129,6 +140,7 @@ const hb_algorithm hb_svm = {
     .role = HB_CLASSIFIER,
     .params = params,
     .dense = true,
+    .sparse = true,
     .prepare = prepare,
     .run = hb_svm_run,
     .textbook = hb_svm_textbook,

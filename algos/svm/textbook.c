@@ -1,15 +1,27 @@
 /* The oracle: incomplete Cholesky one column at a time, and prediction one pair of rows at a time. */
 #include "algos/svm/textbook.h"
+#include "algos/checking.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static double kernel_value(const hb_svm_kernel *kernel, const float *x, const float *y, int64_t cols) {
-    double sum = 0;
-    for (int64_t c = 0; c < cols; c++) {
-        sum +=
-            kernel->kind == HB_SVM_RBF ? ((double)x[c] - y[c]) * ((double)x[c] - y[c]) : (double)x[c] * y[c];
+/* |x - y|² or x·y, for row i of `a` and row j of `b`. */
+static double sum_columns(bool differences, const hb_matrix *a, int64_t i, const hb_matrix *b, int64_t j) {
+    if (hb_matrix_is_sparse(a)) {
+        return (differences ? hb_defined_sparse_distance : hb_sparse_product)(hb_matrix_row(a, i),
+                                                                              hb_matrix_row(b, j));
     }
+    const float *x = a->values + i * a->cols, *y = b->values + j * b->cols;
+    double sum = 0;
+    for (int64_t c = 0; c < a->cols; c++) {
+        sum += differences ? ((double)x[c] - y[c]) * ((double)x[c] - y[c]) : (double)x[c] * y[c];
+    }
+    return sum;
+}
+
+static double kernel_value(const hb_svm_kernel *kernel, const hb_matrix *a, int64_t i, const hb_matrix *b,
+                           int64_t j) {
+    const double sum = sum_columns(kernel->kind == HB_SVM_RBF, a, i, b, j);
     return kernel->kind == HB_SVM_RBF    ? exp(-kernel->gamma * sum)
            : kernel->kind == HB_SVM_POLY ? pow(kernel->gamma * sum + kernel->coef0, kernel->degree)
                                          : sum;
@@ -53,12 +65,11 @@ static void rank_candidates(const factoring *work, int64_t count) {
 
 static void add_column(factoring *work, int64_t pivot) {
     hb_textbook_factor *factor = &work->factor;
-    const int64_t cols = work->train->cols, column = factor->rank++;
-    const float *values = work->train->values;
+    const int64_t column = factor->rank++;
     const double root = sqrt(work->residual[pivot]);
     for (int64_t i = 0; i < factor->rows; i++) {
         double *g = factor->g + i * factor->stride;
-        double left = kernel_value(&work->kernel, values + i * cols, values + pivot * cols, cols);
+        double left = kernel_value(&work->kernel, work->train, i, work->train, pivot);
         for (int64_t j = 0; j < column; j++) {
             left -= g[j] * factor->g[pivot * factor->stride + j];
         }
@@ -84,7 +95,7 @@ static bool add_block(factoring *work) {
 }
 
 static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *work) {
-    const int64_t rows = whole->train.rows, cols = whole->train.cols, most = hb_svm_most_pivots(whole);
+    const int64_t rows = whole->train.rows, most = hb_svm_most_pivots(whole);
     *work = (factoring){&whole->train, hb_svm_kernel_of(whole), .factor = {.rows = rows, .stride = most}};
     HB_TRY(HB_NEW(arena, work->factor.g, rows * most));
     HB_TRY(HB_NEW(arena, work->factor.diagonal, rows));
@@ -92,8 +103,8 @@ static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *
     HB_TRY(HB_NEW(arena, work->pivots, most));
     HB_TRY(HB_NEW(arena, work->candidates, rows));
     for (int64_t i = 0; i < rows; i++) {
-        const float *x = whole->train.values + i * cols;
-        work->residual[i] = work->factor.diagonal[i] = kernel_value(&work->kernel, x, x, cols);
+        work->residual[i] = work->factor.diagonal[i] =
+            kernel_value(&work->kernel, work->train, i, work->train, i);
     }
     for (bool more = true; more && work->factor.rank < most;) {
         more = add_block(work);
@@ -136,7 +147,7 @@ static hb_status predict(const hb_problem *whole, const hb_svm_model *model, con
     const hb_matrix *queries = hb_problem_queries(whole);
     const hb_svm_kernel kernel = hb_svm_kernel_of(whole);
     const bool by_pivots = whole->params.values[HB_SVM_PREDICT] == HB_SVM_BY_PIVOTS;
-    const int64_t cols = queries->cols, machines = hb_svm_machines(whole);
+    const int64_t machines = hb_svm_machines(whole);
     int32_t *labels;
     double *decisions;
     HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, queries->rows, 0, &labels));
@@ -145,8 +156,8 @@ static hb_status predict(const hb_problem *whole, const hb_svm_model *model, con
     for (int64_t q = 0; q < queries->rows; q++) {
         double *f = decisions + q * machines;
         for (int64_t j = 0; j < (by_pivots ? model->pivot_count : whole->train.rows); j++) {
-            const float *other = whole->train.values + (by_pivots ? model->pivots[j] : j) * cols;
-            const double value = kernel_value(&kernel, queries->values + q * cols, other, cols);
+            const double value =
+                kernel_value(&kernel, queries, q, &whole->train, by_pivots ? model->pivots[j] : j);
             for (int64_t m = 0; m < machines; m++) {
                 f[m] += value * (by_pivots ? model->beta : duals)[j * machines + m];
             }

@@ -23,10 +23,9 @@ static hb_status upload(training *run) {
 }
 
 /* Adds these references' part to the decisions, which start from `bias` where it is given. */
-static hb_status decide(const training *run, const float *points, const double *weights, int64_t count,
+static hb_status decide(const training *run, hb_svm_references references, const double *weights,
                         const double *bias) {
-    const hb_svm_decide_arguments arguments = {hb_svm_references_of(run->shard, points, count), run->machines,
-                                               weights, bias};
+    const hb_svm_decide_arguments arguments = {references, run->machines, weights, bias};
     hb_pass pass = hb_svm_comparing_pass(&decide_rows, &arguments.references);
     pass.arguments = &arguments;
     pass.argument_bytes = sizeof arguments;
@@ -34,49 +33,102 @@ static hb_status decide(const training *run, const float *points, const double *
     pass.operands[HB_DECIDE_POINTS] = (hb_operand){run->queries, .access = HB_READ};
     pass.operands[HB_DECIDE_DECISIONS] = (hb_operand){run->decisions, .access = bias ? HB_WRITE : HB_UPDATE};
     pass.operands[HB_DECIDE_LABELS] = (hb_operand){run->predictions, .access = HB_WRITE};
-    const double rows = (double)hb_rows_shape(run->queries)->total, cols = (double)run->shard->train.cols;
-    hb_work(run->exec, HB_ARITHMETIC_FLOAT64, 2 * rows * (double)count * (cols + (double)run->machines),
-            sizeof(float) * cols * ((double)count + (bias ? rows : 0)));
+    const double rows = (double)hb_rows_shape(run->queries)->total, cols = (double)references.cols,
+                 count = (double)references.count;
+    hb_work(run->exec, HB_ARITHMETIC_FLOAT64, 2 * rows * count * (cols + (double)run->machines),
+            sizeof(float) * cols * (count + (bias ? rows : 0)));
     return hb_run(run->exec, &pass);
 }
 
-/* How many references, with their weights, the device takes at once. */
-static int64_t block_rows(const training *run) {
-    const int64_t bytes =
-        run->shard->train.cols * (int64_t)sizeof(float) + run->machines * (int64_t)sizeof(double);
-    return hb_max(1, hb_min(MOST_BLOCK_ROWS, hb_device_room(run->exec) / 8 / bytes));
+/* Likewise for sparse references on the host, which it frees. */
+static hb_status decide_by_sparse(const training *run, hb_matrix *rows, const double *weights,
+                                  const double *bias) {
+    hb_svm_references references = hb_svm_references_of(run->shard, NULL, rows->rows);
+    HB_TRY(hb_svm_index(run->exec, rows, true, &references.index));
+    HB_TRY(decide(run, references, weights, bias));
+    hb_free(run->exec, references.index.memory);
+    return HB_OK;
+}
+
+/* What the device takes at once, of references with their weights. Sparse ones seldom reach their cost. */
+static hb_block_budget block_budget(const training *run) {
+    const bool sparse = hb_rows_are_sparse(run->points);
+    const int64_t row_bytes = sparse ? HB_INDEX_ROW_BYTES : run->shard->train.cols * (int64_t)sizeof(float);
+    return (hb_block_budget){hb_device_room(run->exec) / (sparse ? 2 : 8),
+                             row_bytes + run->machines * (int64_t)sizeof(double), HB_INDEX_ENTRY_BYTES};
+}
+
+static int64_t block_rows(hb_block_budget budget) {
+    return hb_max(1, hb_min(MOST_BLOCK_ROWS, budget.bytes / budget.row_bytes));
+}
+
+/* How many sparse pivots are within the budget, if all were as long as the longest. */
+static hb_status count_sparse_pivots(const training *run, const hb_svm_factor *factor, hb_block_budget budget,
+                                     int64_t *most) {
+    hb_matrix pivots;
+    HB_TRY(hb_sparse_fetch(run->exec, run->points, factor->pivots, factor->rank, &pivots));
+    int64_t longest = 0;
+    for (int64_t j = 0; j < pivots.rows; j++) {
+        longest = hb_max(longest, hb_matrix_row(&pivots, j).count);
+    }
+    hb_sparse_free(run->exec, &pivots);
+    budget.row_bytes += longest * budget.entry_bytes;
+    *most = hb_min(*most, block_rows(budget));
+    return HB_OK;
 }
 
 /* f(x) = Σ β·K(pivot, x) + b */
 static hb_status predict_by_pivots(const training *run, const hb_svm_factor *factor, const double *beta,
                                    const double *bias) {
-    const int64_t cols = run->shard->train.cols, most = hb_min(block_rows(run), factor->capacity);
+    const hb_block_budget budget = block_budget(run);
+    const int64_t cols = hb_dense_cols(&run->shard->train);
+    int64_t most = hb_min(block_rows(budget), factor->capacity);
+    if (hb_rows_are_sparse(run->points)) {
+        HB_TRY(count_sparse_pivots(run, factor, budget, &most));
+    }
     float *points;
     double *weights;
     HB_TRY(HB_DEVICE_NEW(run->exec, points, most * cols));
     HB_TRY(HB_DEVICE_NEW(run->exec, weights, most * run->machines));
-    for (int64_t first = 0; first == 0 || first < factor->rank; first += most) {
+    for (int64_t first = 0; first == 0 || first < factor->rank; first += most, bias = NULL) {
         const int64_t count = hb_min(most, factor->rank - first);
-        HB_TRY(hb_upload(run->exec, points, factor->points + first * cols,
-                         count * cols * (int64_t)sizeof *points));
         HB_TRY(hb_upload(run->exec, weights, beta + first * run->machines,
                          count * run->machines * (int64_t)sizeof *weights));
-        HB_TRY(decide(run, points, weights, count, first == 0 ? bias : NULL));
+        if (hb_rows_are_sparse(run->points)) {
+            hb_matrix pivots;
+            HB_TRY(hb_sparse_fetch(run->exec, run->points, factor->pivots + first, count, &pivots));
+            HB_TRY(decide_by_sparse(run, &pivots, weights, bias));
+        } else {
+            HB_TRY(hb_upload(run->exec, points, factor->points + first * cols,
+                             count * cols * (int64_t)sizeof *points));
+            HB_TRY(decide(run, hb_svm_references_of(run->shard, points, count), weights, bias));
+        }
     }
     return HB_OK;
 }
 
 /* f(x) = Σ y·α·K(row, x) + b */
 static hb_status predict_by_all_rows(const training *run, const double *bias) {
-    const int64_t most = block_rows(run);
+    const hb_block_budget budget = block_budget(run);
+    const bool sparse = hb_rows_are_sparse(run->points);
+    int64_t most = block_rows(budget);
     hb_block points, weights;
-    HB_TRY(hb_blocks_open(run->exec, (hb_operand){.rows = run->points}, most, &points));
+    HB_TRY(sparse ? hb_sparse_block_rows(run->exec, run->points, budget, &most)
+                  : hb_blocks_open(run->exec, (hb_operand){.rows = run->points}, most, &points));
     HB_TRY(hb_blocks_open(run->exec, (hb_operand){.rows = run->duals}, most, &weights));
     do {
-        HB_TRY(hb_blocks_next(run->exec, &points));
         HB_TRY(hb_blocks_next(run->exec, &weights));
-        HB_TRY(decide(run, points.data, weights.data, points.rows, points.first == 0 ? bias : NULL));
-    } while (!points.last);
+        if (sparse) {
+            hb_matrix block;
+            HB_TRY(hb_sparse_block(run->exec, run->points, weights.first, weights.rows, &block));
+            HB_TRY(decide_by_sparse(run, &block, weights.data, bias));
+        } else {
+            HB_TRY(hb_blocks_next(run->exec, &points));
+            HB_TRY(
+                decide(run, hb_svm_references_of(run->shard, points.data, points.rows), weights.data, bias));
+        }
+        bias = NULL;
+    } while (!weights.last);
     return HB_OK;
 }
 

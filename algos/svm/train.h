@@ -13,7 +13,7 @@ typedef struct {
     double typical_diagonal; /* the geometric mean of K(x, x) */
     /* In host memory, on every rank: */
     int64_t *pivots;
-    float *points;    /* the pivots' features */
+    float *points;    /* the pivots' features, if they are dense */
     double *triangle; /* L, the pivots' rows of G: row-major, `capacity` apart */
 } hb_svm_factor;
 
@@ -31,9 +31,21 @@ static inline void hb_svm_agree(const hb_exec *exec, void *result, int64_t bytes
 
 static inline hb_svm_references hb_svm_references_of(const hb_problem *problem, const float *points,
                                                      int64_t count) {
-    return (hb_svm_references){hb_svm_kernel_of(problem),
-                               (hb_svm_design)problem->params.values[HB_SVM_DESIGN], points, count,
-                               problem->train.cols};
+    return (hb_svm_references){.kernel = hb_svm_kernel_of(problem),
+                               .design = (hb_svm_design)problem->params.values[HB_SVM_DESIGN],
+                               .points = points,
+                               .count = count,
+                               .cols = hb_dense_cols(&problem->train)};
+}
+
+/* Turns fetched sparse rows into references' index. */
+static inline hb_status hb_svm_index(hb_exec *exec, hb_matrix *rows, bool for_kernels,
+                                     hb_sparse_index *index) {
+    const hb_index_design design = {
+        .panel_rows = HB_SVM_CANDIDATES, .head_share = 8, .for_kernels = for_kernels};
+    HB_TRY(hb_sparse_index_build(exec, rows, design, index));
+    hb_sparse_free(exec, rows);
+    return HB_OK;
 }
 
 /* Rows in a tile whose scratch is a float64 copy of it: on CUDA, about 256 MiB's worth. */
