@@ -31,15 +31,25 @@ const json_t *hb_run_host(const json_t *run) {
     return json_array_get(json_object_get(run, "hosts"), 0);
 }
 
+static bool is_repeat(const json_t *record) {
+    return json_object_get(json_object_get(record, "plan"), "repeats");
+}
+
 hb_status hb_cases_standing(hb_arena *arena, const json_t *run, json_t **cases) {
     const json_t *all = json_object_get(run, "cases");
+    json_t *repeats;
+    HB_TRY(hb_json_own(arena, json_array(), &repeats));
     HB_TRY(hb_json_own(arena, json_array(), cases));
     for (size_t i = 0; i < json_array_size(all); i++) {
+        if (is_repeat(json_array_get(all, i))) {
+            json_array_append(repeats, json_array_get(all, i));
+        }
+    }
+    for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *record = json_array_get(all, i);
-        const json_t *repeat = hb_case_repeat(all, record);
-        const bool yields = json_object_get(json_object_get(record, "plan"), "repeats")
-                                ? hb_json_is(record, "status", "pending")
-                                : repeat && !hb_json_is(repeat, "status", "pending");
+        const json_t *repeat = hb_case_repeat(repeats, record);
+        const bool yields = is_repeat(record) ? hb_json_is(record, "status", "pending")
+                                              : repeat && !hb_json_is(repeat, "status", "pending");
         if (!yields) {
             json_array_append(*cases, record);
         }
