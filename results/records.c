@@ -38,19 +38,6 @@ hb_status hb_record_insert_host(hb_store *store, const char *run_id, const json_
     return hb_sql_insert(store, "hosts", key, host);
 }
 
-static hb_status insert_list(hb_store *store, const char *name, const json_t *case_key,
-                             const json_t *record) {
-    HB_SCOPED_ARENA(scratch);
-    json_t *list, *key;
-    HB_TRY(hb_record_list(record, name, &list));
-    HB_TRY(hb_json_own(&scratch, json_deep_copy(case_key), &key));
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_object_set_new(key, "position", json_integer((json_int_t)i));
-        HB_TRY(hb_sql_insert(store, name, key, json_array_get(list, i)));
-    }
-    return HB_OK;
-}
-
 /* A case's own row: without its lists, and without what a view derives. */
 static hb_status row_of_case(hb_arena *arena, hb_store *store, const json_t *record, json_t **row) {
     json_t *derived;
@@ -74,7 +61,9 @@ hb_status hb_record_put_case(hb_store *store, const json_t *key, const json_t *r
     HB_TRY(hb_sql_query(&scratch, store, "delete_case", key, NULL));
     HB_TRY(hb_sql_insert(store, "cases", key, row));
     for (size_t i = 0; i < HB_COUNT(case_lists); i++) {
-        HB_TRY(insert_list(store, case_lists[i], key, whole));
+        json_t *list;
+        HB_TRY(hb_record_list(whole, case_lists[i], &list));
+        HB_TRY(hb_sql_insert_list(store, case_lists[i], key, list));
     }
     return hb_sql_query(&scratch, store, "default_host", key, NULL);
 }

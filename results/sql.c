@@ -174,29 +174,60 @@ static hb_status take_field(const char *table, const json_t *column, json_t *fie
     return HB_OK;
 }
 
-hb_status hb_sql_insert(hb_store *store, const char *table, const json_t *key, const json_t *record) {
+typedef struct {
+    const char *table;
+    json_t *columns;
+    char *sql;
+} insertion;
+
+static hb_status plan_insertion(hb_arena *arena, hb_store *store, const char *table, insertion *plan) {
+    plan->table = table;
+    HB_TRY(hb_sql_columns(arena, store, table, &plan->columns));
+    char *values = "";
+    for (size_t i = 0; i < json_array_size(plan->columns); i++) {
+        HB_TRY(hb_arena_printf(arena, &values, "%s%s:%s", values, i ? "," : "",
+                               hb_json_text(json_array_get(plan->columns, i), "name")));
+    }
+    return hb_arena_printf(arena, &plan->sql, "INSERT INTO %s VALUES (%s)", table, values);
+}
+
+static hb_status insert(hb_store *store, const insertion *plan, const json_t *key, const json_t *record) {
     if (!json_is_object(record)) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: each must be an object", table);
+        return HB_FAIL(HB_BAD_INPUT, "%s: each must be an object", plan->table);
     }
     HB_SCOPED_ARENA(scratch);
-    json_t *columns, *fields, *row;
-    HB_TRY(hb_sql_columns(&scratch, store, table, &columns));
+    json_t *fields, *row;
     HB_TRY(hb_json_own(&scratch, json_copy((json_t *)record), &fields));
     HB_TRY(hb_json_own(&scratch, json_object(), &row));
     json_object_update(fields, (json_t *)key);
-
-    char *values = "", *sql;
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
+    for (size_t i = 0; i < json_array_size(plan->columns); i++) {
+        const json_t *column = json_array_get(plan->columns, i);
         if (!hb_json_is(column, "name", "extra")) {
-            HB_TRY(take_field(table, column, fields, row));
+            HB_TRY(take_field(plan->table, column, fields, row));
         }
-        HB_TRY(hb_arena_printf(&scratch, &values, "%s%s:%s", values, i ? "," : "",
-                               hb_json_text(column, "name")));
     }
     if (json_object_size(fields) > 0) {
         json_object_set(row, "extra", fields);
     }
-    HB_TRY(hb_arena_printf(&scratch, &sql, "INSERT INTO %s VALUES (%s)", table, values));
-    return execute(store, sql, row, NULL);
+    return execute(store, plan->sql, row, NULL);
+}
+
+hb_status hb_sql_insert(hb_store *store, const char *table, const json_t *key, const json_t *record) {
+    HB_SCOPED_ARENA(scratch);
+    insertion plan;
+    HB_TRY(plan_insertion(&scratch, store, table, &plan));
+    return insert(store, &plan, key, record);
+}
+
+hb_status hb_sql_insert_list(hb_store *store, const char *table, const json_t *key, const json_t *records) {
+    HB_SCOPED_ARENA(scratch);
+    insertion plan;
+    json_t *place;
+    HB_TRY(plan_insertion(&scratch, store, table, &plan));
+    HB_TRY(hb_json_own(&scratch, json_deep_copy(key), &place));
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_object_set_new(place, "position", json_integer((json_int_t)i));
+        HB_TRY(insert(store, &plan, place, json_array_get(records, i)));
+    }
+    return HB_OK;
 }

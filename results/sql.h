@@ -36,6 +36,9 @@ hb_status hb_sql_columns(hb_arena *arena, hb_store *store, const char *table, js
 /* Inserts a record, with the fields of `key` laid over it, after checking its types against the columns'. */
 hb_status hb_sql_insert(hb_store *store, const char *table, const json_t *key, const json_t *record);
 
+/* The same for each of an array's records, with its index as `position`. */
+hb_status hb_sql_insert_list(hb_store *store, const char *table, const json_t *key, const json_t *records);
+
 hb_status hb_sql_begin(hb_store *store, hb_store_mode mode);
 
 /* Commits if the work succeeded, else rolls back and returns its status. */
