@@ -5,6 +5,8 @@
 #include "results/compare/compare.h"
 #include "results/compare/merge.h"
 
+enum { MOST_COMMITS = 40 }; /* more could not be told apart in a figure */
+
 /* Each problem's verified cases, as copies that have their commit's `step`, from 1. */
 static hb_status gather(hb_arena *arena, const json_t *commits, json_t **problems) {
     json_t *cases;
@@ -102,6 +104,10 @@ hb_status hb_overview_history(const json_t *machine, hb_gallery *gallery, json_t
     HB_SCOPED_ARENA(scratch);
     json_t *commits, *ticks, *problems, *cases;
     HB_TRY(hb_runs_by_commit(&scratch, json_object_get(machine, "runs"), &commits));
+    size_t older = 0;
+    for (; json_array_size(commits) > MOST_COMMITS; older++) {
+        json_array_remove(commits, 0);
+    }
     HB_TRY(hb_json_own(&scratch, json_array(), &ticks));
     for (size_t i = 0; i < json_array_size(commits); i++) {
         json_t *name = hb_commit_name(json_array_get(commits, i));
@@ -121,6 +127,10 @@ hb_status hb_overview_history(const json_t *machine, hb_gallery *gallery, json_t
                                      "commit|newest run|tag|time, geometric mean|against|not drawn");
     for (size_t i = 0; i < json_array_size(commits); i++) {
         HB_TRY(add_row(commits, ticks, i, section));
+    }
+    if (older) {
+        hb_section_set_lead(
+            section, json_sprintf("Earlier commits, not shown: %zu. Name their runs with --run.", older));
     }
     return HB_OK;
 }

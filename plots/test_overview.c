@@ -64,6 +64,19 @@ static void a_history_follows_one_machine_over_commits(void **state) {
                     "| 0.250× (one sample; 1 case) | aaa | kmeans on single: failed |");
 }
 
+static void a_long_history_keeps_its_newest_commits(void **state) {
+    hb_trial trial;
+    for (int i = 1; i <= 42; i++) {
+        char fields[32];
+        snprintf(fields, sizeof fields, "{'git_commit': 'c%d'}", i);
+        trial = hb_trial_begin_with(*state, "all.db", "", fields);
+        hb_trial_add(&trial, "single", 100, i, 1, "{}");
+    }
+    assert_string_equal(draw(&trial, false, false), "kmeans-blobs-history ");
+    hb_assert_holds(hb_text_of(*state, "kmeans-blobs-history.dat"), "\n40 14 14 14 0\n");
+    hb_assert_holds(hb_text_of(*state, "summary.md"), "not shown: 2.");
+}
+
 static void two_runs_of_one_host_go_by_their_tags_which_stay_text(void **state) {
     hb_trial trial = hb_trial_begin(*state, "all.db", "before");
     hb_trial_add(&trial, "single", 100, 1, 1, "{}");
@@ -81,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         hb_folder_test(machines_meet_on_shared_problems_with_their_newest_results),
         hb_folder_test(a_history_follows_one_machine_over_commits),
+        hb_folder_test(a_long_history_keeps_its_newest_commits),
         hb_folder_test(two_runs_of_one_host_go_by_their_tags_which_stay_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,9 @@ class Compare(Case):
             report = self.document("report", *choice, "--out", "report")
             self.assertEqual(len(report["run_ids"]), 2)
             (figure,) = report["figures"]
-            self.assertEqual((self.folder / "report" / f"{figure['name']}.svg").read_text().count(">single · "), 2)
+            self.assertEqual(
+                (self.folder / "report" / f"{figure['name']}.svg").read_text().count(">single · "), 2
+            )
 
     def test_google_benchmarks_compare_reads_two_exports(self):
         if not COMPARE_PY.exists():
@@ -59,7 +61,16 @@ class Compare(Case):
             self.assertEqual("left out" in errors, bool(failing))
             self.assertNotIn("broken", output)
             self.write(f"{name}.json", output)
-        command = ["/usr/bin/python3", "-B", COMPARE_PY, "-d", "diff.json", "benchmarks", "old.json", "new.json"]
+        command = [
+            "/usr/bin/python3",
+            "-B",
+            COMPARE_PY,
+            "-d",
+            "diff.json",
+            "benchmarks",
+            "old.json",
+            "new.json",
+        ]
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, timeout=PATIENCE)
         rows = json.loads((self.folder / "diff.json").read_text())
         self.assertEqual([len(row["measurements"]) for row in rows], [3, 1, 3, 1, 1])
