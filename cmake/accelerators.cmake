@@ -24,7 +24,7 @@ if(HETBENCH_CUDA)
   if(CMAKE_CUDA_COMPILER)
     # Machine code for Ampere and Hopper; the driver compiles the PTX for older and newer GPUs.
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90a-real 90-virtual)
     endif()
     enable_language(CUDA)
     find_package(CUDAToolkit 12)

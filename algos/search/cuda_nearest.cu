@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr unsigned SCORE_BITS = 2 * LANE_SCORES - 1;
+constexpr unsigned SCORE_BITS = LANE_SCORES - 1;
 constexpr int SETTLING_LANES = 4;
 
 struct Leaders {
@@ -17,7 +17,7 @@ struct Leaders {
     }
 
     __device__ __forceinline__ void merge_quad() {
-        index = index * HB_REFERENCE_TILE + Scores::position(__float_as_uint(best) & SCORE_BITS);
+        index = index * HB_REFERENCE_TILE + position_of(__float_as_uint(best) & SCORE_BITS);
 #pragma unroll
         for (int distance = 1; distance < QUAD; distance *= 2) {
             const float other = __shfl_xor_sync(HB_ALL_LANES, best, distance);
@@ -40,11 +40,15 @@ struct Doubts {
 };
 
 /* A score's lowest bits are replaced by its place in the tile, so a maximum carries its index along for free.
- */
+ * `kept` is ~SCORE_BITS, hidden from the compiler: an instruction holds only one constant. */
+__device__ __forceinline__ float with_place(float score, int place, unsigned kept) {
+    return __uint_as_float((__float_as_uint(score) & kept) | place);
+}
+
 template <int CHUNKS>
 __global__ void __launch_bounds__(HB_BLOCK, CHUNKS == 1 ? 3 : 2)
     lead(const Product product, const hb_bounds *bounds, const float *slack, int count, int32_t *nearest,
-         const Doubts doubts) {
+         const Doubts doubts, unsigned kept) {
     const int first = blockIdx.x * HB_BLOCK, row = first + block_row(threadIdx.x % QUAD);
     const float own_slack = bounds[min(row, count - 1)].slack;
     int rows[LANE_ROWS];
@@ -54,16 +58,16 @@ __global__ void __launch_bounds__(HB_BLOCK, CHUNKS == 1 ? 3 : 2)
         rows[i] = min(first + block_row(i), count - 1);
         leaders[i] = {-INFINITY, -INFINITY, 0};
     }
-    sweep<CHUNKS>(product, rows, [&](const Scores &scores, int tile, int half) {
+    sweep<CHUNKS>(product, rows, [&](const auto &scores, int tile) {
 #pragma unroll
-        for (int i = 0; i < LANE_ROWS; i++) {
-            const float before = leaders[i].best;
+        for (int i = 0; i < scores.ROWS; i++) {
+            Leaders &row_leaders = leaders[scores.first_row + i];
+            const float before = row_leaders.best;
 #pragma unroll
-            for (int score = 0; score < LANE_SCORES; score++) {
-                leaders[i].offer(__uint_as_float((__float_as_uint(scores.at(i, score)) & ~SCORE_BITS) |
-                                                 (half * LANE_SCORES + score)));
+            for (int score = 0; score < scores.COUNT; score++) {
+                row_leaders.offer(with_place(scores.at(i, score), scores.first_score + score, kept));
             }
-            leaders[i].index = leaders[i].best > before ? tile : leaders[i].index;
+            row_leaders.index = row_leaders.best > before ? tile : row_leaders.index;
         }
     });
 #pragma unroll
@@ -144,7 +148,7 @@ hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, 
     const auto *bounds = (const hb_bounds *)tile->views[HB_SEARCH_BOUNDS].data;
     for_width(product, [&](auto chunks) {
         lead<chunks.value><<<(unsigned)hb_divide_up(rows, HB_BLOCK), HB_BLOCK, 0, stream>>>(
-            product, bounds, centres->slack, (int)rows, found, doubts);
+            product, bounds, centres->slack, (int)rows, found, doubts, ~SCORE_BITS);
     });
     hb_collect_candidates(tile, product, doubts.candidates);
     settle<<<hb_grid(tile, rows * SETTLING_LANES), HB_BLOCK, 0, stream>>>(

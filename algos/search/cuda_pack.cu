@@ -40,15 +40,15 @@ __device__ __forceinline__ void read_piece(const hb_frame &frame, const Value *r
     }
 }
 
-/* Writes this lane's piece of each chunk, `stride` pieces apart. A NULL row is packed as zeros; a NULL
- * `pieces` is not written. The whole warp must call it. */
-template <typename Value>
-__device__ __forceinline__ hb_bounds pack_row(const hb_frame &frame, const Value *row, uint4 *pieces,
-                                              int stride) {
+/* Calls store(chunk, words) with this lane's piece of each chunk, if `wanted`. A NULL row is packed as zeros.
+ * The whole warp must call it. */
+template <typename Value, typename Store>
+__device__ __forceinline__ hb_bounds pack_row(const hb_frame &frame, const Value *row, bool wanted,
+                                              Store store) {
     float norm_squared = 0, residual_squared = 0;
     int clamped = 0;
     const int64_t padded = hb_round_up(frame.cols, HB_CHUNK_COLS);
-    for (int64_t first = threadIdx.x % QUAD * PIECE_COLS; pieces && first < padded; first += HB_CHUNK_COLS) {
+    for (int64_t first = threadIdx.x % QUAD * PIECE_COLS; wanted && first < padded; first += HB_CHUNK_COLS) {
         float values[PIECE_COLS] = {};
         if (row) {
             read_piece(frame, row, first, values);
@@ -64,7 +64,7 @@ __device__ __forceinline__ hb_bounds pack_row(const hb_frame &frame, const Value
             residual_squared += residual * residual;
             words[i / 2] |= (unsigned)__half_as_ushort(rounded) << (i % 2 * 16);
         }
-        pieces[first / HB_CHUNK_COLS * stride] = make_uint4(words[0], words[1], words[2], words[3]);
+        store(first / HB_CHUNK_COLS, words);
     }
     norm_squared = hb_lane_sum<QUAD>(norm_squared);
     return hb_bounds_of(norm_squared,
@@ -75,9 +75,12 @@ __device__ __forceinline__ hb_bounds pack_row(const hb_frame &frame, const Value
 __global__ void pack_queries(const hb_frame frame, const float *queries, int64_t count, uint4 *packed,
                              hb_bounds *bounds) {
     const int64_t row = hb_thread_index() / QUAD, chunks = hb_divide_up(frame.cols, HB_CHUNK_COLS);
-    uint4 *pieces = row < count ? packed + row * chunks * QUAD + threadIdx.x % QUAD : nullptr;
-    const hb_bounds found = pack_row(frame, queries + row * frame.cols, pieces, QUAD);
-    if (pieces && threadIdx.x % QUAD == 0) {
+    const hb_bounds found =
+        pack_row(frame, queries + row * frame.cols, row < count, [&](int64_t chunk, const unsigned *words) {
+            packed[(row * chunks + chunk) * QUAD + threadIdx.x % QUAD] =
+                make_uint4(words[0], words[1], words[2], words[3]);
+        });
+    if (row < count && threadIdx.x % QUAD == 0) {
         bounds[row] = found;
     }
 }
@@ -90,9 +93,16 @@ __global__ void pack_references(const hb_references set, int64_t begin, int64_t 
                            ? (const Value *)set.values + hb_reference_at(&set, position) * set.frame.cols
                            : nullptr;
     const int64_t piece = position / HB_REFERENCE_TILE * chunks * TILE_PIECES +
-                          position % HB_REFERENCE_TILE * QUAD + threadIdx.x % QUAD;
+                          position % HB_REFERENCE_TILE / GROUP * HB_WARP + position % GROUP;
     const hb_bounds found =
-        pack_row(set.frame, row, position < end ? (uint4 *)set.packed + piece : nullptr, TILE_PIECES);
+        pack_row(set.frame, row, position < end, [&](int64_t chunk, const unsigned *words) {
+#pragma unroll
+            for (int block = 0; block < QUAD; block++) { /* each takes one word of every lane's piece */
+                ((unsigned *)
+                     set.packed)[(piece + chunk * TILE_PIECES + block * GROUP) * QUAD + threadIdx.x % QUAD] =
+                    words[block];
+            }
+        });
     if (position < end && threadIdx.x % QUAD == 0) {
         set.bias[position] = row ? -found.base : NEVER;
         set.slack[position] = found.slack;

@@ -2,32 +2,33 @@
  * reach memory.
  *
  * A block takes 256 queries, 32 to a warp, past a run of reference tiles. Rows of up to 128 columns stay in
- * registers throughout. References lie in memory in the order in which lanes want them, so a tile reaches
+ * registers throughout. References lie in memory as the matrix instructions want them, so a tile reaches
  * shared memory as one flat asynchronous copy and is read without bank conflicts. A dot product does not care
  * about the order of its columns, so each lane simply takes 16 consecutive bytes of a row as its share of two
- * matrix instructions. */
+ * instructions. On Hopper the four warp groups of a multiprocessor take turns on the tensor cores, each
+ * consuming its scores while another multiplies. */
 #pragma once
 
-#include "algos/cuda_tools.cuh"
+#include "algos/search/cuda_instructions.cuh"
 #include "algos/search/filter.h"
 
-#include <cuda_fp16.h>
 #include <cuda_pipeline_primitives.h>
 #include <type_traits>
 
-constexpr int QUAD = 4;               /* lanes that share a row, each with a piece of 8 columns a chunk */
-constexpr int GROUP = HB_WARP / QUAD; /* references in one matrix instruction */
 constexpr int LANE_ROWS = HB_WARP / GROUP;            /* queries that a lane sees */
-constexpr int HALF_GROUPS = 4;                        /* a consumer gets half a tile at a time */
-constexpr int LANE_SCORES = 2 * HALF_GROUPS;          /* of one query, in that half */
+constexpr int LANE_SCORES = HB_REFERENCE_TILE / QUAD; /* of one query, in a tile */
 constexpr int TILE_PIECES = HB_REFERENCE_TILE * QUAD; /* in one chunk of a tile */
 constexpr int HELD_CHUNKS = 4;                        /* the most that stay in registers, or in a stage */
 constexpr int WIDE = 0;                               /* as CHUNKS: more than that */
 static_assert(TILE_PIECES == HB_BLOCK, "a thread copies one piece of each chunk");
 
+/* A single chunk is bound by its consumer, and wide rows by reading the queries. */
+template <int CHUNKS>
+constexpr bool IN_GROUPS = WARP_GROUPS && (CHUNKS > 1);
+
 struct Product {
     const uint4 *queries;    /* [row][chunk][piece] */
-    const uint4 *references; /* [tile][chunk][reference][piece] */
+    const uint4 *references; /* [tile][chunk][group][block][reference] */
     const float *bias;
     int chunks;
     int first_tile, end_tile;
@@ -64,57 +65,41 @@ static __device__ __forceinline__ int block_row(int i) {
     return threadIdx.x / HB_WARP * HB_WARP + i * GROUP + threadIdx.x % HB_WARP / QUAD;
 }
 
-/* A lane's scores for half a tile. */
+/* The position in a tile of the reference that a lane's score is for. */
+static __device__ __forceinline__ int position_of(int score) {
+    return score / 2 * GROUP + threadIdx.x % QUAD * 2 + score % 2;
+}
+
+/* Half of a lane's scores for a tile: some of them for each of its rows, or all for some rows. */
+template <int PAIRS, int GROUPS>
 struct Scores {
-    float values[LANE_ROWS / 2][HALF_GROUPS][4];
+    static constexpr int ROWS = 2 * PAIRS, COUNT = 2 * GROUPS;
+    int first_row, first_score;
+    float values[PAIRS][GROUPS][4];
+
+    /* The accumulators start from the bias, which saves adding it afterwards. */
+    __device__ __forceinline__ void start(const float *bias) {
+#pragma unroll
+        for (int group = 0; group < GROUPS; group++) {
+            const float2 pair = *(const float2 *)&bias[position_of(first_score + 2 * group)];
+#pragma unroll
+            for (auto &rows : values) {
+                rows[group][0] = rows[group][2] = pair.x;
+                rows[group][1] = rows[group][3] = pair.y;
+            }
+        }
+    }
 
     __device__ __forceinline__ float at(int row, int score) const {
         return values[row / 2][score / 2][row % 2 * 2 + score % 2];
     }
-
-    /* The position in the tile of the reference that a score is for. Scores of the second half count on from
-     * LANE_SCORES. */
-    static __device__ __forceinline__ int position(int score) {
-        return score / 2 * GROUP + threadIdx.x % QUAD * 2 + score % 2;
-    }
 };
 
-#if __CUDA_ARCH__ >= 800
-static __device__ __forceinline__ void multiply(float (&c)[4], uint4 a, uint2 b) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-        "{%0,%1,%2,%3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
-}
-#else
-static __device__ __forceinline__ float2 pair_from(unsigned halves, int lane) {
-    const unsigned fetched = __shfl_sync(HB_ALL_LANES, halves, lane);
-    return make_float2(__half2float(__ushort_as_half(fetched & 0xffff)),
-                       __half2float(__ushort_as_half(fetched >> 16)));
-}
-
-/* The same product in plain arithmetic, for GPUs without the instruction. */
-static __device__ __forceinline__ void multiply(float (&c)[4], uint4 a, uint2 b) {
-    const int lane = threadIdx.x % HB_WARP, row_lanes = lane / QUAD * QUAD,
-              column_lanes = lane % QUAD * 2 * QUAD;
-#pragma unroll 1
-    for (int step = 0; step < 2 * QUAD; step++) {
-        const int piece = step % QUAD;
-        const bool late = step >= QUAD;
-        const float2 rows[2] = {pair_from(late ? a.z : a.x, row_lanes + piece),
-                                pair_from(late ? a.w : a.y, row_lanes + piece)};
-        const float2 columns[2] = {pair_from(late ? b.y : b.x, column_lanes + piece),
-                                   pair_from(late ? b.y : b.x, column_lanes + QUAD + piece)};
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            c[i] = fmaf(rows[i / 2].y, columns[i % 2].y, fmaf(rows[i / 2].x, columns[i % 2].x, c[i]));
-        }
-    }
-}
-#endif
+/* For all rows, so that what a warp reads from shared memory serves two instructions. */
+using HalfTile = Scores<LANE_ROWS / 2, LANE_SCORES / 4>;
 
 template <int CHUNKS>
-struct alignas(16) Stage {
+struct alignas(128) Stage {
     uint4 pieces[CHUNKS == WIDE ? HELD_CHUNKS : CHUNKS][TILE_PIECES];
     float bias[HB_REFERENCE_TILE];
 
@@ -132,29 +117,37 @@ struct alignas(16) Stage {
         __pipeline_commit();
     }
 
-    /* The accumulators start from the bias, which saves adding it afterwards. */
-    __device__ __forceinline__ void start(Scores &scores, int half) const {
-#pragma unroll
-        for (int group = 0; group < HALF_GROUPS; group++) {
-            const float2 pair = *(const float2 *)&bias[Scores::position(half * LANE_SCORES + 2 * group)];
-#pragma unroll
-            for (auto &rows : scores.values) {
-                rows[group][0] = rows[group][2] = pair.x;
-                rows[group][1] = rows[group][3] = pair.y;
-            }
-        }
-    }
-
-    __device__ __forceinline__ void add(Scores &scores, int half, int chunk,
+    __device__ __forceinline__ void add(HalfTile &scores, int chunk,
                                         const uint4 (&queries)[LANE_ROWS]) const {
 #pragma unroll
-        for (int group = 0; group < HALF_GROUPS; group++) {
-            const uint4 b = pieces[chunk][(half * HALF_GROUPS + group) * HB_WARP + threadIdx.x % HB_WARP];
+        for (int group = 0; group < HalfTile::COUNT / 2; group++) {
+            const uint4 b = load_blocks(&pieces[chunk][(scores.first_score / 2 + group) * HB_WARP]);
 #pragma unroll
             for (int pair = 0; pair < LANE_ROWS / 2; pair++) {
                 multiply(scores.values[pair][group], queries[2 * pair], make_uint2(b.x, b.y));
                 multiply(scores.values[pair][group], queries[2 * pair + 1], make_uint2(b.z, b.w));
             }
+        }
+    }
+
+    /* One half of the scores of queries that are held in registers. */
+    template <int HELD>
+    __device__ __forceinline__ auto score(int half, const uint4 (&queries)[HELD][LANE_ROWS]) const {
+        if constexpr (IN_GROUPS<HELD>) {
+            Scores<1, LANE_SCORES / 2> scores = {2 * half, 0, {}};
+            scores.start(bias);
+            multiply_in_groups<2 * HELD>(
+                scores.values[0], [&](int step) { return queries[step / 2][2 * half + step % 2]; }, pieces[0],
+                sizeof pieces[0]);
+            return scores;
+        } else {
+            HalfTile scores = {0, half * HalfTile::COUNT, {}};
+            scores.start(bias);
+#pragma unroll
+            for (int chunk = 0; chunk < HELD; chunk++) {
+                add(scores, chunk, queries[chunk]);
+            }
+            return scores;
         }
     }
 };
@@ -172,12 +165,16 @@ static __device__ __forceinline__ void load_chunk(const Product &product, const 
     }
 }
 
+template <int CHUNKS>
 static __device__ __forceinline__ void await_stage() {
     __pipeline_wait_prior(0);
+    if constexpr (IN_GROUPS<CHUNKS>) {
+        publish_shared();
+    }
     __syncthreads();
 }
 
-/* Calls consume(scores, tile, half) for both halves of each tile, in order. The whole block must call it. */
+/* Calls consume(scores, tile) for both halves of each tile, in order. The whole block must call it. */
 template <int CHUNKS, typename Consumer>
 static __device__ __forceinline__ void sweep(const Product &product, const int (&rows)[LANE_ROWS],
                                              Consumer consume) {
@@ -191,27 +188,21 @@ static __device__ __forceinline__ void sweep(const Product &product, const int (
             load_chunk(product, rows, chunk, queries[chunk]);
         }
         for (int tile = product.first_tile; tile < product.end_tile; tile++, current ^= 1) {
-            await_stage();
+            await_stage<CHUNKS>();
             if (tile + 1 < product.end_tile) {
                 stages[current ^ 1].fetch(product, tile + 1, 0, CHUNKS);
             }
 #pragma unroll
             for (int half = 0; half < 2; half++) {
-                Scores scores;
-                stages[current].start(scores, half);
-#pragma unroll
-                for (int chunk = 0; chunk < CHUNKS; chunk++) {
-                    stages[current].add(scores, half, chunk, queries[chunk]);
-                }
-                consume(scores, tile, half);
+                consume(stages[current].score(half, queries), tile);
             }
         }
     } else {
         stages[0].fetch(product, product.first_tile, 0, HELD_CHUNKS);
         for (int tile = product.first_tile; tile < product.end_tile; tile++) {
-            Scores scores[2];
+            HalfTile scores[2] = {{0, 0, {}}, {0, HalfTile::COUNT, {}}};
             for (int first = 0; first < product.chunks; first += HELD_CHUNKS, current ^= 1) {
-                await_stage();
+                await_stage<CHUNKS>();
                 const int next = first + HELD_CHUNKS;
                 if (next < product.chunks) {
                     stages[current ^ 1].fetch(product, tile, next, min(HELD_CHUNKS, product.chunks - next));
@@ -219,18 +210,18 @@ static __device__ __forceinline__ void sweep(const Product &product, const int (
                     stages[current ^ 1].fetch(product, tile + 1, 0, HELD_CHUNKS);
                 }
                 if (first == 0) {
-                    stages[current].start(scores[0], 0);
-                    stages[current].start(scores[1], 1);
+                    scores[0].start(stages[current].bias);
+                    scores[1].start(stages[current].bias);
                 }
                 for (int chunk = first; chunk < min(next, product.chunks); chunk++) {
                     uint4 queries[LANE_ROWS];
                     load_chunk(product, rows, chunk, queries);
-                    stages[current].add(scores[0], 0, chunk - first, queries);
-                    stages[current].add(scores[1], 1, chunk - first, queries);
+                    stages[current].add(scores[0], chunk - first, queries);
+                    stages[current].add(scores[1], chunk - first, queries);
                 }
             }
-            consume(scores[0], tile, 0);
-            consume(scores[1], tile, 1);
+            consume(scores[0], tile);
+            consume(scores[1], tile);
         }
     }
     __syncthreads(); /* the block may sweep again */
