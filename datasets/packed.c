@@ -7,9 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A multiple of every page size, so that whole matrices are mapped at the start of a page. */
-enum { ALIGNMENT = 1 << 16 };
-
 static const char signature[16] = "hetbench packed";
 
 /* Offsets are from the start of the file; 0 means absent. */
@@ -33,8 +30,8 @@ static bool put(FILE *file, const void *bytes, int64_t size, int64_t *offset) {
     if (!bytes || !size) {
         return true;
     }
-    *offset = hb_round_up(ftello(file), ALIGNMENT);
-    return fseeko(file, *offset, SEEK_SET) == 0 && fwrite(bytes, (size_t)size, 1, file) == 1;
+    *offset = ftello(file);
+    return fwrite(bytes, (size_t)size, 1, file) == 1;
 }
 
 static bool put_matrix(FILE *file, const hb_matrix *matrix, packed_matrix *packed) {
@@ -92,20 +89,21 @@ static void unmap(void *item) {
     munmap(pages->start, pages->size);
 }
 
-/* Populating a private, writable mapping copies its pages. They are then ordinary memory, which CUDA can
-   page-lock and the kernel does not drop in the middle of a timing. */
+/* A copy, in huge pages where the system has them, as NumPy's large arrays are. CUDA page-locks those twice as
+   fast as a file's, and the kernel does not drop them in the middle of a timing. */
 static hb_status map(const packed_reader *reader, int64_t offset, int64_t size, const void **bytes) {
-    const int64_t lead = offset % ALIGNMENT;
     mapping *pages;
     HB_TRY(HB_NEW(reader->arena, pages, 1));
-    pages->size = (size_t)hb_max(lead + size, 1); /* an empty shard still says whether there are labels */
-    pages->start = mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_POPULATE,
-                        fileno(reader->file), offset - lead);
+    pages->size = (size_t)hb_max(size, 1); /* an empty shard still says whether there are labels */
+    *bytes = pages->start = mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages->start == MAP_FAILED) {
         return system_failure("map", reader->path);
     }
-    *bytes = pages->start + lead;
-    return hb_arena_own(reader->arena, pages, unmap);
+    HB_TRY(hb_arena_own(reader->arena, pages, unmap));
+    madvise(pages->start, pages->size, MADV_HUGEPAGE);
+    const bool read = fseeko(reader->file, offset, SEEK_SET) == 0 &&
+                      fread(pages->start, 1, (size_t)size, reader->file) == (size_t)size;
+    return read ? HB_OK : system_failure("read", reader->path);
 }
 
 /* The shard's offsets are made to start at 0, where its own entries do. */
