@@ -5,7 +5,7 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(hb_datasets STATIC
-  array.c blobs.c buffer.c catalogue.c classes.c dataset.c file.c generator.c hash.c idx.c libsvm.c memory.c notes.c npy.c packed.c
+  array.c blobs.c noise.c buffer.c catalogue.c classes.c dataset.c file.c generator.c hash.c idx.c libsvm.c memory.c notes.c npy.c packed.c
   sample.c sparse.c stream.c text.c topics.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/plain.c csv/preview.c csv/read.c)
 target_sources(hb_datasets PRIVATE catalogue_file.c extract.c normalize.c)
 hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/digits.csv.gz)

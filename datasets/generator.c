@@ -11,7 +11,7 @@
 enum { CLASS_OF_ROW = 1 << 27, MAX_CLASSES = 1 << 24 };
 
 static const hb_generator *find(const char *text) {
-    static const hb_generator *const generators[] = {&hb_blobs, &hb_topics};
+    static const hb_generator *const generators[] = {&hb_blobs, &hb_noise, &hb_topics};
     const size_t length = strcspn(text, ":");
     for (size_t i = 0; i < HB_COUNT(generators); i++) {
         if (strlen(generators[i]->name) == length && strncmp(text, generators[i]->name, length) == 0) {
@@ -40,9 +40,10 @@ static hb_status set(const hb_generator *generator, hb_generator_settings *setti
             return hb_parse_count(text, counts[i].value);
         }
     }
-    if (strcmp(name, generator->own_setting) != 0) {
-        return HB_FAIL(HB_BAD_INPUT, "no such setting; %s has rows, cols, classes, %s, seed and test",
-                       generator->name, generator->own_setting);
+    const char *own = generator->own_setting;
+    if (!own || strcmp(name, own) != 0) {
+        return HB_FAIL(HB_BAD_INPUT, "no such setting; %s has rows, cols, classes, %s%sseed and test",
+                       generator->name, own ? own : "", own ? ", " : "");
     }
     return strcmp(name, "spread") == 0 ? hb_parse_real(text, &settings->spread)
                                        : hb_parse_count(text, &settings->nonzeros);

@@ -20,7 +20,7 @@ enum { HB_DRAW_SHARED = 0, HB_DRAW_TRAIN = 1 << 28, HB_DRAW_TEST = 2 << 28 };
 
 typedef struct {
     const char *name;
-    const char *own_setting; /* beside those that all generators have */
+    const char *own_setting; /* beside those that all generators have, or NULL */
     hb_generator_settings defaults;
     int64_t most_cols;
 
@@ -32,4 +32,4 @@ typedef struct {
                       hb_split *split);
 } hb_generator;
 
-extern const hb_generator hb_blobs, hb_topics;
+extern const hb_generator hb_blobs, hb_noise, hb_topics;

@@ -60,6 +60,20 @@ static void blobs_noise_is_standard_normal_and_uncorrelated(void **state) {
     assert_near(below_one / count, 0.841345, 0.002);
 }
 
+static void noise_is_uniform(void **state) {
+    (void)state;
+    enum { ROWS = 20000, COLS = 5, BINS = 10 };
+    const hb_matrix noise = LOAD(.data = "noise:rows=20k,cols=5").train;
+    int counts[COLS][BINS] = {0};
+    for (int i = 0; i < ROWS * COLS; i++) {
+        assert_true(noise.values[i] >= 0 && noise.values[i] < 1);
+        counts[i % COLS][(int)(noise.values[i] * (double)BINS)]++;
+    }
+    for (int i = 0; i < COLS * BINS; i++) {
+        assert_in_range(counts[i / BINS][i % BINS], 1800, 2200);
+    }
+}
+
 static void blobs_lie_round_centres_of_the_given_spread(void **state) {
     (void)state;
     const hb_dataset blobs = LOAD(.data = "blobs:rows=40,cols=4000,classes=3,spread=5,test=1");
@@ -211,6 +225,7 @@ int main(void) {
         cmocka_unit_test(the_hash_covers_shape_values_and_labels),
         cmocka_unit_test(blobs_noise_is_standard_normal_and_uncorrelated),
         cmocka_unit_test(blobs_lie_round_centres_of_the_given_spread),
+        cmocka_unit_test(noise_is_uniform),
         cmocka_unit_test(blobs_are_nested_and_their_settings_checked),
         cmocka_unit_test(samples_are_nested_seeded_and_in_order),
         cmocka_unit_test(a_packed_file_gives_each_rank_its_shard),
