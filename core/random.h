@@ -3,6 +3,8 @@
 
 #include "core/base.h"
 
+#define R123_USE_SSE                                                                                         \
+    0 /* Philox needs none of the intrinsics, whose header takes most of a second to compile */
 #include <Random123/philox.h>
 #include <math.h>
 

@@ -36,8 +36,14 @@ step() {
     tell "" "== $1 (at $SECONDS s)"
 }
 
-# configure FOLDER, where the folder's name says which build it is.
+have_gpu() {
+    [[ -e /dev/nvidiactl ]] || nvidia-smi -L >/dev/null 2>&1
+}
+
+# configure FOLDER, where the folder's name says which build it is. Each is configured once, for this script
+# and those that it starts, which can then share the folder.
 configure() {
+    [[ ${HETBENCH_CONFIGURED:-} != *":$root/$1:"* ]] || return 0
     local options=()
     case $1 in
     build-test) options=(-DHETBENCH_TESTS=ON -DHETBENCH_WERROR=ON) ;;
@@ -47,10 +53,11 @@ configure() {
         ;;
     build-minimal)
         options=(-DHETBENCH_WERROR=ON -DHETBENCH_CUDA=OFF -DHETBENCH_MPI=OFF -DHETBENCH_OPENCL=OFF
-            -DCMAKE_BUILD_TYPE=Debug)
+            -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG= -DCMAKE_CXX_FLAGS_DEBUG=)
         ;;
     esac
-    cmake -S "$root" -B "$root/$1" --log-level=NOTICE "${options[@]}" >&2
+    cmake -S "$root" -B "$root/$1" --log-level=NOTICE "${options[@]}" >&2 &&
+        export HETBENCH_CONFIGURED+=":$root/$1:"
 }
 
 build() {
