@@ -12,3 +12,5 @@ add_subdirectory(datasets)
 add_subdirectory(results)
 add_subdirectory(plots)
 add_subdirectory(harness)
+
+include(cmake/install.cmake)

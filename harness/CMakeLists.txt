@@ -26,6 +26,7 @@ add_library(hb_harness STATIC
   contenders/child.c
   contenders/choice.c
   contenders/contender.c
+  contenders/peers.c
   contenders/reference.c
   doctor/features.c
   doctor/text.c

@@ -1,5 +1,6 @@
 #include "harness/contenders/choice.h"
 
+#include "harness/contenders/peers.h"
 #include "harness/driver/launcher.h"
 
 #include <ctype.h>
@@ -32,6 +33,9 @@ static hb_status check_name(const char *name) {
 hb_status hb_contender_words(hb_arena *arena, const char *command, int threads, char *folder, char ***words) {
     if (hb_launcher_words(arena, command, 1, threads, (char *[]){folder, NULL}, words) != HB_OK) {
         return HB_FAIL(HB_BAD_INPUT, "the command '%s' is empty, or leaves a quote open", command);
+    }
+    for (char **word = *words; *word && *word != folder; word++) {
+        HB_TRY(hb_peers_expand(arena, word));
     }
     return HB_OK;
 }

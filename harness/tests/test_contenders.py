@@ -176,7 +176,7 @@ class Contenders(Case):
         )
         if not python:
             self.skipTest("no Faiss")
-        command = shlex.join([python, "-B", str(ROOT / "scripts/peers/faiss_peer.py")])
+        command = shlex.join([python, "-B", "{peers}/faiss_peer.py"])
         # More than 256 rows for each centre, where Faiss would take a sample.
         self.hetbench(
             "run",

@@ -1,0 +1,35 @@
+# Writes the manual page from the help of PROGRAM, and installs it under MANUALS. Run by `cmake --install`.
+
+# With such margins argp gives each option one line.
+function(read_help text)
+  set(ENV{ARGP_HELP_FMT} "opt-doc-col=60,rmargin=1000,no-dup-args-note")
+  execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  set(${text} "${help}" PARENT_SCOPE)
+endfunction()
+
+function(describe command section)
+  read_help(text ${command})
+  string(REPLACE "\\" "\\e" text "\n${text}")
+  string(REGEX REPLACE "\n +(-., )?--(help|usage) [^\n]*" "" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REPLACE "'" "\\(aq" text "${text}")
+  string(REGEX REPLACE "\n(Usage|  or): +(hetbench [a-z]+)([^\n]*)" "\n\\\\fB\\2\\\\fR\\3\n.br" text "${text}")
+  string(REGEX REPLACE "\n +(\\\\-[^ =]+)([^ ]*) +" "\n.TP\n\\\\fB\\1\\\\fI\\2\\\\fR\n\\\\&" text "${text}")
+  string(REGEX REPLACE "\n\n+" "\n" text "${text}")
+  set(${section} ".SS ${command}${text}" PARENT_SCOPE)
+endfunction()
+
+read_help(overview)
+string(REGEX MATCHALL "\n  [a-z]+" names "${overview}")
+set(COMMANDS "")
+foreach(name ${names})
+  string(STRIP ${name} name)
+  describe(${name} section)
+  string(APPEND COMMANDS "${section}")
+endforeach()
+string(STRIP "${COMMANDS}" COMMANDS)
+
+get_filename_component(build ${PROGRAM} DIRECTORY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/hetbench.1.in ${build}/hetbench.1 @ONLY NO_SOURCE_PERMISSIONS)
+cmake_path(APPEND CMAKE_INSTALL_PREFIX ${MANUALS} man1 OUTPUT_VARIABLE destination)
+file(INSTALL ${build}/hetbench.1 DESTINATION ${destination})
