@@ -18,6 +18,9 @@ bool hb_case_is_on_device(const json_t *record) {
 
 bool hb_cases_agree(const json_t *one, const json_t *other, const char *name) {
     const json_t *a = json_object_get(one, name), *b = json_object_get(other, name);
+    if (json_is_real(a) != json_is_real(b)) { /* other JSON writers turn 1.0 into 1, or 2 into 2.0 */
+        return hb_json_number(one, name) == hb_json_number(other, name);
+    }
     return json_equal(a ? a : json_null(), b ? b : json_null());
 }
 

@@ -116,6 +116,7 @@ static void each_case_left_out_has_its_reason(void **state) {
         {"{'params': {'design': 'plain'}}", "variant", "B lacks this design or memory cap"},
         {"{'problem_id': 'q', 'data_hash': 'other'}", "data", "B has other data under this name"},
         {"{'problem_id': 'q', 'params': {'k': 9, 'alpha': 0.1}}", "params", "B has another k"},
+        {"{'problem_id': 'q', 'params': {'k': 8.0, 'alpha': 0.1, 'z': 1}}", "params", "B has another z"},
         {"{'problem_id': 'q', 'seed': 2, 'data_hash': 'other'}", "params", "B has another seed"},
         {"{'problem_id': 'q', 'n_rows': 10}", "problem", "B lacks this problem"},
     };
