@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -35,6 +36,11 @@ int hb_lease_take(const char *scratch) {
     return lease;
 }
 
+void hb_lease_note(int lease, pid_t session) {
+    lseek(lease, 0, SEEK_SET);
+    dprintf(lease, "%-12d", session);
+}
+
 bool hb_lease_lapsed(const char *scratch) {
     const int lease = open_lease(scratch);
     if (lease < 0) {
@@ -45,11 +51,19 @@ bool hb_lease_lapsed(const char *scratch) {
     return lapsed;
 }
 
-static void *await_lapse(void *lease) {
-    if (flock(*(int *)lease, LOCK_SH) == 0) {
-        kill(-getpid(), SIGKILL); /* the group that a worker leads, with its contender */
-        raise(SIGKILL);
+/* The launcher goes first: mpirun can deadlock when a rank dies as it starts, and nobody is left to end it.
+ * A rank in another session was started by a scheduler's daemon, which is not ours to kill. */
+static void *await_lapse(void *descriptor) {
+    const int lease = *(int *)descriptor;
+    char noted[16] = "";
+    if (flock(lease, LOCK_SH) != 0) {
+        return NULL;
     }
+    if (read(lease, noted, sizeof noted - 1) > 0 && strtol(noted, NULL, 10) == getsid(0) && getsid(0) > 1) {
+        kill(-getsid(0), SIGKILL);
+    }
+    kill(-getpid(), SIGKILL); /* the group that a worker leads, with its contender */
+    raise(SIGKILL);
     return NULL;
 }
 

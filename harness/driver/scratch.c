@@ -73,6 +73,7 @@ static void close_scratch(void *path) {
     close(warden);
     warden = -1;
     close(lease);
+    lease = -1;
     hb_remove_tree(path); /* in case the warden was killed */
 }
 
@@ -145,6 +146,7 @@ hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path
 }
 
 void hb_scratch_watch(pid_t session) {
+    hb_lease_note(lease, session);
     send(warden, &session, sizeof session, MSG_NOSIGNAL);
 }
 

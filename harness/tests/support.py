@@ -121,3 +121,23 @@ class Case(unittest.TestCase):
                     return busy
             time.sleep(0.02)
         self.fail("no worker started")
+
+    def kill_warden(self):
+        """This test's own, which works in its folder."""
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_warden = (process / "comm").read_bytes() == b"hetbench-warden\n"
+                if is_warden and (process / "cwd").readlink() == self.folder:
+                    os.kill(int(process.name), signal.SIGKILL)
+
+    def assert_workers_end(self):
+        deadline = time.monotonic() + PATIENCE
+        while self.processes() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self.assertEqual(self.processes(), {})
+
+    def kill_with_warden(self, driver):
+        self.kill_warden()
+        driver.kill()
+        driver.communicate(timeout=PATIENCE)
+        self.assert_workers_end()

@@ -129,3 +129,8 @@ class Cluster(Case):
         os.kill(self.remote_rank(), signal.SIGSTOP)
         driver.kill()
         self.finish(driver, -signal.SIGKILL)
+
+    def test_remote_ranks_end_without_the_warden(self):
+        driver = self.start("run", *ENDLESS, "--variant=mpi", *self.mpi(2))
+        self.remote_rank()
+        self.kill_with_warden(driver)

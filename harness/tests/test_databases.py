@@ -4,7 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-from support import ENDLESS, PATIENCE, Case
+from hosts import AS_ROOT, require_namespaces
+from support import ENDLESS, PATIENCE, PROGRAM, Case
 
 IRIS = ["--algo=kmeans", "--data=iris", "--variant=single", "--reps=1"]
 RELEASED = Path(__file__).resolve().parent / "released"
@@ -71,6 +72,12 @@ class Databases(Case):
         self.start("run", *ENDLESS, "--variant=single", "--db=none")
         self.busy_workers()
         self.assertIn("shared the machine", self.start("run", *IRIS).communicate(timeout=PATIENCE)[0])
+
+    def test_a_run_that_is_alone_says_nothing(self):
+        """A /proc of its own hides the other tests."""
+        require_namespaces()
+        self.program = [*AS_ROOT, "--pid", "--fork", "--mount-proc", PROGRAM]
+        self.assertNotIn("shared the machine", self.hetbench("run", *IRIS, "--variant=openmp")[0])
 
     def assert_holds(self, found, expected, where="export"):
         """Later versions may add fields, and change none."""

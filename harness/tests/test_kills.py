@@ -9,7 +9,6 @@ import signal
 import sqlite3
 import subprocess
 import time
-from pathlib import Path
 
 from support import ENDLESS, PATIENCE, Case, available, needs_mpi
 
@@ -21,20 +20,6 @@ FINISHED = """SELECT run_id, case_id, status, finished_at, count(t.seconds), sum
 
 
 class Kills(Case):
-    def kill_warden(self):
-        """This test's own, which works in its folder."""
-        for process in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                is_warden = (process / "comm").read_bytes() == b"hetbench-warden\n"
-                if is_warden and (process / "cwd").readlink() == self.folder:
-                    os.kill(int(process.name), signal.SIGKILL)
-
-    def assert_workers_end(self):
-        deadline = time.monotonic() + PATIENCE
-        while self.processes() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        self.assertEqual(self.processes(), {})
-
     def inspect(self):
         """Reads a copy, so that a half-done transaction is left for hetbench itself to meet."""
         copy = self.folder / "copy"
@@ -78,16 +63,10 @@ class Kills(Case):
         self.assertEqual(len(whole), cases * len({case[0] for case in whole}))
         print(f"{kills} kills, {torn} of which left a journal, over {len(whole)} cases")
 
-    def kill_driver_and_warden(self, workers, *options):
-        driver = self.start("run", *ENDLESS, *options)
-        self.busy_workers(workers)
-        self.kill_warden()
-        driver.kill()
-        driver.communicate(timeout=PATIENCE)
-        self.assert_workers_end()
-
     def test_the_next_run_removes_abandoned_scratch_and_no_other(self):
-        self.kill_driver_and_warden(1, "--variant=single")
+        driver = self.start("run", *ENDLESS, "--variant=single")
+        self.busy_workers()
+        self.kill_with_warden(driver)
         (abandoned,) = self.scratch.glob("hetbench-*")
         users = self.scratch / "hetbench-backup"
         users.mkdir()
@@ -102,5 +81,8 @@ class Kills(Case):
         self.finish(first, -signal.SIGTERM)
 
     @needs_mpi
-    def test_ranks_end_without_the_warden(self):
-        self.kill_driver_and_warden(2, "--variant=mpi", "--ranks=2")
+    def test_ranks_and_a_stuck_launcher_end_without_the_warden(self):
+        launcher = self.launcher('mpirun -n "$@"; while :; do sleep 1; done')
+        driver = self.start("run", *ENDLESS, "--variant=mpi", "--ranks=2", "--launcher", launcher)
+        self.busy_workers(2)
+        self.kill_with_warden(driver)
