@@ -64,11 +64,3 @@ build() {
     configure "$1" &&
         cmake --build "$root/$1" --parallel "$jobs" >&2
 }
-
-# build_program SOURCE FOLDER [OPTION...] builds hetbench alone, with $HETBENCH_CMAKE_OPTIONS.
-build_program() {
-    local options
-    read -ra options <<<"${HETBENCH_CMAKE_OPTIONS:-}"
-    cmake -S "$1" -B "$2" --log-level=NOTICE "${options[@]}" "${@:3}" >&2 &&
-        cmake --build "$2" --target hetbench --parallel "$jobs" >&2
-}

@@ -46,3 +46,10 @@ if(HB_HAVE_CUDA)
   hb_command_test(command_gpu_memory gpu_memory GPU_FILLER=$<TARGET_FILE:gpu_filler>)
   set_tests_properties(command_gpu_memory PROPERTIES LABELS gpu RUN_SERIAL ON)
 endif()
+
+# For scripts/gate-trial: the program's own objects, with extra work put before four of their functions.
+add_executable(hetbench_planted EXCLUDE_FROM_ALL ../main.c planted_slowdown.c)
+target_compile_definitions(hetbench_planted PRIVATE $<TARGET_PROPERTY:hetbench,COMPILE_DEFINITIONS>)
+target_link_libraries(hetbench_planted PRIVATE hb_harness)
+target_link_options(hetbench_planted PRIVATE
+  LINKER:--wrap=hb_algorithm_run,--wrap=hb_exec_begin,--wrap=hb_phase,--wrap=hb_exec_end)
