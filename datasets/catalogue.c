@@ -129,6 +129,10 @@ hb_status hb_catalogue_stand_in(hb_arena *arena, const char *data, int64_t rows,
 }
 
 hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *dataset) {
+    if (dataset->train.cols != entry->cols) {
+        return HB_FAIL(HB_BAD_INPUT, "the files have %" PRId64 " columns, and %s has %" PRId64,
+                       dataset->train.cols, entry->name, entry->cols);
+    }
     if (entry->classes && dataset->class_count != entry->classes) {
         return HB_FAIL(HB_BAD_INPUT, "the files have %d classes, and %s has %" PRId64, dataset->class_count,
                        entry->name, entry->classes);
@@ -155,7 +159,8 @@ static hb_status read_split(hb_arena *arena, const hb_catalogue_entry *entry, co
     }
     HB_TRY(hb_file_read(arena, &file, split));
     split->note = NULL; /* the user had no say in these columns */
-    if (split->rows != rows || split->cols != entry->cols) {
+    const bool may_be_narrower = split->indices != HB_NO_INDICES && entry->test; /* than the other file */
+    if (split->rows != rows || (may_be_narrower ? split->cols > entry->cols : split->cols != entry->cols)) {
         return HB_FAIL(HB_BAD_INPUT,
                        "%s: this is %" PRId64 " by %" PRId64 ", and %s is %" PRId64 " by %" PRId64, file.path,
                        split->rows, split->cols, entry->name, rows, entry->cols);

@@ -39,7 +39,7 @@ hb_status hb_catalogue_locate(hb_arena *arena, hb_catalogue_entry *entry);
 hb_status hb_catalogue_read(hb_arena *arena, const hb_catalogue_entry *entry, hb_split *train,
                             hb_split *test);
 
-/* Reading checks the shape. This checks the classes and the hash of what was read. */
+/* Reading checks each file's shape. This checks the width, classes and hash of them together. */
 hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *dataset);
 
 /* For a stand-in, the generator of that many rows, or with 0 of the set's own number. Else `data` itself. */

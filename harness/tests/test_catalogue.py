@@ -177,6 +177,13 @@ class Catalogue(Case):
         self.assertEqual(self.document(*get)["rows"], 3)
         self.assertEqual(self.cached(), ["mine", "mine/base.fvecs"])
 
+    def test_libsvm_files_are_as_wide_as_the_wider_one(self):
+        self.catalogue(CATALOGUE.replace("cols = 2", "cols = 900"))
+        self.server.files = dict(zip(FILES, [b"+1 3:1\n-1 899:2\n" * 20, b"1 5:1\n-1 7:1\n"], strict=True))
+        self.refused("899 columns, and mine has 900", "data", "get", "mine", status=3)
+        self.server.files["/set/test.csv"] = b"1 5:1\n-1 900:1\n"
+        self.assertTrue(self.document("data", "get", "mine")["sparse"])
+
     def test_a_set_without_a_source_lies_beside_its_catalogue(self):
         self.catalogue("[local]\ndata = t.csv\nrows = 40\ncols = 3")
         self.refused("put its files in", "data", "get", "local", status=3)
