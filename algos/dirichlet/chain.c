@@ -142,6 +142,8 @@ static hb_status finish(hb_chain *chain, hb_answer *answer) {
 
     enter(chain, HB_DOWNLOAD);
     HB_TRY(chain->mapper->add_labels(chain->mapper, answer));
+
+    enter(chain, "finish");
     int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, chain->rows, 0);
     for (int64_t row = 0; labels && row < chain->rows; row++) {
         labels[row] = (int32_t)last[labels[row] * width + HB_LAST_LABEL];

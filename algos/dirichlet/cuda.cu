@@ -1,7 +1,7 @@
-/* The map step as one kernel. It is fast because no score leaves the registers: a warp takes 32 rows against
- * 64 clusters, each lane 8 by 8 of them, so six loads feed 128 multiply-adds. The eight lanes that share a
- * row draw its label by shuffles. The warp then adds up its rows of equal label before it touches the block's
- * tallies. Warps never wait for each other, so one's loads and atomics hide behind another's arithmetic. */
+/* Draws the rows' labels. It is fast because no score leaves the registers: a warp takes 32 rows against 64
+ * clusters, each lane 8 by 8 of them, so six loads feed 128 multiply-adds. The eight lanes that share a row
+ * draw its label by shuffles. Warps never wait for each other, so one's loads hide behind another's
+ * arithmetic. */
 #include "algos/cuda_tools.cuh"
 #include "algos/dirichlet/kernels.h"
 
@@ -10,8 +10,6 @@ namespace {
 constexpr int SPAN = 8; /* a lane's rows, its clusters, and the lanes in a team that shares rows */
 constexpr int WARPS = HB_BLOCK / HB_WARP, BLOCKS_PER_MULTIPROCESSOR = 2;
 constexpr int PITCH = HB_WARP + 4; /* floats between a stage's columns: 16-byte stores meet no conflict */
-constexpr int STAGE_FLOATS = HB_WARP * PITCH, STAGES_BYTES = WARPS * STAGE_FLOATS * sizeof(float);
-constexpr int MOST_SHARED_BYTES = 104 << 10; /* two blocks still leave the model some cache */
 
 static_assert(SPAN * SPAN == HB_GROUP, "a team holds one group's scores");
 
@@ -164,83 +162,35 @@ __device__ __forceinline__ hb_choice choose(const hb_map_arguments &map, const s
     return choice;
 }
 
-/* A lane takes a column, and reads back only what it staged itself. */
-__device__ __forceinline__ void tally(const hb_map_arguments &map, const strip &own, int label,
-                                      double *tallies) {
-    const int64_t cols = map.cols, width = hb_tally_width(cols);
-    const unsigned present = HB_ALL_LANES >> (HB_WARP - own.rows);
-    const unsigned fellows = __match_any_sync(HB_ALL_LANES, label) & present;
-    const bool leads = own.lane == __ffs(fellows) - 1;
-    const unsigned leaders = __ballot_sync(HB_ALL_LANES, leads);
-    if (leads) {
-        atomicAdd(tallies + label * width + 2 * cols, (double)__popc(fellows));
-    }
-    __syncwarp();
-    for (int64_t first = 0; first < cols; first += HB_WARP) {
-        const int64_t column = hb_min(first + own.lane, cols - 1);
-        const float *value = own.values + column;
-#pragma unroll
-        for (int r = 0; r < HB_WARP; r++) {
-            own.stage[r * HB_WARP + own.lane] = __ldg(value);
-            value += r + 1 < own.rows ? cols : 0;
-        }
-        for (unsigned waiting = leaders; waiting; waiting &= waiting - 1) {
-            const int leader = __ffs(waiting) - 1, cluster = __shfl_sync(HB_ALL_LANES, label, leader);
-            const double centre = __ldg(map.centres + cluster * cols + column);
-            double sum = 0, squares = 0;
-            for (unsigned rows = __shfl_sync(HB_ALL_LANES, fellows, leader); rows; rows &= rows - 1) {
-                const double difference = own.stage[(__ffs(rows) - 1) * HB_WARP + own.lane] - centre;
-                sum += difference;
-                squares += difference * difference;
-            }
-            if (first + own.lane < cols) {
-                atomicAdd(tallies + cluster * width + column, sum);
-                atomicAdd(tallies + cluster * width + cols + column, squares);
-            }
-        }
+/* Starts a row of the warp's next strip on its way from memory. */
+__device__ __forceinline__ void prefetch(const float *points, int64_t rows, int64_t cols, int64_t row) {
+    if (row < rows) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(points + row * cols));
     }
 }
 
-/* A block keeps `cached` tallies in shared memory: all of them, or none where they would not fit. */
 template <hb_map_mode MODE>
 __global__ void __launch_bounds__(HB_BLOCK, BLOCKS_PER_MULTIPROCESSOR)
     map_rows(const hb_map_arguments map, const float *points, int64_t first, int64_t rows, int32_t *labels,
-             double *fold, int cached) {
-    extern __shared__ float4 shared[];
-    double *cache = (double *)((char *)shared + STAGES_BYTES);
-    for (int i = threadIdx.x; i < cached; i += HB_BLOCK) {
-        cache[i] = 0;
-    }
-    __syncthreads();
+             double *fold) {
+    __shared__ alignas(16) float stages[WARPS][HB_WARP * PITCH];
     const int lane = threadIdx.x % HB_WARP;
     double likelihood = 0;
     for (int64_t begin = hb_thread_index() - lane; begin < rows; begin += hb_thread_count()) {
         const strip own = {points + begin * map.cols, (int)hb_min(HB_WARP, rows - begin),
-                           (float *)shared + threadIdx.x / HB_WARP * STAGE_FLOATS, lane};
+                           stages[threadIdx.x / HB_WARP], lane};
+        prefetch(points, rows, map.cols, begin + hb_thread_count() + lane);
         const hb_choice choice = choose<MODE>(map, own, first + begin + lane);
         if (MODE == HB_MAP_MEASURE) {
             likelihood += lane < own.rows ? (double)choice.top + log2f(choice.mass) : 0;
-            continue;
-        }
-        if (lane < own.rows) {
+        } else if (lane < own.rows) {
             labels[begin + lane] = choice.label;
-        }
-        if (cached) { /* two calls, so that each knows which memory its atomics are in */
-            tally(map, own, choice.label, cache);
-        } else {
-            tally(map, own, choice.label, fold);
         }
     }
     if (MODE == HB_MAP_MEASURE) {
         likelihood = hb_lane_sum(likelihood);
         if (lane == 0) {
             atomicAdd(fold, likelihood);
-        }
-    }
-    __syncthreads();
-    for (int i = threadIdx.x; i < cached; i += HB_BLOCK) {
-        if (cache[i] != 0) {
-            atomicAdd(fold + i, cache[i]);
         }
     }
 }
@@ -252,15 +202,13 @@ hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto kernel = map.mode == HB_MAP_DRAW   ? map_rows<HB_MAP_DRAW>
                         : map.mode == HB_MAP_BEST ? map_rows<HB_MAP_BEST>
                                                   : map_rows<HB_MAP_MEASURE>;
-    const int64_t tallies = map.mode == HB_MAP_MEASURE ? 0 : map.clusters * hb_tally_width(map.cols);
-    const int64_t room = hb_min(MOST_SHARED_BYTES, tile->cuda->shared_bytes) - STAGES_BYTES;
-    const int cached = tallies * (int64_t)sizeof(double) <= room ? (int)tallies : 0;
-    const int bytes = STAGES_BYTES + cached * (int)sizeof(double);
     const unsigned blocks = (unsigned)hb_min(hb_divide_up(tile->rows, HB_BLOCK),
                                              BLOCKS_PER_MULTIPROCESSOR * tile->cuda->multiprocessors);
-    HB_TRY_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-    kernel<<<blocks, HB_BLOCK, bytes, tile->cuda->stream>>>(
+    kernel<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(
         map, (const float *)tile->views[HB_MAP_POINTS].data, tile->first, tile->rows,
-        (int32_t *)tile->views[HB_MAP_LABELS].data, (double *)tile->folds[0], cached);
+        (int32_t *)tile->views[HB_MAP_LABELS].data, (double *)tile->folds[0]);
+    if (map.mode != HB_MAP_MEASURE) {
+        hb_dirichlet_tally_on_cuda(tile, &map);
+    }
     return HB_OK;
 }

@@ -56,5 +56,6 @@ enum { HB_MAP_STRIP = 32 }; /* rows that the host scores at once; its scratch ho
 
 void hb_dirichlet_map_on_host(const hb_tile *tile, const void *arguments);
 hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments);
+void hb_dirichlet_tally_on_cuda(const hb_tile *tile, const hb_map_arguments *map);
 
 HB_END_C

@@ -35,10 +35,6 @@ typedef struct {
     hb_references centres;
     bool search; /* else the labels stand */
     bool afresh; /* counts every row as new to its cluster */
-    /* On CUDA the changes are gathered in several copies, so that fewer atomics meet. They are zero
-     * between passes. */
-    double *copies;
-    int64_t copy_count;
 } hb_assign_arguments;
 
 typedef struct {

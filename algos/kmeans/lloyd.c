@@ -1,8 +1,6 @@
 #include "algos/kmeans/lloyd.h"
 #include "algos/kmeans/kernels.h"
 
-enum { MOST_COPIES = 32, COPIES_BYTES = 2 << 20 };
-
 static const hb_kernel assign_and_sum = {"k-means assign", hb_kmeans_assign_on_host,
                                          HB_IF_CUDA(hb_kmeans_assign_on_cuda)};
 static const hb_kernel move_centres = {"k-means move", hb_kmeans_move_on_host,
@@ -17,15 +15,10 @@ hb_status hb_lloyd_open(hb_exec *exec, hb_rows *points, int64_t k, hb_lloyd *llo
     HB_TRY(hb_search_open(exec, points, points, &lloyd->search));
     HB_TRY(hb_search_reserve(exec, &lloyd->search, k));
     HB_TRY(hb_rows_create(exec, (hb_shape){shape->total, 1, sizeof(int32_t), false}, &lloyd->labels));
-    if (hb_on_cuda(exec)) {
-        lloyd->copies = hb_min(MOST_COPIES, hb_min(COPIES_BYTES, hb_device_room(exec) / 8) /
-                                                (changes * (int64_t)sizeof(double)));
-    }
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->centres, k * lloyd->cols));
-    HB_TRY(HB_DEVICE_NEW(exec, lloyd->changes, (1 + lloyd->copies) * changes));
+    HB_TRY(HB_DEVICE_NEW(exec, lloyd->changes, changes));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->totals, changes));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->report, k + 1));
-    hb_device_fill(exec, lloyd->changes + changes, 0, lloyd->copies * changes * (int64_t)sizeof(double));
     return HB_HOST_NEW(exec, lloyd->host_report, k + 1);
 }
 
@@ -42,8 +35,7 @@ static hb_status sweep(hb_exec *exec, hb_lloyd *lloyd, const hb_kernel *kernel, 
         HB_TRY(hb_search_set_centres(exec, &lloyd->search, lloyd->centres, lloyd->k));
         hb_declare_search(exec, &lloyd->search);
     }
-    const hb_assign_arguments arguments = {lloyd->search.references, search, afresh, lloyd->changes + count,
-                                           lloyd->copies};
+    const hb_assign_arguments arguments = {lloyd->search.references, search, afresh};
     hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
     pass.kernel = kernel;
     pass.arguments = &arguments;

@@ -17,7 +17,6 @@ typedef struct {
     hb_search search;
     int64_t k, cols;
     double *changes, *totals, *report, *host_report;
-    int64_t copies;
 } hb_lloyd;
 
 /* Allocates once for any number of runs. */
