@@ -126,6 +126,7 @@ hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb
     *dataset = (hb_dataset){.name = name,
                             .format = train.format,
                             .train = hb_split_matrix(&train),
+                            .unmarked = train.unmarked && !request->labels,
                             .shuffled = hb_dataset_is_generator(request->data)};
     if (test.rows) {
         dataset->test = hb_split_matrix(&test);

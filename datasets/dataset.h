@@ -34,6 +34,7 @@ typedef struct {
     const char *const *notes;   /* for the user: which columns were taken as what */
     int32_t note_count;
     bool shuffled; /* the rows are in random order already, so the first ones are a fair sample */
+    bool unmarked; /* the request's last_column_is_label decided whether there are labels */
 } hb_dataset;
 
 /* Fails with HB_BAD_INPUT, or with HB_UNAVAILABLE and the fix for a catalogue entry that is not installed. */

@@ -168,7 +168,7 @@ static hb_status take_line(libsvm_reader *reader, char *line, size_t length) {
 /* Takes the lines that end in the text, and leaves it holding the rest. No line ends before `fresh`. */
 static hb_status take_lines(libsvm_reader *reader, hb_buffer *text, size_t fresh, bool last) {
     char *line = text->bytes, *stop = text->bytes + text->size;
-    *stop = 0;
+    memset(stop, 0, HB_TEXT_PADDING);
     for (char *end = line + fresh; line < stop; line = end, reader->line++) {
         end += strcspn(end, "\r\n");
         if (end < stop && !*end) {
@@ -197,7 +197,7 @@ static hb_status read_rows(libsvm_reader *reader, hb_stream *stream) {
     for (size_t got = BLOCK_BYTES; got == BLOCK_BYTES;) {
         const size_t fresh = text->size - (text->size != 0); /* a return may be waiting for its line feed */
         const int64_t rows = reader->rows;
-        HB_TRY(hb_buffer_reserve(text, BLOCK_BYTES + 1));
+        HB_TRY(hb_buffer_reserve(text, BLOCK_BYTES + HB_TEXT_PADDING));
         HB_TRY(hb_stream_read_some(stream, text->bytes + text->size, BLOCK_BYTES, &got));
         text->size += got;
         HB_TRY(take_lines(reader, text, fresh, got < BLOCK_BYTES));

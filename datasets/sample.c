@@ -25,6 +25,7 @@ static hb_status choose(int64_t total, int64_t rows, uint64_t seed, bool *chosen
 static hb_status gather_dense(hb_arena *arena, const hb_matrix *whole, const bool *chosen,
                               hb_matrix *sample) {
     float *values;
+    HB_TRY(hb_check_memory((double)(sample->rows * whole->cols) * sizeof *values));
     HB_TRY(HB_NEW(arena, values, sample->rows * whole->cols));
     for (int64_t row = 0, next = 0; row < whole->rows; row++) {
         if (chosen[row]) {
@@ -43,6 +44,7 @@ static hb_status gather_sparse(hb_arena *arena, const hb_matrix *whole, const bo
     for (int64_t row = 0; row < whole->rows; row++) {
         count += chosen[row] ? whole->offsets[row + 1] - whole->offsets[row] : 0;
     }
+    HB_TRY(hb_check_memory((double)count * sizeof *entries));
     HB_TRY(HB_NEW(arena, offsets, sample->rows + 1));
     HB_TRY(HB_NEW(arena, entries, count));
     for (int64_t row = 0, next = 0; row < whole->rows; row++) {

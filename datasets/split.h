@@ -28,6 +28,7 @@ typedef struct {
     int64_t rows, cols;
     hb_indices indices;
     hb_labels labels;
+    bool unmarked;         /* a table in which nothing marks a label column */
     const char **headings; /* of the features; NULL without a header */
     const char *note;      /* how the source was understood, or NULL */
 } hb_split;

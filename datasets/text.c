@@ -124,7 +124,7 @@ size_t hb_text_read_any_float(const char *text, bool comma_marks, float *value, 
 
 hb_notation hb_text_to_float(const char *text, float *value) {
     hb_notation notation;
-    return text[hb_text_read_float(text, true, value, &notation)] ? HB_NOT_A_NUMBER : notation;
+    return text[hb_text_read_any_float(text, true, value, &notation)] ? HB_NOT_A_NUMBER : notation;
 }
 
 double hb_text_to_double(const char *text) {

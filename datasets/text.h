@@ -3,6 +3,8 @@
 
 #include "core/base.h"
 
+#include <string.h>
+
 typedef enum {
     HB_NOT_A_NUMBER,
     HB_NO_MARK,       /* 12, 1e3 */
@@ -15,22 +17,30 @@ typedef enum {
    infinite beyond float32. */
 hb_notation hb_text_to_float(const char *text, float *value);
 
+/* The same for the number that `text` starts with, in which a comma is a decimal mark only if `comma_marks`.
+   Returns its length. */
 size_t hb_text_read_any_float(const char *text, bool comma_marks, float *value, hb_notation *notation);
 
-/* The same for the number that `text` starts with, in which a comma is a decimal mark only if `comma_marks`.
-   Returns its length. Short whole numbers, where the cost of each counts most, are read on the spot. */
+enum { HB_TEXT_PADDING = 8 };
+
+/* The same again, for a text with HB_TEXT_PADDING readable bytes from its NUL on. A whole number of up to
+   seven digits is read as one word, since a loop would mispredict its length. */
 static inline size_t hb_text_read_float(const char *text, bool comma_marks, float *value,
                                         hb_notation *notation) {
-    size_t length = 0;
-    int32_t whole = 0;
-    for (; length < 7 && (unsigned)(text[length] - '0') < 10; length++) {
-        whole = whole * 10 + (text[length] - '0');
-    }
+    const uint64_t each_byte = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    word ^= '0' * each_byte;
+    const uint64_t not_digits = ((word + (128 - 10) * each_byte) | word) & 128 * each_byte;
+    const size_t length = not_digits ? (size_t)__builtin_ctzll(not_digits) / 8 : 0;
     const char next = text[length];
-    if (!length || length == 7 || next == '.' || (next | 32) == 'e' || (comma_marks && next == ',')) {
+    if (!length || next == '.' || (next | 32) == 'e' || (comma_marks && next == ',')) {
         return hb_text_read_any_float(text, comma_marks, value, notation);
     }
-    *value = (float)whole;
+    word <<= 64 - 8 * length;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *value = (float)(uint32_t)(word * 10000 + (word >> 32));
     *notation = HB_NO_MARK;
     return length;
 }

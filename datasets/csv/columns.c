@@ -90,6 +90,7 @@ static hb_status infer_label(const hb_file *file, hb_layout *layout, bool last_r
     if (headed || text) {
         return take_label(layout, headed ? headed : text, headed ? "by its heading" : "the only text");
     }
+    layout->unmarked = true;
     return take_label(layout, last_resort || file->labels_only ? last : NULL, "the last column");
 }
 

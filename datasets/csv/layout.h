@@ -26,6 +26,7 @@ typedef struct {
     int title_rows;
     int64_t features;
     const char *label_reason; /* why that column is the label; NULL without one */
+    bool unmarked;            /* neither an option, a heading nor text shows the label */
 } hb_layout;
 
 /* Tells titles, header and data apart, and marks margins and row numbers. */

@@ -11,7 +11,6 @@ hb_status hb_lexer_start(hb_arena *arena, char delimiter, hb_lexer *lexer) {
     HB_TRY(HB_NEW(arena, lexer->parser, 1));
     csv_init(lexer->parser, CSV_REPALL_NL | CSV_APPEND_NULL);
     csv_set_delim(lexer->parser, delimiter);
-    csv_set_blk_size(lexer->parser, HB_MAX_LINE_BYTES / 8);
     lexer->line = 1;
     return hb_arena_own(arena, lexer->parser, release);
 }
@@ -80,6 +79,8 @@ hb_status hb_lexer_feed(hb_lexer *lexer, const char *text, size_t size) {
     lexer->seen_quote = lexer->seen_quote || memchr(text, '"', size);
     const char *nul = memchr(text, 0, size);
     const size_t clean = nul ? (size_t)(nul - text) : size;
+    /* libcsv grows a cell by a fixed step, which would make a long one cost its length squared. */
+    csv_set_blk_size(lexer->parser, size + 1 + csv_get_buffer_size(lexer->parser) / 4);
     const size_t parsed = csv_parse(lexer->parser, text, clean, take_cell, take_line_end, lexer);
     HB_TRY(lexer->status);
     if (parsed < size) {

@@ -12,5 +12,5 @@ typedef struct {
 
 /* Reads a line that has just the table's columns, all valid and none needing more than its quotes or leading
    spaces dropped. Returns where the next line starts, or NULL for any other line, which libcsv must then
-   read. The text starts a line and ends in a NUL. */
+   read. The text starts a line and ends in HB_TEXT_PADDING NULs. */
 char *hb_plain_row_read(const hb_layout *layout, char delimiter, char *text, hb_plain_row *row);

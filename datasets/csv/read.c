@@ -145,11 +145,11 @@ static hb_status read_rows(table_reader *reader, char delimiter, hb_stream *stre
     hb_buffer *block;
     int64_t last_row_at = 0;
     HB_TRY(hb_buffer_new(&scratch, &block));
-    HB_TRY(hb_buffer_reserve(block, BLOCK_BYTES + 1));
+    HB_TRY(hb_buffer_reserve(block, BLOCK_BYTES + HB_TEXT_PADDING));
     for (size_t got = BLOCK_BYTES; got == BLOCK_BYTES;) {
         const int64_t rows = reader->rows;
         HB_TRY(hb_stream_read_some(stream, block->bytes, BLOCK_BYTES, &got));
-        block->bytes[got] = 0;
+        memset(block->bytes + got, 0, HB_TEXT_PADDING);
         HB_TRY(take_block(reader, delimiter, block->bytes, block->bytes + got));
         HB_TRY(hb_stream_check_progress(stream, reader->rows > rows, reader->lexer.line, &last_row_at));
     }
@@ -206,6 +206,7 @@ hb_status hb_csv_read(hb_arena *arena, hb_stream *stream, const hb_file *file, h
     split->values = hb_buffer_finish(reader.values);
     split->rows = reader.rows;
     split->cols = reader.layout.features;
+    split->unmarked = reader.layout.unmarked;
     split->labels = hb_label_list_finish(reader.labels);
     HB_TRY(hb_layout_describe(arena, &reader.layout, &split->note));
     return reader.layout.header_line ? keep_headings(arena, &reader.layout, split) : HB_OK;

@@ -176,6 +176,20 @@ static void numbers_are_rounded_as_strtod_rounds_them(void **state) {
     }
 }
 
+static void whole_numbers_of_every_length_end_at_any_other_byte(void **state) {
+    (void)state;
+    for (int i = 0; i < 10 * 256; i++) {
+        char text[32] = "9081726354";
+        const int length = 1 + i / 256;
+        float value, expected;
+        hb_notation notation, expected_notation;
+        text[length] = (char)i;
+        assert_int_equal(hb_text_read_float(text, true, &value, &notation),
+                         hb_text_read_any_float(text, true, &expected, &expected_notation));
+        assert_true(notation == expected_notation && (notation == HB_NOT_A_NUMBER || value == expected));
+    }
+}
+
 static void endless_lines_are_refused(void **state) {
     (void)state;
     const size_t size = HB_MAX_LINE_BYTES + (1 << 20);
@@ -201,6 +215,7 @@ int main(void) {
         cmocka_unit_test(test_rows_follow_the_training_rows),
         cmocka_unit_test(labels_come_from_a_file_of_their_own),
         cmocka_unit_test(numbers_are_rounded_as_strtod_rounds_them),
+        cmocka_unit_test(whole_numbers_of_every_length_end_at_any_other_byte),
         cmocka_unit_test(endless_lines_are_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

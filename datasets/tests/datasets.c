@@ -1,9 +1,11 @@
+#include "core/sysfs.h"
 #include "datasets/catalogue.h"
 #include "datasets/memory.h"
 #include "datasets/packed.h"
 #include "datasets/tests/support.h"
 
 #include <omp.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -219,6 +221,32 @@ static void a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold(void *
     assert_in_range(hb_memory_room("."), 170e6, 200e6);
 }
 
+static void a_small_file_that_unpacks_beyond_the_memory_is_refused(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* it aborts where an allocation would fail */
+#endif
+    enum { LINES = 1 << 21 };
+    const char *const lines[] = {"0,0,0,0,0,0,0,0\n", "1 10:1 20:1 30:1\n"};
+    for (size_t i = 0; i < HB_COUNT(lines); i++) {
+        HB_SCOPED_ARENA(scratch);
+        char *text, *end;
+        assert_ok(HB_NEW(&scratch, text, LINES * (int64_t)strlen(lines[i]) + 1));
+        end = text;
+        for (int line = 0; line < LINES; line++) {
+            end = stpcpy(end, lines[i]);
+        }
+        write_compressed("t.zst", "zstd", text, (size_t)(end - text));
+        struct rlimit before;
+        assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
+        const double mapped = hb_read_number("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE);
+        assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)(mapped + 40e6), before.rlim_max}), 0);
+        const hb_status status = try_request((hb_dataset_request){.data = "t.zst"});
+        assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+        assert_fails(status, HB_BAD_INPUT, "more than the memory holds");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hashes_are_the_same_on_every_machine),
@@ -232,6 +260,7 @@ int main(void) {
         cmocka_unit_test(the_catalogue_describes_what_it_loads),
         cmocka_unit_test(a_missing_set_names_its_package_and_is_found_in_the_cache),
         cmocka_unit_test(a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold),
+        cmocka_unit_test(a_small_file_that_unpacks_beyond_the_memory_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }

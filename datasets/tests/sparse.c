@@ -89,6 +89,7 @@ static void samples_and_hashes_are_those_of_the_dense_twin(void **state) {
 }
 
 static void assert_shard(const hb_matrix *mapped, hb_matrix expected) {
+    HB_REQUIRE(mapped->offsets && expected.offsets, "the rows are not sparse");
     assert_true(mapped->rows == expected.rows && mapped->first == expected.first && !mapped->values);
     for (int64_t row = 0; row <= expected.rows; row++) {
         assert_int_equal(mapped->offsets[row], expected.offsets[row] - expected.offsets[0]);

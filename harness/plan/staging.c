@@ -148,6 +148,16 @@ static bool same_source(const json_t *a, const json_t *b) {
     return json_equal(planned_field(a, "source"), planned_field(b, "source"));
 }
 
+static bool same_but_for_last_column(const json_t *a, const json_t *b) {
+    json_t *source = json_copy(planned_field(a, "source")), *other = planned_field(b, "source");
+    if (json_object_get(other, "last-column")) {
+        json_object_set(source, "last-column", json_object_get(other, "last-column"));
+    }
+    const bool same = json_equal(source, other);
+    json_decref(source);
+    return same || same_source(a, b);
+}
+
 static int64_t sample_rows(const json_t *planned) {
     return json_integer_value(planned_field(planned, "rows"));
 }
@@ -230,8 +240,8 @@ hb_status hb_stage_data(const char *scratch, json_t *cases) {
         HB_SCOPED_ARENA(arena);
         json_t *group;
         hb_dataset whole;
-        HB_TRY(take_group(&arena, left, same_source, &group));
-        HB_TRY(load(&arena, planned_field(json_array_get(group, 0), "source"), &whole));
+        HB_TRY(load(&arena, planned_field(json_array_get(left, 0), "source"), &whole));
+        HB_TRY(take_group(&arena, left, whole.unmarked ? same_source : same_but_for_last_column, &group));
         HB_TRY(stage_samples(scratch, &whole, group));
     }
     return HB_OK;
