@@ -6,6 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+enum { WIDTH = 4, VECTORS = HB_SIEVE_LANES / WIDTH };
+
+typedef double vector
+    __attribute__((vector_size(WIDTH * sizeof(double)), aligned(sizeof(double)), may_alias));
+
 typedef struct {
     int64_t longest;
     bool rounded; /* unless all values are whole, and small enough for float64 to add their squares */
@@ -61,20 +66,26 @@ void hb_sieve_load(hb_sieve *sieve, const int64_t queries[HB_SIEVE_LANES]) {
 
 HB_VECTORISED uint32_t hb_sieve_within(const hb_sieve *sieve, hb_sparse_row reference,
                                        const double limits[HB_SIEVE_LANES], double exact[HB_SIEVE_LANES]) {
-    double products[HB_SIEVE_LANES] = {0}, norm = 0;
+    vector products[VECTORS] = {0};
+    double norm = 0;
     for (int64_t i = 0; i < reference.count; i++) {
         const double value = reference.entries[i].value;
-        const double *column =
-            sieve->table + (int64_t)sieve->places[reference.entries[i].column] * HB_SIEVE_LANES;
+        const vector *column =
+            (const vector *)sieve->table + (int64_t)sieve->places[reference.entries[i].column] * VECTORS;
         norm += value * value;
-#pragma GCC unroll 32
-        for (int lane = 0; lane < HB_SIEVE_LANES; lane++) {
-            products[lane] += value * column[lane];
+#pragma GCC unroll 8
+        for (int v = 0; v < VECTORS; v++) {
+            products[v] += value * column[v];
         }
+    }
+    double sums[HB_SIEVE_LANES];
+#pragma GCC unroll 8
+    for (int v = 0; v < VECTORS; v++) {
+        ((vector *)sums)[v] = products[v];
     }
     uint32_t within = 0;
     for (int lane = 0; lane < HB_SIEVE_LANES; lane++) {
-        const double norms = sieve->norms[lane] + norm, distance = norms - 2 * products[lane];
+        const double norms = sieve->norms[lane] + norm, distance = norms - 2 * sums[lane];
         within |= (uint32_t)(distance - sieve->margin * norms <= limits[lane]) << lane;
         exact[lane] = sieve->margin == 0 || norm == 0 ? distance : NAN;
     }

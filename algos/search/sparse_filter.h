@@ -18,7 +18,7 @@ typedef struct {
 } hb_sparse_arguments;
 
 enum { HB_SPARSE_QUERIES, HB_SPARSE_INDICES, HB_SPARSE_DISTANCES };
-enum { HB_HOST_PANEL_ROWS = 2048, HB_CUDA_PANEL_ROWS = 1024, HB_SIFTED_AT_ONCE = 32 };
+enum { HB_HOST_PANEL_ROWS = 4096, HB_CUDA_PANEL_ROWS = 1024, HB_SIFTED_AT_ONCE = 32 };
 
 /* k references, nearest first. */
 typedef struct {

@@ -68,10 +68,14 @@ enum { HB_INDEX_ROW_BYTES = 24, HB_INDEX_ENTRY_BYTES = 104 };
 hb_status hb_sparse_index_build(hb_exec *exec, const hb_matrix *rows, hb_index_design design,
                                 hb_sparse_index *index);
 
+HB_INLINE uint32_t hb_first_slot(int64_t slot_count, int32_t column) {
+    const uint32_t hash = (uint32_t)column * UINT32_C(2654435761);
+    return (uint32_t)((uint64_t)hash * (uint32_t)slot_count >> 32);
+}
+
 /* The column's slot, or the free one where it belongs. */
 HB_INLINE int64_t hb_slot_of(const hb_slot *slots, int64_t slot_count, int32_t column) {
-    const uint32_t hash = (uint32_t)column * UINT32_C(2654435761);
-    uint32_t place = (uint32_t)((uint64_t)hash * (uint32_t)slot_count >> 32);
+    uint32_t place = hb_first_slot(slot_count, column);
     while (slots[place].column != column && slots[place].count) {
         place = place + 1 < (uint32_t)slot_count ? place + 1 : 0;
     }
