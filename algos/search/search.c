@@ -114,7 +114,8 @@ static int64_t block_rows(hb_exec *exec, const hb_shape *shape) {
     int64_t most = hb_min(hb_divide_up(shape->total, hb_exec_options_of(exec)->comm.ranks), MOST_BLOCK_ROWS);
     most = hb_min(most, hb_device_room(exec) / 2 / (packed + shape->width * (int64_t)sizeof(float)));
     if (!hb_on_cuda(exec)) {
-        most = hb_min(most, HOST_BLOCK_BYTES / packed);
+        const int64_t third = shape->total * shape->width * (int64_t)sizeof(float) / 3;
+        most = hb_min(most, hb_min(HOST_BLOCK_BYTES, hb_max(third, HOST_BLOCK_BYTES / 8)) / packed);
     }
     return hb_divide_up(shape->total, hb_divide_up(shape->total, hb_max(most, 1)));
 }
