@@ -103,6 +103,37 @@ static void passes_move_the_columns_they_name_and_fold_every_row(void **state) {
     on_every_feed(try_columns_and_folds);
 }
 
+/* Folds the rows' first cells, and their reciprocals, whose sum depends on its order. */
+static void sum_first_cells(const hb_tile *tile, const void *arguments) {
+    (void)arguments;
+    double *sums = tile->folds[0];
+    for (int64_t r = 0; r < tile->rows; r++) {
+        const double value = *cell(&tile->views[0], false, r, 0);
+        sums[0] += value;
+        sums[1] += 1 / (1 + value);
+    }
+}
+
+static void sums_repeat_whichever_thread_takes_a_share(void **state) {
+    (void)state;
+    static const hb_kernel kernel = {"sum", sum_first_cells, NULL};
+    const int64_t total = 100003;
+    hb_exec *exec = begin("openmp", (hb_exec_options){.threads = 3});
+    hb_rows *by_row, *by_column;
+    double *folded, sums[5][2];
+    numbered_tables(exec, total, &by_row, &by_column);
+    assert_ok(HB_DEVICE_NEW(exec, folded, 2));
+    for (size_t run = 0; run < HB_COUNT(sums); run++) {
+        assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                          .operands = {{.rows = by_row, .access = HB_READ}},
+                                          .folds = {{&hb_sum, folded, 2}}}));
+        assert_ok(hb_download(exec, sums[run], folded, sizeof sums[run]));
+        assert_near(sums[run][0], 5 * total * (total - 1), 0);
+        assert_near(sums[run][1], sums[0][1], 0);
+    }
+    hb_exec_close(exec);
+}
+
 static void try_fetching_and_blocks(hb_exec *exec, int64_t total) {
     hb_rows *tables[2];
     numbered_tables(exec, total, &tables[0], &tables[1]);
@@ -321,6 +352,7 @@ int main(int argc, char **argv) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_move_the_columns_they_name_and_fold_every_row),
+        cmocka_unit_test(sums_repeat_whichever_thread_takes_a_share),
         cmocka_unit_test(every_rank_can_see_any_row),
         cmocka_unit_test(host_arrays_merge_once_from_each_rank),
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),
