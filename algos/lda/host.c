@@ -4,6 +4,7 @@
 #include "variants/vectors.h"
 
 #include <cblas.h>
+#include <lapacke.h>
 
 enum { CENTRING_GRAIN = 32 };
 
@@ -51,8 +52,14 @@ void hb_lda_scatter_on_host(const hb_tile *tile, const void *arguments) {
     } else {
         centre_rows(&job, 0, tile->rows, 0);
     }
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, cols, (int)tile->rows, 1, job.centred, cols, 1,
-                tile->folds[0], cols);
+    LAPACKE_dsfrk_work(LAPACK_COL_MAJOR, 'N', 'L', 'N', cols, (int)tile->rows, 1, job.centred, cols, 1,
+                       tile->folds[0]);
+}
+
+void hb_lda_unpack_on_host(const hb_tile *tile, const void *arguments) {
+    (void)tile;
+    const hb_lda_unpacking *job = arguments;
+    LAPACKE_dtfttr_work(LAPACK_COL_MAJOR, 'N', 'L', (int)job->cols, job->packed, job->within, (int)job->cols);
 }
 
 void hb_lda_predict_on_host(const hb_tile *tile, const void *arguments) {

@@ -22,6 +22,12 @@ typedef struct {
     const double *biases;
 } hb_lda_arguments;
 
+typedef struct {
+    int64_t cols;
+    const double *packed;
+    double *within;
+} hb_lda_unpacking;
+
 /* Ties go to the lower class. */
 HB_INLINE int32_t hb_lda_best_class(const double *scores, int64_t stride, const double *biases, int classes) {
     int32_t best = 0;
@@ -34,9 +40,11 @@ HB_INLINE int32_t hb_lda_best_class(const double *scores, int64_t stride, const 
     return best;
 }
 
-/* `sum` folds for each class the sums of its columns, then its size. `scatter` folds S_w's lower triangle. */
+/* `sum` folds for each class the sums of its columns, then its size. `scatter` folds S_w's lower triangle:
+ * on the host in LAPACK's rectangular full packed form, which halves each thread's copy. */
 void hb_lda_sum_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_scatter_on_host(const hb_tile *tile, const void *arguments);
+void hb_lda_unpack_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_predict_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_lda_sum_on_cuda(const hb_tile *tile, const void *arguments);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { OWN_TILE_ROWS = 512, SHARED_TILE_ROWS = 2048, SMALL_BYTES = 128 << 20 };
+enum { OWN_TILE_ROWS = 256, SHARED_TILE_ROWS = 2048, FEW_BYTES = 32 << 20, SMALL_BYTES = 128 << 20 };
 enum { UNSPLIT_COLS = 2048, MOST_SPLITS = 256 };
 
 static const hb_kernel sum_classes = {"LDA class sums", hb_lda_sum_on_host, HB_IF_CUDA(hb_lda_sum_on_cuda)};
@@ -78,14 +78,27 @@ static void plan_for_cuda(hb_exec *exec, int64_t rows, hb_lda_arguments *argumen
     pass->tile_rows = hb_divide_up(HB_LDA_CUDA_TILE_BYTES, row_bytes);
 }
 
-/* Threads scale best with an S_w each, but share one where the copies would rival the data in size. */
-static void plan_for_host(hb_exec *exec, int64_t rows, hb_lda_arguments *arguments, hb_pass *pass) {
+/* Threads scale best with an S_w each, but share one where the copies would pass half of the data's size. */
+static hb_status scatter_on_host(hb_exec *exec, int64_t rows, hb_lda_arguments *arguments, hb_pass *pass,
+                                 hb_dense within) {
+    static const hb_kernel unpack = {"LDA unpack", hb_lda_unpack_on_host, NULL};
     const int threads = hb_exec_options_of(exec)->threads;
-    const int64_t copies_bytes = threads * arguments->cols * pass->scratch_bytes_per_row;
-    const int64_t data_bytes = rows * arguments->cols * (int64_t)sizeof(float);
-    pass->threaded_blas = copies_bytes > hb_max(SMALL_BYTES, data_bytes / 4);
+    const int64_t cols = arguments->cols, triangle = cols * (cols + 1) / 2;
+    const int64_t copies_bytes = threads * (triangle + OWN_TILE_ROWS * cols) * (int64_t)sizeof(double);
+    pass->threaded_blas = copies_bytes > hb_max(FEW_BYTES, rows * cols * (int64_t)sizeof(float) / 2);
     pass->tile_rows = pass->threaded_blas ? SHARED_TILE_ROWS : OWN_TILE_ROWS;
     arguments->threads = pass->threaded_blas ? threads : 1;
+
+    double *packed;
+    HB_TRY(HB_DEVICE_NEW(exec, packed, triangle));
+    pass->folds[0] = (hb_fold){&hb_sum, packed, triangle};
+    HB_TRY(hb_run(exec, pass));
+    const hb_lda_unpacking unpacking = {cols, packed, within.data};
+    hb_device_fill(exec, within.data, 0,
+                   cols * cols * (int64_t)sizeof(double)); /* all threads take the page faults */
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &unpack, HB_ARGUMENTS(unpacking)}, 1));
+    hb_free(exec, packed);
+    return HB_OK;
 }
 
 static hb_status allocate(hb_exec *exec, hb_lda_model *model) {
@@ -114,9 +127,12 @@ hb_status hb_lda_scatter(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda
     HB_TRY(find_means(exec, pass, model));
 
     pass.kernel = &sum_scatter;
-    pass.folds[0] = (hb_fold){&hb_sum, model->within.data, model->cols * model->cols};
     pass.scratch_bytes_per_row = model->cols * (int64_t)sizeof(double);
-    (hb_on_cuda(exec) ? plan_for_cuda : plan_for_host)(exec, hb_rows_count(points), &arguments, &pass);
+    if (!hb_on_cuda(exec)) {
+        return scatter_on_host(exec, hb_rows_count(points), &arguments, &pass, model->within);
+    }
+    pass.folds[0] = (hb_fold){&hb_sum, model->within.data, model->cols * model->cols};
+    plan_for_cuda(exec, hb_rows_count(points), &arguments, &pass);
     return hb_run(exec, &pass);
 }
 
