@@ -37,13 +37,18 @@ typedef struct {
     query_state *queries; /* the current panel's */
 } selection;
 
+/* How many candidates a query can hold before they are pruned. */
+static int64_t room_for(int64_t k) {
+    return 3 * k + 32;
+}
+
 /* The heap is padded so that every parent has two children. */
 static int64_t heap_size(int64_t k) {
     return k + 1;
 }
 
 void hb_plan_neighbours_on_host(const hb_neighbour_arguments *arguments, hb_pass *pass) {
-    const int64_t cols = arguments->references.frame.cols, room = hb_candidate_room(arguments->k);
+    const int64_t cols = arguments->references.frame.cols, room = room_for(arguments->k);
     const int64_t panel_bytes = (int64_t)sizeof(hb_panel) + hb_panel_bytes(cols);
     pass->scratch_bytes += panel_bytes + hb_staging_bytes(cols) + room * (int64_t)sizeof(neighbour);
     pass->scratch_bytes_per_row = hb_divide_up(panel_bytes, HB_PANEL_QUERIES) + (int64_t)sizeof(query_state) +
@@ -112,6 +117,7 @@ static void measure(const selection *job, query_state *query) {
     const double farthest = query->distances[job->arguments->k - 1];
     int64_t count = 0;
     for (int64_t i = 0; i < query->count; i++) {
+        hb_prefetch_reference(set, query->candidates[hb_min(i + 2, query->count - 1)].position);
         const int64_t reference = hb_reference_at(set, query->candidates[i].position);
         if (farthest == INFINITY ||
             !hb_surely_farther(hb_quick_distance(set, query->values, reference), farthest, set->frame.cols)) {
@@ -198,7 +204,7 @@ void hb_neighbours_on_host(const hb_tile *tile, const void *arguments) {
     const hb_references *set = &search->references;
     const int64_t panel_count = hb_divide_up(tile->rows, HB_PANEL_QUERIES);
     void *scratch = tile->scratch;
-    selection job = {search, .room = hb_candidate_room(search->k)};
+    selection job = {search, .room = room_for(search->k)};
     job.measured = hb_take(&scratch, job.room, sizeof(neighbour));
     hb_panel *panels = hb_take(&scratch, panel_count, sizeof(hb_panel));
     query_state *queries = start_tile(tile, &job, product, panels, scratch);

@@ -71,8 +71,7 @@ HB_VECTORISED static float pack_row(const hb_references *set, int64_t reference,
     return norm_squared;
 }
 
-/* Scattered rows are beyond the processor's own foresight. */
-static void fetch_row(const hb_references *set, int64_t position) {
+void hb_prefetch_reference(const hb_references *set, int64_t position) {
     const float *row = (const float *)set->values + hb_reference_at(set, position) * set->frame.cols;
     for (int64_t c = 0; c < hb_min(set->frame.cols, COLS_AT_ONCE); c += LINE_VALUES) {
         __builtin_prefetch(row + c);
@@ -87,7 +86,7 @@ void hb_pack_references_on_host(const hb_tile *tile, const void *references) {
         const int64_t member = position % HB_GROUP_REFERENCES;
         int32_t *packed = (int32_t *)set->packed + (position - member) * row_words + member;
         if (set->step > 1) {
-            fetch_row(set, position + ROWS_AHEAD);
+            hb_prefetch_reference(set, position + ROWS_AHEAD);
         }
         const hb_bounds bounds = hb_host_bounds(pack_row(set, hb_reference_at(set, position), packed), share);
         set->bias[position] = position < set->count ? -bounds.base : -INFINITY;
@@ -110,13 +109,29 @@ double hb_direct_distance(const hb_references *references, const float *query, i
     return sum;
 }
 
+typedef double quad __attribute__((vector_size(4 * sizeof(double))));
+#define WIDENED(from) ((quad){(from)[0], (from)[1], (from)[2], (from)[3]})
+
 HB_VECTORISED double hb_quick_distance(const hb_references *references, const float *query,
                                        int64_t reference) {
     const hb_references set = *references;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t c = 0; c < set.frame.cols; c++) {
-        sum += squared_difference(&set, query[c], reference * set.frame.cols + c);
+    const int64_t start = reference * set.frame.cols;
+    quad sums[4] = {{0}, {0}, {0}, {0}}; /* independent sums hide an addition's latency */
+    int64_t c = 0;
+    for (; c + 16 <= set.frame.cols; c += 16) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            const int64_t place = start + c + 4 * i;
+            const quad values = set.float64 ? WIDENED((const double *)set.values + place)
+                                            : WIDENED((const float *)set.values + place);
+            const quad differences = WIDENED(query + c + 4 * i) - values;
+            sums[i] += differences * differences;
+        }
+    }
+    const quad total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    double sum = (total[0] + total[1]) + (total[2] + total[3]);
+    for (; c < set.frame.cols; c++) {
+        sum += squared_difference(&set, query[c], start + c);
     }
     return sum;
 }

@@ -83,6 +83,9 @@ extern const hb_product hb_product_4, hb_product_8, hb_product_16;
 /* The widest form that this processor runs, of at most so many lanes. */
 const hb_product *hb_host_product(int most_lanes);
 
+/* Starts to fetch a float32 reference's values: scattered rows are beyond the processor's own foresight. */
+void hb_prefetch_reference(const hb_references *set, int64_t position);
+
 /* A squared distance summed in vectors, which is several times faster than the definition's order. */
 double hb_quick_distance(const hb_references *references, const float *query, int64_t reference);
 
