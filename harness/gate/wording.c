@@ -24,7 +24,7 @@ static hb_quantity change_of(const json_t *record) {
 static hb_quantity percent_in(const json_t *record, const char *name) {
     hb_quantity words = {""};
     if (!isnan(hb_json_number(record, name))) {
-        snprintf(words.text, sizeof words.text, "%.3g%%", 100 * hb_json_number(record, name));
+        snprintf(words.text, sizeof words.text, "%g%%", round(1e4 * hb_json_number(record, name)) / 100);
     }
     return words;
 }
@@ -126,17 +126,18 @@ static hb_status add_calibration(hb_arena *arena, json_t *sections, const json_t
                       seen = percent_in(figures, "smallest_slowdown");
     const char *unknown = "not known; raise --budget", *run = hb_json_optional(figures, "run_id");
     json_t *notes;
-    HB_TRY(hb_json_own(
-        arena,
-        json_pack("[ooo o*]",
-                  json_sprintf("False alarms: %d in %d gates", (int)hb_json_integer(figures, "false_alarms"),
-                               (int)hb_json_integer(figures, "gates")),
-                  json_sprintf("False-alarm rate, in gates replayed on these pairs: %s",
-                               *rate.text ? rate.text : unknown),
-                  json_sprintf("Smallest slowdown that nine in ten of them see, in any case: %s",
-                               *seen.text ? seen.text : unknown),
-                  run ? json_sprintf("Stored as run %s", run) : NULL),
-        &notes));
+    HB_TRY(
+        hb_json_own(arena,
+                    json_pack("[ooo o*]",
+                              json_sprintf("Gates with a false alarm: %d of %d",
+                                           (int)hb_json_integer(figures, "false_alarms"),
+                                           (int)hb_json_integer(figures, "gates")),
+                              json_sprintf("False-alarm rate, in gates replayed on these pairs: %s",
+                                           *rate.text ? rate.text : unknown),
+                              json_sprintf("Smallest slowdown that nine in ten of them see, in any case: %s",
+                                           *seen.text ? seen.text : unknown),
+                              run ? json_sprintf("Stored as run %s", run) : NULL),
+                    &notes));
     return add_notes(sections, "Calibration", notes);
 }
 
