@@ -56,7 +56,6 @@ static hb_status wait_for_turn(hb_arena *arena, const char *cache, const char *n
 static int follow(pid_t curl, const char *path) {
     const bool terminal = isatty(STDERR_FILENO);
     int status = -1;
-    hb_scratch_watch(curl);
     while (!hb_process_wait(curl, 0.5)) {
         struct stat file;
         if (terminal && stat(path, &file) == 0) {

@@ -109,7 +109,6 @@ static hb_status start(const worker *child, pid_t *pid) {
 static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
     pid_t pid;
     HB_TRY(start(child, &pid));
-    hb_scratch_watch(pid);
     driver->shared |= hb_neighbours_present();
     const double deadline = hb_now() + seconds;
     double first_seen = NAN; /* by this host's clock, since rank 0 may be on another */

@@ -16,7 +16,6 @@ hb_status hb_driver_add_ceilings(const hb_driver *driver, json_t *host) {
                            document, NULL};
     pid_t pid;
     HB_TRY(hb_process_start(words, log, &pid));
-    hb_scratch_watch(pid);
     const double deadline = hb_now() + patience_seconds;
     while (!hb_process_wait(pid, 1) && hb_now() < deadline) {
     }

@@ -1,5 +1,7 @@
 #include "harness/driver/process.h"
 
+#include "harness/driver/scratch.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,9 +22,15 @@ hb_status hb_process_start(char *const *words, const char *log, pid_t *pid) {
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_APPEND, 0600);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    sigset_t all, before; /* Ctrl-C waits until the warden knows of the child */
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    posix_spawnattr_setsigmask(&attributes, &before);
     signal(SIGCHLD, SIG_DFL); /* if it was inherited as ignored, the child's exit status would be lost */
     const int error = posix_spawnp(pid, words[0], &files, &attributes, words, environ);
+    hb_scratch_watch(error ? 0 : *pid);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error ? HB_FAIL(HB_FAILED, "cannot start %s: %s", words[0], strerror(error)) : HB_OK;

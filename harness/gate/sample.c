@@ -42,7 +42,6 @@ static hb_status write_command(hb_arena *arena, const hb_gate *gate, const hb_ga
 static hb_status run_until(const char **words, double deadline, int *wait_status) {
     pid_t pid;
     HB_TRY(hb_process_start((char *const *)words, "/dev/null", &pid));
-    hb_scratch_watch(pid);
     bool ended = false;
     while (!ended && hb_now() < deadline) {
         ended = hb_process_wait(pid, fmin(1, deadline - hb_now()));
