@@ -87,8 +87,8 @@ __device__ void settle(const hb_sparse_arguments &search, const hb_sparse_query 
 }
 
 /* Each lane whose reference passed the first sieve offers it to the warp's query. */
-__device__ __noinline__ void offer(const hb_sparse_arguments &search, hb_sparse_query *query, bool passed,
-                                   int64_t reference, float product) {
+__device__ __attribute__((noinline)) void offer(const hb_sparse_arguments &search, hb_sparse_query *query,
+                                                bool passed, int64_t reference, float product) {
     const int lane = threadIdx.x % HB_WARP;
     const int64_t index = search.index.rows.first + reference, room = hb_sparse_room(search.k);
     const hb_distance_bounds bounds =
