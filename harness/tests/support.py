@@ -30,6 +30,12 @@ def available(variant):
     return next(v["available"] for v in json.loads(listed.stdout)["variants"] if v["name"] == variant)
 
 
+def user_seconds(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11]) / os.sysconf(
+        "SC_CLK_TCK"
+    )
+
+
 def needs_mpi(test):
     @functools.wraps(test)
     def wrapped(self):
@@ -112,11 +118,12 @@ class Case(unittest.TestCase):
         return found
 
     def busy_workers(self, count=1):
-        """Waits until that many workers have mapped their rows, and returns their ids."""
+        """Waits until that many workers are well past their start, and returns their ids."""
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             with contextlib.suppress(OSError):
-                busy = [pid for pid in self.processes() if ".rows" in Path(f"/proc/{pid}/maps").read_text()]
+                workers = [pid for pid, words in self.processes().items() if words[1] == "worker"]
+                busy = [pid for pid in workers if user_seconds(pid) > 0.3]
                 if len(busy) == count:
                     return busy
             time.sleep(0.02)
