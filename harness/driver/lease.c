@@ -14,7 +14,7 @@
 static void name_lease(const char *scratch, const char *suffix, char path[PATH_MAX]) {
     struct utsname system;
     uname(&system);
-    snprintf(path, PATH_MAX, "%s/lease-%s%s", scratch, system.nodename, suffix);
+    snprintf(path, PATH_MAX, "%s/" HB_LEASE_PREFIX "%s%s", scratch, system.nodename, suffix);
 }
 
 static int open_lease(const char *scratch) {

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* How the names of the lease's files begin. */
+#define HB_LEASE_PREFIX "lease-"
+
 /* Returns a descriptor that holds the lease, or -1 on a file system without locks. */
 int hb_lease_take(const char *scratch);
 

@@ -33,6 +33,17 @@ void hb_remove_tree(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static int remove_unless_lease(const char *path, const struct stat *file, int kind, struct FTW *place) {
+    const bool is_lease = fnmatch(HB_LEASE_PREFIX "*", path + place->base, 0) == 0;
+    return is_lease ? 0 : remove_entry(path, file, kind, place);
+}
+
+/* The lease goes last, so that the next driver finishes the job if this process is killed halfway. */
+static void remove_scratch(const char *path) {
+    nftw(path, remove_unless_lease, 16, FTW_DEPTH | FTW_PHYS);
+    hb_remove_tree(path);
+}
+
 /* The kernel closes the driver's end of the socket even after SIGKILL. */
 static void be_warden(int driver, const char *path) {
     setsid();
@@ -47,7 +58,7 @@ static void be_warden(int driver, const char *path) {
     if (session) {
         hb_session_end(session);
     }
-    hb_remove_tree(path);
+    remove_scratch(path);
 }
 
 /* Sets the warden to work and waits for it. Safe in a signal handler. */
@@ -74,7 +85,7 @@ static void close_scratch(void *path) {
     warden = -1;
     close(lease);
     lease = -1;
-    hb_remove_tree(path); /* in case the warden was killed */
+    remove_scratch(path); /* in case the warden was killed */
 }
 
 static hb_status start_warden(const char *path) {
@@ -118,7 +129,7 @@ static hb_status remove_abandoned(hb_arena *arena, const char *parent) {
             (status = hb_arena_printf(arena, &path, "%s/%s", parent, entry->d_name)) == HB_OK &&
             lstat(path, &file) == 0 && S_ISDIR(file.st_mode) && file.st_uid == geteuid() &&
             hb_lease_lapsed(path)) {
-            hb_remove_tree(path);
+            remove_scratch(path);
         }
     }
     closedir(folder);

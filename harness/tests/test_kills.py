@@ -56,12 +56,19 @@ class Kills(Case):
             self.assertLessEqual(before, finished)
             announced = len(re.findall(r"^\[\d+/\d+\]", errors, re.MULTILINE))
             self.assertIn(len(finished - before), (announced, announced + 1), errors)
-        self.document("run", "--resume=latest")
+        last = self.start("run", "--resume=latest")
+        errors = last.communicate(timeout=PATIENCE)[1]
+        self.assertEqual(last.returncode, 0, errors)
+        # A kill in the instant before a folder has its lease, or after, leaves it with nothing in it.
+        self.assertEqual([path for path in self.scratch.glob("hetbench-*/*") if path.stat().st_size], [])
+        bare = len(list(self.scratch.glob("hetbench-*")))
         whole, pending = self.inspect()
         self.assertLessEqual(finished, whole)
         self.assertEqual((pending, {(case[2], case[4]) for case in whole}), (False, {("ok", 3)}))
         self.assertEqual(len(whole), cases * len({case[0] for case in whole}))
-        print(f"{kills} kills, {torn} of which left a journal, over {len(whole)} cases")
+        print(
+            f"{kills} kills, {torn} of which left a journal and {bare} a bare folder, over {len(whole)} cases"
+        )
 
     def test_the_next_run_removes_abandoned_scratch_and_no_other(self):
         driver = self.start("run", *ENDLESS, "--variant=single")
