@@ -89,13 +89,14 @@ static void unmap(void *item) {
     munmap(pages->start, pages->size);
 }
 
-/* A copy, in huge pages where the system has them, as NumPy's large arrays are. CUDA page-locks those twice as
-   fast as a file's, and the kernel does not drop them in the middle of a timing. */
+/* A copy, in huge pages where the system has them, as NumPy's large arrays are. CUDA page-locks those twice
+   as fast as a file's, and the kernel does not drop them in the middle of a timing. */
 static hb_status map(const packed_reader *reader, int64_t offset, int64_t size, const void **bytes) {
     mapping *pages;
     HB_TRY(HB_NEW(reader->arena, pages, 1));
     pages->size = (size_t)hb_max(size, 1); /* an empty shard still says whether there are labels */
-    *bytes = pages->start = mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *bytes = pages->start =
+        mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages->start == MAP_FAILED) {
         return system_failure("map", reader->path);
     }

@@ -60,4 +60,6 @@ class LargeFiles(Case):
     def test_a_table_with_no_marked_label_gives_only_classifiers_its_last_column(self):
         self.write("t.csv", "".join(f"{i % 7},{i % 5 + i % 2 * 9},{i % 2}\n" for i in range(40)))
         self.hetbench("run", "--data", "t.csv", "--algo", "kmeans,lda", "--variant", "single", "--reps", "3")
-        self.assertEqual(dict(self.query("SELECT algorithm, n_cols FROM measurements")), {"kmeans": 3, "lda": 2})
+        self.assertEqual(
+            dict(self.query("SELECT algorithm, n_cols FROM measurements")), {"kmeans": 3, "lda": 2}
+        )
