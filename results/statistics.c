@@ -1,12 +1,8 @@
 #include "results/statistics.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "core/sort.h"
 
-static int ascending(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+#include <math.h>
 
 /* The number of samples below the true median is Binomial(count, 1/2). The k-th sample from each end bounds
  * the interval, for the largest k at which fewer than k fall below it at most `risk` of the time. */
@@ -27,7 +23,7 @@ hb_summary hb_summarise(double *samples, int64_t count) {
     if (count == 0) {
         return summary;
     }
-    qsort(samples, (size_t)count, sizeof *samples, ascending);
+    hb_sort_rising(samples, count);
     summary.median = samples[(count - 1) / 2] / 2 + samples[count / 2] / 2;
     summary.least = samples[0];
     summary.most = samples[count - 1];

@@ -2,10 +2,10 @@
 #include "algos/outside.h"
 #include "algos/checking.h"
 #include "algos/knn/knn.h"
+#include "core/sort.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     hb_neighbour_lists lists;
@@ -16,10 +16,6 @@ typedef struct {
     double offset, total,
         lengths; /* sums of the distances' errors, the distances, and the queries' squares */
 } comparison;
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* False if the list holds something other than k different rows. */
 static bool compare_list(comparison *sums, int64_t query) {
@@ -43,7 +39,7 @@ static bool compare_list(comparison *sums, int64_t query) {
                         : hb_defined_sparse_distance(values.sparse, hb_matrix_row(lists->references, row));
         misstated += fabs(claimed[i] - sums->distances[i]);
     }
-    qsort(sums->distances, (size_t)k, sizeof *sums->distances, ascending);
+    hb_sort_rising(sums->distances, k);
     for (int64_t i = 0, found = 0; i < k; i++) {
         const bool listed = sums->distances[found] <= exact[i] * (1 + HB_FLOAT32_TIES);
         found += listed;

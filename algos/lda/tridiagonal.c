@@ -1,9 +1,9 @@
 #include "algos/lda/tridiagonal.h"
 #include "core/random.h"
+#include "core/sort.h"
 
 #include <cblas.h>
 #include <float.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SWEEPS = 30, LEAST_SOLVES = 2, MOST_SOLVES = 12 };
@@ -49,11 +49,6 @@ static void sweep(double *diagonal, double *beside, int64_t first, int64_t last)
     }
 }
 
-static int descending(const void *a, const void *b) {
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left < right) - (left > right);
-}
-
 bool hb_tridiagonal_values(const hb_tridiagonal *matrix, double *values, double *work) {
     const size_t bytes = (size_t)matrix->order * sizeof *values;
     double *beside = memcpy(work, matrix->beside, bytes);
@@ -72,7 +67,7 @@ bool hb_tridiagonal_values(const hb_tridiagonal *matrix, double *values, double 
             return false;
         }
     }
-    qsort(values, (size_t)matrix->order, sizeof *values, descending);
+    hb_sort_falling(values, matrix->order);
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* Chooses the frame from a few evenly spaced rows. Any frame gives the right answer; a good one keeps the
  * filter tight. So outliers must not move it. */
 #include "algos/search/filter.h"
+#include "core/sort.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLED_ROWS = 64, TRIMMINGS = 3 };
@@ -17,10 +17,6 @@ typedef struct {
     double *centre;
     double distances[SAMPLED_ROWS]; /* squared, from the centre */
 } row_sample;
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* Moves the centre to the mean of the rows within `reach`, and returns a typical squared distance from it. */
 static double centre_on(row_sample *sample, double reach) {
@@ -44,7 +40,7 @@ static double centre_on(row_sample *sample, double reach) {
         }
         sample->distances[r] = sorted[r];
     }
-    qsort(sorted, (size_t)sample->count, sizeof *sorted, by_value);
+    hb_sort_rising(sorted, sample->count);
     int64_t typical = sample->count / 2;
     while (sorted[typical] == 0 && typical + 1 < sample->count) {
         typical++;

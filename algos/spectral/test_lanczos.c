@@ -1,15 +1,11 @@
 /* The eigensolver, on every variant, against LAPACK and against spectra that are known exactly. */
 #include "algos/spectral/testing.h"
+#include "core/sort.h"
 
 #include <lapacke.h>
 
-static int falling(const void *left, const void *right) {
-    return (*(const double *)left < *(const double *)right) -
-           (*(const double *)left > *(const double *)right);
-}
-
 static void conform_to(hb_problem problem, double *values) {
-    qsort(values, (size_t)problem.train.rows, sizeof *values, falling);
+    hb_sort_falling(values, problem.train.rows);
     hb_conform(&hb_spectral, problem, (hb_trial){.expect = hb_expect_eigenvalues, .context = values});
 }
 
