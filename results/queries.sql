@@ -41,9 +41,6 @@ SELECT * FROM cases WHERE run_id = :run_id AND case_id = :case_id;
 -- cases
 SELECT * FROM cases JOIN case_figures USING (run_id, case_id) WHERE run_id = :run_id ORDER BY case_id;
 
--- pending_cases
-SELECT * FROM cases WHERE run_id = :run_id AND status = 'pending' ORDER BY case_id;
-
 -- delete_case
 DELETE FROM cases WHERE run_id = :run_id AND case_id = :case_id;
 

@@ -43,12 +43,6 @@ hb_status hb_store_read_outlines(hb_arena *arena, hb_store *store, json_t **runs
     return hb_sql_end(store, read_outlines(arena, store, runs));
 }
 
-hb_status hb_store_pending_cases(hb_arena *arena, hb_store *store, const char *run_id, json_t **cases) {
-    json_t *key;
-    HB_TRY(hb_record_key(arena, run_id, 0, &key));
-    return hb_sql_query(arena, store, "pending_cases", key, cases);
-}
-
 hb_status hb_store_list_runs(hb_arena *arena, hb_store *store, json_t **runs) {
     return hb_sql_query(arena, store, "list_runs", NULL, runs);
 }

@@ -59,9 +59,6 @@ hb_status hb_store_set_status(hb_store *store, const char *run_id, int64_t case_
 /* Adds a warning to a finished case, unless it has it. */
 hb_status hb_store_warn(hb_store *store, const char *run_id, int64_t case_id, const char *warning);
 
-/* The array of a run's pending cases, in order. */
-hb_status hb_store_pending_cases(hb_arena *arena, hb_store *store, const char *run_id, json_t **cases);
-
 /* A whole run, with its hosts and its cases. */
 hb_status hb_store_read_run(hb_arena *arena, hb_store *store, const char *run_id, json_t **run);
 

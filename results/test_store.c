@@ -94,10 +94,9 @@ static void a_case_is_finished_whole_and_once(void **state) {
     assert_string_equal(hb_json_text(hb_trial_case(&trial, 1), "hardware_id"), "h2");
     assert_string_equal(hb_json_text(hb_trial_case(&trial, 2), "hardware_id"), "h1");
     assert_fails(hb_store_finish_case(trial.store, trial.id, 1, spoiled), HB_FAILED, "not pending");
-    json_t *pending;
-    assert_ok(hb_store_pending_cases(*state, trial.store, trial.id, &pending));
-    assert_int_equal(json_array_size(pending), 1);
-    assert_string_equal(hb_json_text(json_array_get(pending, 0), "variant"), "cuda");
+    assert_false(hb_json_is(hb_trial_case(&trial, 1), "status", "pending"));
+    assert_string_equal(hb_json_text(hb_trial_case(&trial, 2), "status"), "pending");
+    assert_string_equal(hb_json_text(hb_trial_case(&trial, 2), "variant"), "cuda");
 }
 
 static void four_processes_create_and_share_one_file(void **state) {
