@@ -30,10 +30,15 @@ static hb_status check_name(const char *name) {
                              : HB_OK;
 }
 
-hb_status hb_contender_words(hb_arena *arena, const char *command, int threads, char *folder, char ***words) {
+static hb_status split(hb_arena *arena, const char *command, int threads, char *folder, char ***words) {
     if (hb_launcher_words(arena, command, 1, threads, (char *[]){folder, NULL}, words) != HB_OK) {
         return HB_FAIL(HB_BAD_INPUT, "the command '%s' is empty, or leaves a quote open", command);
     }
+    return HB_OK;
+}
+
+hb_status hb_contender_words(hb_arena *arena, const char *command, int threads, char *folder, char ***words) {
+    HB_TRY(split(arena, command, threads, folder, words));
     for (char **word = *words; *word && *word != folder; word++) {
         HB_TRY(hb_peers_expand(arena, word));
     }
@@ -54,7 +59,7 @@ hb_status hb_contender_add(json_t *experiment, const char *text) {
     const char *command = equals + 1 + strspn(equals + 1, " \t");
     HB_TRY(hb_arena_printf(&scratch, &name, "%.*s", length, text));
     HB_TRY(check_name(name));
-    HB_TRY(hb_contender_words(&scratch, command, 1, NULL, &words));
+    HB_TRY(split(&scratch, command, 1, NULL, &words)); /* a suite can be listed where {peers} is missing */
     if (!contenders_of(experiment)) {
         HB_TRY(hb_json_set(experiment, "contender", json_object()));
     }

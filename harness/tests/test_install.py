@@ -62,3 +62,7 @@ class Installed(support.Case):
         self.write("s.ini", f"[a]\ncontender = peer={sys.executable} {probe} {{peers}}/faiss_peer.py")
         run = self.document("run", "s.ini", "--algo", "knn", "--data", "iris", "--variant", "peer", status=3)
         self.assertIn(f"found {self.prefix}/bin/../share/hetbench/peers/", run["cases"][0]["reason"])
+
+    def test_the_program_alone_lists_suites_that_name_the_peers(self):
+        (self.prefix / "share/hetbench/peers").rename(self.folder / "elsewhere")
+        self.assertIn("headline", [suite["name"] for suite in self.document("list")["suites"]])
