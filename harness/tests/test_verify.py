@@ -8,7 +8,7 @@ from support import Case
 
 BLOBS = "--data=blobs:rows=300,cols=6,classes=3,spread=6"
 
-# The arrays that every program can give.
+# The arrays that every program can give. For an algorithm that is not here, they are all of its own.
 COMMON = {
     "kmeans": ["labels", "centroids"],
     "knn": ["neighbors", "distances", "labels"],
@@ -22,8 +22,9 @@ COMMON = {
 class Verify(Case):
     def fit(self, algorithm, *arguments):
         """Our own answer as another program would write it."""
-        self.hetbench("fit", algorithm, BLOBS, "--variant=single", "--out=own", *arguments)
-        arrays = {name: np.load(self.folder / "own" / f"{name}.npy") for name in COMMON[algorithm]}
+        summary = self.document("fit", algorithm, BLOBS, "--variant=single", "--out=own", *arguments)
+        names = COMMON.get(algorithm, summary["arrays"])
+        arrays = {name: np.load(self.folder / "own" / f"{name}.npy") for name in names}
         return {n: a.astype(np.float32 if a.dtype.kind == "f" else np.int64) for n, a in arrays.items()}
 
     def verify(self, algorithm, arrays, *arguments, status=0):
