@@ -1,5 +1,7 @@
 #include "harness/download.h"
 
+#include "core/files.h"
+#include "core/sysfs.h"
 #include "datasets/catalogue.h"
 #include "datasets/extract.h"
 #include "harness/command.h"
@@ -28,16 +30,8 @@ static hb_status cannot(const char *action, const char *path) {
 }
 
 static hb_status make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
+    HB_TRY(hb_make_parents(path));
     return mkdir(path, 0777) == 0 || errno == EEXIST ? HB_OK : cannot("create", path);
-}
-
-static void close_file(void *file) {
-    fclose(file);
 }
 
 /* The lock only saves a second download, so a file system that has no locks can do without. */
@@ -49,7 +43,7 @@ static hb_status wait_for_turn(hb_arena *arena, const char *cache, const char *n
         hb_tell("waiting for another download of %s", name);
         flock(fileno(lock), LOCK_EX);
     }
-    return lock ? hb_arena_own(arena, lock, close_file) : HB_OK;
+    return lock ? hb_arena_own_file(arena, lock) : HB_OK;
 }
 
 /* Returns curl's wait status. */
@@ -68,19 +62,10 @@ static int follow(pid_t curl, const char *path) {
     return status;
 }
 
-/* Empty where there is none. */
-static void read_first_line(const char *path, char *line, int size) {
-    FILE *file = fopen(path, "re");
-    line[file && fgets(line, size, file) ? strcspn(line, "\r\n") : 0] = '\0';
-    if (file) {
-        fclose(file);
-    }
-}
-
 /* A proxy or a login page answers with success, and the readers would blame the page's columns. */
 static bool is_web_page(const char *path) {
     char line[256];
-    read_first_line(path, line, sizeof line);
+    hb_read_line(line, sizeof line, "%s", path);
     return line[0] == '<' && (strcasestr(line, "html") || strcasestr(line, "<?xml"));
 }
 
@@ -99,7 +84,7 @@ static hb_status fetch(const transfer *job, const char *name, char *path) {
     pid_t curl;
     HB_TRY(hb_process_start(words, log, &curl));
     if (follow(curl, path) != 0) {
-        read_first_line(log, message, sizeof message);
+        hb_read_line(message, sizeof message, "%s", log);
         return HB_FAIL(HB_FAILED, "%s: %s", address, *message ? message : "curl was stopped");
     }
     return is_web_page(path) ? HB_FAIL(HB_FAILED, "%s: the server sent a web page, not the file", address)

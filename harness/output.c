@@ -1,4 +1,5 @@
 #include "harness/output.h"
+#include "core/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,13 +34,7 @@ hb_status hb_output_create(const hb_call *call) {
     HB_SCOPED_ARENA(scratch);
     char *path;
     HB_TRY(hb_arena_printf(&scratch, &path, "%s/%s", call->out, marker));
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            return HB_FAIL(hb_status_of_creating(errno), "cannot create %s: %s", path, strerror(errno));
-        }
-        *slash = '/';
-    }
+    HB_TRY(hb_make_parents(path));
     FILE *file = fopen(path, "a");
     if (!file || fclose(file) != 0) {
         return HB_FAIL(hb_status_of_creating(errno), "cannot write to %s: %s", call->out, strerror(errno));

@@ -1,12 +1,9 @@
+#include "core/files.h"
 #include "results/exchange.h"
 #include "results/records.h"
 
 #include <errno.h>
 #include <string.h>
-
-static void close_file(void *file) {
-    fclose(file);
-}
 
 /* Reads to the end, so that a pipe serves as well as a file; but of a database, only the beginning. */
 static hb_status read_text(hb_arena *arena, const char *path, char **text, size_t *size) {
@@ -15,7 +12,7 @@ static hb_status read_text(hb_arena *arena, const char *path, char **text, size_
     if (!file) {
         return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
     }
-    HB_TRY(hb_arena_own(&scratch, file, close_file));
+    HB_TRY(hb_arena_own_file(&scratch, file));
     size_t room = 0;
     *text = NULL;
     const ssize_t length = getdelim(text, &room, '\0', file);

@@ -1,4 +1,5 @@
 /* The program: compiled from source or loaded from a binary, and saved as one. */
+#include "core/files.h"
 #include "variants/opencl_runtime.h"
 
 #include <errno.h>
@@ -18,10 +19,6 @@ static void release_buffer(void *buffer) {
     clReleaseMemObject(buffer);
 }
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
 static hb_status read_binary(hb_arena *arena, const char *path, unsigned char **bytes, size_t *size) {
     struct stat facts;
     if (stat(path, &facts) == 0 && (!S_ISREG(facts.st_mode) || facts.st_size == 0)) {
@@ -31,7 +28,7 @@ static hb_status read_binary(hb_arena *arena, const char *path, unsigned char **
     if (!file) {
         return HB_FAIL(HB_BAD_INPUT, "%s", strerror(errno));
     }
-    HB_TRY(hb_arena_own(arena, file, close_file));
+    HB_TRY(hb_arena_own_file(arena, file));
     *size = (size_t)facts.st_size;
     /* Runtimes look for their header, or for the end of a text, without regard to the size. */
     HB_TRY(HB_NEW(arena, *bytes, facts.st_size + HB_PAGE));

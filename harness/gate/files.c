@@ -1,13 +1,10 @@
 #include "harness/gate/files.h"
 
+#include "core/files.h"
 #include "harness/output.h"
 
 #include <errno.h>
 #include <string.h>
-
-static void close_stream(void *stream) {
-    fclose(stream);
-}
 
 hb_status hb_gate_file_open(hb_arena *arena, const char *const *inputs, size_t count, const json_t *cases,
                             hb_gate_file *file) {
@@ -24,7 +21,7 @@ hb_status hb_gate_file_open(hb_arena *arena, const char *const *inputs, size_t c
         }
     }
     file->stream = fopen(file->path, "we");
-    return file->stream ? hb_arena_own(arena, file->stream, close_stream)
+    return file->stream ? hb_arena_own_file(arena, file->stream)
                         : HB_FAIL(HB_BAD_INPUT, "cannot write %s: %s", file->path, strerror(errno));
 }
 
