@@ -21,7 +21,7 @@ typedef struct {
     int k, locked;
     int columns; /* for the locked vectors and V; v takes one more */
     int64_t restarts_left;
-    hb_tridiagonal matrix;
+    hb_ritz_problem matrix;
     double growth;                      /* p(the bar), or 0 once a Ritz value has passed it */
     double *products, *device_products; /* the recurrence's three, then one for each column */
     double *rotation, *device_rotation;
@@ -65,7 +65,7 @@ static double bar(const solver *solve, int place) {
 /* β vⱼ₊₁ = M vⱼ - α vⱼ - β' vⱼ₋₁ */
 static hb_status extend(solver *solve) {
     hb_basis *basis = &solve->pairs->basis;
-    hb_tridiagonal *matrix = &solve->matrix;
+    hb_ritz_problem *matrix = &solve->matrix;
     const int newest = solve->locked + matrix->size;
     hb_phase(solve->exec, "multiply");
     HB_TRY(hb_basis_multiply(basis, newest));
@@ -109,7 +109,7 @@ static hb_status rotate(solver *solve, int begin, int end, int kept) {
 
 /* Merges the entrants into the locked pairs, from the smallest up. */
 static hb_status lock(solver *solve, int entrants) {
-    const hb_tridiagonal *matrix = &solve->matrix;
+    const hb_ritz_problem *matrix = &solve->matrix;
     const int height = solve->locked + matrix->size, count = (int)hb_min(solve->k, solve->locked + entrants);
     double *values = solve->pairs->values;
     memset(solve->rotation, 0, (size_t)height * (size_t)count * sizeof *solve->rotation);
@@ -133,13 +133,13 @@ static hb_status lock(solver *solve, int entrants) {
 static hb_status restart(solver *solve, int entrants) {
     const int size = solve->matrix.size, kept = entrants + (size - entrants) * 2 / 5;
     solve->restarts_left--;
-    HB_TRY(hb_tridiagonal_restart(&solve->matrix, kept, solve->rotation));
+    HB_TRY(hb_ritz_restart(&solve->matrix, kept, solve->rotation));
     return rotate(solve, solve->locked, solve->locked + size + 1, kept + 1);
 }
 
 /* Sets `finished` unless another round is due. */
 static hb_status run_round(solver *solve, hb_noise noise, bool *finished) {
-    hb_tridiagonal *matrix = &solve->matrix;
+    hb_ritz_problem *matrix = &solve->matrix;
     const double proof = sqrt((double)solve->pairs->basis.total) / chance_of_a_miss;
     double length;
     hb_phase(solve->exec, "orthogonalise");
@@ -158,7 +158,7 @@ static hb_status run_round(solver *solve, hb_noise noise, bool *finished) {
             continue;
         }
         hb_phase(solve->exec, "restart");
-        HB_TRY(hb_tridiagonal_solve(matrix));
+        HB_TRY(hb_ritz_solve(matrix));
         const int entrants = count_entrants(solve);
         if (entrants && have_converged(solve, entrants)) {
             *finished = false;
@@ -180,7 +180,7 @@ static hb_status allocate(solver *solve) {
     hb_exec *exec = solve->exec;
     const int64_t products = RECURRENCE + solve->columns + 1,
                   rotation = (int64_t)(solve->columns + 1) * solve->columns;
-    HB_TRY(hb_tridiagonal_open(exec, solve->columns, &solve->matrix));
+    HB_TRY(hb_ritz_open(exec, solve->columns, &solve->matrix));
     HB_TRY(HB_HOST_NEW(exec, solve->products, products));
     HB_TRY(HB_HOST_NEW(exec, solve->rotation, rotation));
     HB_TRY(HB_DEVICE_NEW(exec, solve->device_products, products));

@@ -9,12 +9,12 @@ static hb_status lapack_status(int info, const char *routine) {
 }
 
 /* On unlike processors LAPACK rounds differently, which can flip a vector's sign on some ranks' rows. */
-static void follow_first_rank(const hb_tridiagonal *matrix, double *values, int64_t count) {
+static void follow_first_rank(const hb_ritz_problem *matrix, double *values, int64_t count) {
     hb_comm_broadcast(matrix->comm, values, count * (int64_t)sizeof *values, 0);
 }
 
-hb_status hb_tridiagonal_open(hb_exec *exec, int most, hb_tridiagonal *matrix) {
-    *matrix = (hb_tridiagonal){.comm = &hb_exec_options_of(exec)->comm};
+hb_status hb_ritz_open(hb_exec *exec, int most, hb_ritz_problem *matrix) {
+    *matrix = (hb_ritz_problem){.comm = &hb_exec_options_of(exec)->comm};
     HB_TRY(HB_HOST_NEW(exec, matrix->alphas, most));
     HB_TRY(HB_HOST_NEW(exec, matrix->betas, most));
     HB_TRY(HB_HOST_NEW(exec, matrix->values, most));
@@ -22,7 +22,7 @@ hb_status hb_tridiagonal_open(hb_exec *exec, int most, hb_tridiagonal *matrix) {
     return HB_HOST_NEW(exec, matrix->work, (int64_t)most * (most + 1));
 }
 
-hb_status hb_tridiagonal_solve(hb_tridiagonal *matrix) {
+hb_status hb_ritz_solve(hb_ritz_problem *matrix) {
     const int size = matrix->size;
     memcpy(matrix->values, matrix->alphas, (size_t)size * sizeof(double));
     memcpy(matrix->work, matrix->betas, (size_t)size * sizeof(double));
@@ -34,24 +34,24 @@ hb_status hb_tridiagonal_solve(hb_tridiagonal *matrix) {
     return HB_OK;
 }
 
-double hb_ritz_value(const hb_tridiagonal *matrix, int number) {
+double hb_ritz_value(const hb_ritz_problem *matrix, int number) {
     return matrix->values[matrix->size - 1 - number];
 }
 
-const double *hb_ritz_vector(const hb_tridiagonal *matrix, int number) {
+const double *hb_ritz_vector(const hb_ritz_problem *matrix, int number) {
     return matrix->vectors + (int64_t)(matrix->size - 1 - number) * matrix->size;
 }
 
 /* M x - θ x = coupling · v */
-static double coupling_of(const hb_tridiagonal *matrix, int number) {
+static double coupling_of(const hb_ritz_problem *matrix, int number) {
     return matrix->betas[matrix->size - 1] * hb_ritz_vector(matrix, number)[matrix->size - 1];
 }
 
-double hb_ritz_residual(const hb_tridiagonal *matrix, int number) {
+double hb_ritz_residual(const hb_ritz_problem *matrix, int number) {
     return fabs(coupling_of(matrix, number));
 }
 
-double hb_last_pivot(const hb_tridiagonal *matrix, double shift) {
+double hb_last_pivot(const hb_ritz_problem *matrix, double shift) {
     double pivot = shift - matrix->alphas[0];
     for (int i = 1; i < matrix->size && pivot > 0; i++) {
         pivot = shift - matrix->alphas[i] - matrix->betas[i - 1] * matrix->betas[i - 1] / pivot;
@@ -62,7 +62,7 @@ double hb_last_pivot(const hb_tridiagonal *matrix, double shift) {
 /* QR steps with exact shifts leave the kept Ritz vectors' span, in the basis that makes it tridiagonal and
  * ends in v. Reducing their arrow matrix by reflectors reaches that same basis, without the QR steps' forward
  * instability (Stewart, "A Krylov-Schur algorithm for large eigenproblems", 2001). */
-hb_status hb_tridiagonal_restart(hb_tridiagonal *matrix, int kept, double *rotation) {
+hb_status hb_ritz_restart(hb_ritz_problem *matrix, int kept, double *rotation) {
     const int order = kept + 1, height = matrix->size + 1;
     double *arrow = matrix->work, *reflectors = arrow + (int64_t)order * order;
     memset(arrow, 0, (size_t)order * (size_t)order * sizeof *arrow);
