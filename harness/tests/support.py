@@ -1,6 +1,7 @@
 """Runs the real program, which $HETBENCH names, in a folder of each test's own."""
 
 import contextlib
+import ctypes
 import functools
 import json
 import os
@@ -22,6 +23,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Too much work for a worker to finish while a test looks on.
 ENDLESS = ["--algo", "kmeans", "--data", "blobs:rows=40k,cols=64", "--param", "k=400", "--reps", "100000"]
+
+
+def end_with_this_process():
+    """A test that is killed runs no clean-up, and would leave an endless case running."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, ctypes.c_ulong(signal.SIGTERM))
 
 
 @functools.cache
@@ -66,6 +73,7 @@ class Case(unittest.TestCase):
             stderr=subprocess.PIPE,
             text=True,
             errors="replace",
+            preexec_fn=end_with_this_process,
         )
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
