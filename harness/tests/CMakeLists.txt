@@ -28,7 +28,7 @@ if(HB_HAVE_OPENCL)
   set_property(TEST command_opencl APPEND PROPERTY ENVIRONMENT FAKE_BOARD=$<TARGET_FILE:fake_board>)
 endif()
 
-set_tests_properties(command_clusters PROPERTIES LABELS large)
+set_tests_properties(command_clusters command_disks command_kills PROPERTIES LABELS large)
 hb_command_test(command_kills.slow test_kills KILLS=100)
 set_tests_properties(command_kills.slow PROPERTIES LABELS slow)
 
