@@ -73,7 +73,11 @@ double hb_sparse_product(hb_sparse_row x, hb_sparse_row y) {
 }
 
 double hb_sparse_norm(hb_sparse_row x) {
-    return hb_defined_sparse_distance(x, (hb_sparse_row){0});
+    double sum = 0;
+    for (int64_t i = 0; i < x.count; i++) {
+        sum += (double)x.entries[i].value * x.entries[i].value;
+    }
+    return sum;
 }
 
 hb_checked_query hb_check_query(const hb_matrix *queries, int64_t row, double *wide) {

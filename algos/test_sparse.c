@@ -213,11 +213,17 @@ static void the_checks_reject_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
 }
 
-/* On CUDA these panels take two launches. */
+/* On CUDA these panels take two launches, and the check takes them in two parts. */
 static void large_many_panels(void **state) {
     (void)state;
-    hb_conform(&hb_knn, sparse_problem_on(&hb_knn, (corpus){18000, 300, 25, UNIT, .test = 1500}, "k=16"),
-               (hb_trial){.large = true});
+    hb_problem problem = sparse_problem_on(&hb_knn, (corpus){18000, 300, 25, UNIT, .test = 1500}, "k=16");
+    hb_conform(&hb_knn, problem, (hb_trial){.large = true});
+
+    problem.test = hb_matrix_shard(problem.train, 179, 180); /* the last hundred rows */
+    problem.train.rows = 17900;
+    const hb_answer without_them = hb_test_textbook(&hb_knn, &problem);
+    problem.train.rows = 18000;
+    hb_assert_rejected(&hb_knn, &problem, &without_them, "nearer references are missing");
 }
 
 HB_CONFORMANCE_MAIN(cmocka_unit_test(neighbours_of_every_weighting),

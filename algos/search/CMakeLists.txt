@@ -1,7 +1,7 @@
 hb_algorithm_sources(
   sparse_check.c sparse_index.c sparse_search.c sparse_host.c sparse_host_product.c sparse_cuda.cu)
-set_source_files_properties(sparse_check.c sparse_host_product.c TARGET_DIRECTORY hb_algos
-  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast) # sieves, whose bounds allow for it
+set_source_files_properties(sparse_host_product.c TARGET_DIRECTORY hb_algos
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast) # a sieve, whose bound allows for it
 
 hb_algorithm_sources(
   check.c frame.c search.c host_nearest.c host_neighbours.c host_pack.c

@@ -8,8 +8,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Queries are searched in groups, one to a vector lane, against two references at a time. */
-enum { LANES = HB_SIEVE_LANES, WIDTH = 8, VECTORS = LANES / WIDTH, PAIR = 2 };
+/* Dense queries are searched in groups, one to a vector lane, against two references at a time. */
+enum { WIDTH = 8, VECTORS = 4, LANES = WIDTH * VECTORS, PAIR = 2 };
+enum { SPARSE_ROWS = 16384 }; /* sparse references that stay in cache while a group passes */
 
 typedef float vector __attribute__((vector_size(WIDTH * sizeof(float)), aligned(sizeof(float)), may_alias));
 typedef uint32_t mask __attribute__((vector_size(WIDTH * sizeof(uint32_t))));
@@ -22,13 +23,14 @@ typedef struct {
     int64_t faulty_query;
     double *wide;   /* LANES dense queries as float64 */
     float *columns; /* the same, a column at a time */
+    double *bounds; /* a sparse query's, for SPARSE_ROWS references */
 } finding;
 
 typedef struct {
     const hb_neighbour_lists *lists;
     hb_sample sample;
     finding *findings; /* for each thread */
-    hb_sieve *sieves;  /* likewise, where the rows are sparse */
+    hb_sieve sieve;    /* where the rows are sparse */
 } inspection;
 
 static double distance_to(const hb_neighbour_lists *lists, hb_checked_query query, int64_t reference) {
@@ -154,21 +156,20 @@ static void search_dense(const hb_neighbour_lists *lists, lane_state *lanes, int
     }
 }
 
-static void search_sparse(const hb_neighbour_lists *lists, lane_state *lanes, int64_t count,
-                          hb_sieve *sieve) {
-    int64_t queries[LANES];
-    double limits[LANES], exact[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        queries[lane] = lanes[lane].query;
-        limits[lane] = lane < count ? lanes[lane].reach : -INFINITY;
-    }
-    hb_sieve_load(sieve, queries);
-    for (int64_t row = 0; row < lists->references->rows; row++) {
-        uint32_t close = hb_sieve_within(sieve, hb_matrix_row(lists->references, row), limits, exact);
-        for (; close; close &= close - 1) {
-            const int lane = __builtin_ctz(close);
-            count_if_nearer(lists, &lanes[lane], row,
-                            isnan(exact[lane]) ? distance_to(lists, lanes[lane].values, row) : exact[lane]);
+static void search_sparse(const inspection *seen, lane_state *lanes, int64_t count, double *bounds) {
+    const hb_neighbour_lists *lists = seen->lists;
+    for (int64_t first = 0; first < lists->references->rows; first += SPARSE_ROWS) {
+        const int64_t rows = hb_min(SPARSE_ROWS, lists->references->rows - first);
+        for (lane_state *state = lanes; state < lanes + count; state++) {
+            const double reach = state->reach;
+            hb_sieve_bound(&seen->sieve, state->values.sparse, first, rows, bounds);
+            for (int64_t r = 0; r < rows; r++) {
+                if (bounds[r] <= reach) {
+                    const bool exact = hb_sieve_is_exact(&seen->sieve, first + r);
+                    count_if_nearer(lists, state, first + r,
+                                    exact ? bounds[r] : distance_to(lists, state->values, first + r));
+                }
+            }
         }
     }
 }
@@ -183,8 +184,8 @@ static void search_group(void *context, int64_t begin, int64_t end, int thread) 
         const int64_t query = hb_sample_row(&seen->sample, hb_min(begin + lane, end - 1));
         lanes[lane] = open_lane(lists, query, found->wide + lane * hb_dense_cols(lists->queries));
     }
-    if (seen->sieves) {
-        search_sparse(lists, lanes, end - begin, &seen->sieves[thread]);
+    if (hb_matrix_is_sparse(lists->queries)) {
+        search_sparse(seen, lanes, end - begin, found->bounds);
     } else {
         search_dense(lists, lanes, end - begin, found->columns);
     }
@@ -200,8 +201,8 @@ hb_status hb_check_neighbours(const hb_neighbour_lists *lists, uint64_t seed, in
                               hb_verdict *verdict) {
     const int64_t cols = hb_dense_cols(lists->queries);
     const bool sparse = hb_matrix_is_sparse(lists->queries);
-    /* Vectors are that much faster, in float64 and in float32. */
-    const double operations = (double)hb_stored_values(lists->references) / (sparse ? 2 : 4);
+    /* The dense sieve's float32 vectors are that much faster. */
+    const double operations = (double)hb_stored_values(lists->references) / (sparse ? 1 : 4);
     inspection seen = {.lists = lists,
                        .sample = hb_sample_rows(lists->queries->rows, operations, threads, seed)};
     HB_SCOPED_ARENA(scratch);
@@ -209,9 +210,10 @@ hb_status hb_check_neighbours(const hb_neighbour_lists *lists, uint64_t seed, in
     for (int thread = 0; thread < threads; thread++) {
         HB_TRY(HB_NEW(&scratch, seen.findings[thread].wide, LANES * cols));
         HB_TRY(HB_NEW(&scratch, seen.findings[thread].columns, LANES * cols));
+        HB_TRY(HB_NEW(&scratch, seen.findings[thread].bounds, sparse ? SPARSE_ROWS : 0));
     }
     if (sparse) {
-        HB_TRY(hb_sieves_open(&scratch, lists->queries, lists->references, threads, &seen.sieves));
+        HB_TRY(hb_sieve_open(&scratch, lists->queries, lists->references, &seen.sieve));
     }
     hb_parallel_for(threads, lists->queries->rows, 256, read_lists, &seen);
     for (int thread = 0; thread < threads; thread++) {

@@ -4,12 +4,11 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
-enum { WIDTH = 4, VECTORS = HB_SIEVE_LANES / WIDTH };
-
-typedef double vector
-    __attribute__((vector_size(WIDTH * sizeof(double)), aligned(sizeof(double)), may_alias));
+struct hb_sieve_value {
+    uint32_t row;
+    float value;
+};
 
 typedef struct {
     int64_t longest;
@@ -27,67 +26,66 @@ static void take_census(const hb_matrix *matrix, census *found) {
     }
 }
 
-hb_status hb_sieves_open(hb_arena *arena, const hb_matrix *queries, const hb_matrix *references, int count,
-                         hb_sieve **sieves) {
+static void sort_by_column(const hb_matrix *references, hb_sieve *sieve) {
+    for (int64_t i = references->offsets[0]; i < references->offsets[references->rows]; i++) {
+        sieve->starts[references->entries[i].column]++;
+    }
+    for (int64_t column = 1; column <= references->cols; column++) {
+        sieve->starts[column] += sieve->starts[column - 1];
+    }
+    for (int64_t r = references->rows - 1; r >= 0; r--) {
+        const hb_sparse_row row = hb_matrix_row(references, r);
+        sieve->norms[r] = hb_sparse_norm(row);
+        for (const hb_entry *entry = row.entries; entry < row.entries + row.count; entry++) {
+            sieve->values[--sieve->starts[entry->column]] =
+                (struct hb_sieve_value){(uint32_t)r, entry->value};
+        }
+    }
+}
+
+hb_status hb_sieve_open(hb_arena *arena, const hb_matrix *queries, const hb_matrix *references,
+                        hb_sieve *sieve) {
+    if (references->rows > UINT32_MAX) {
+        return HB_FAIL(HB_BAD_INPUT, "the check of neighbours takes at most %u sparse rows", UINT32_MAX);
+    }
     census found = {0};
     take_census(queries, &found);
-    const int64_t columns = hb_min(queries->cols, HB_SIEVE_LANES * found.longest);
     take_census(references, &found);
-    HB_TRY(HB_NEW(arena, *sieves, count));
-    for (hb_sieve *sieve = *sieves; sieve < *sieves + count; sieve++) {
-        sieve->queries = queries;
-        sieve->margin = found.rounded ? 8 * (double)(found.longest + 4) * DBL_EPSILON : 0;
-        HB_TRY(HB_NEW(arena, sieve->places, queries->cols));
-        HB_TRY(HB_NEW(arena, sieve->table, (1 + columns) * HB_SIEVE_LANES));
-    }
+    sieve->margin = found.rounded ? 8 * (double)(found.longest + 4) * DBL_EPSILON : 0;
+    HB_TRY(HB_NEW(arena, sieve->norms, references->rows));
+    HB_TRY(HB_NEW(arena, sieve->starts, references->cols + 1));
+    HB_TRY(HB_NEW(arena, sieve->values, hb_stored_values(references)));
+    sort_by_column(references, sieve);
     return HB_OK;
 }
 
-void hb_sieve_load(hb_sieve *sieve, const int64_t queries[HB_SIEVE_LANES]) {
-    for (int lane = 0; lane < HB_SIEVE_LANES; lane++) {
-        const hb_sparse_row old = hb_matrix_row(sieve->queries, sieve->loaded[lane]);
-        for (int64_t i = 0; i < old.count; i++) {
-            sieve->places[old.entries[i].column] = 0;
+/* A column's first value in this row or a later one. */
+static int64_t first_from(const hb_sieve *sieve, int32_t column, int64_t row) {
+    int64_t low = sieve->starts[column], high = sieve->starts[column + 1];
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (sieve->values[middle].row < row) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    memset(sieve->table, 0, (size_t)(1 + sieve->used) * HB_SIEVE_LANES * sizeof *sieve->table);
-    sieve->used = 0;
-    for (int lane = 0; lane < HB_SIEVE_LANES; lane++) {
-        const hb_sparse_row row = hb_matrix_row(sieve->queries, queries[lane]);
-        sieve->loaded[lane] = queries[lane];
-        sieve->norms[lane] = hb_sparse_norm(row);
-        for (int64_t i = 0; i < row.count; i++) {
-            int32_t *place = &sieve->places[row.entries[i].column];
-            *place = *place ? *place : (int32_t)++sieve->used;
-            sieve->table[(int64_t)*place * HB_SIEVE_LANES + lane] = row.entries[i].value;
-        }
-    }
+    return low;
 }
 
-HB_VECTORISED uint32_t hb_sieve_within(const hb_sieve *sieve, hb_sparse_row reference,
-                                       const double limits[HB_SIEVE_LANES], double exact[HB_SIEVE_LANES]) {
-    vector products[VECTORS] = {0};
-    double norm = 0;
-    for (int64_t i = 0; i < reference.count; i++) {
-        const double value = reference.entries[i].value;
-        const vector *column =
-            (const vector *)sieve->table + (int64_t)sieve->places[reference.entries[i].column] * VECTORS;
-        norm += value * value;
-#pragma GCC unroll 8
-        for (int v = 0; v < VECTORS; v++) {
-            products[v] += value * column[v];
+HB_VECTORISED void hb_sieve_bound(const hb_sieve *sieve, hb_sparse_row query, int64_t first, int64_t count,
+                                  double *bounds) {
+    const double norm = hb_sparse_norm(query), kept = 1 - sieve->margin, *norms = sieve->norms + first;
+#pragma omp simd
+    for (int64_t r = 0; r < count; r++) {
+        bounds[r] = (norm + norms[r]) * (norms[r] == 0 ? 1 : kept);
+    }
+    for (const hb_entry *entry = query.entries; entry < query.entries + query.count; entry++) {
+        const double twice = 2 * (double)entry->value;
+        const struct hb_sieve_value *own = sieve->values + first_from(sieve, entry->column, first),
+                                    *end = sieve->values + sieve->starts[entry->column + 1];
+        for (; own < end && own->row < first + count; own++) {
+            bounds[own->row - first] -= twice * own->value;
         }
     }
-    double sums[HB_SIEVE_LANES];
-#pragma GCC unroll 8
-    for (int v = 0; v < VECTORS; v++) {
-        ((vector *)sums)[v] = products[v];
-    }
-    uint32_t within = 0;
-    for (int lane = 0; lane < HB_SIEVE_LANES; lane++) {
-        const double norms = sieve->norms[lane] + norm, distance = norms - 2 * sums[lane];
-        within |= (uint32_t)(distance - sieve->margin * norms <= limits[lane]) << lane;
-        exact[lane] = sieve->margin == 0 || norm == 0 ? distance : NAN;
-    }
-    return within;
 }

@@ -1,26 +1,24 @@
-/* For the check: the distances of a few sparse queries from one reference after another, to within margins.
+/* For the check: a sparse query's distances from many references, to within a margin, by an inverted index.
  */
 #pragma once
 
 #include "core/arena.h"
 #include "core/matrix.h"
 
-enum { HB_SIEVE_LANES = 32 };
-
 typedef struct {
-    const hb_matrix *queries;
     double margin;   /* as a share of |x|² + |y|². 0 where nothing is rounded */
-    int32_t *places; /* each column's row of the table, or 0 if no query has it */
-    double *table;   /* the queries' values, a column to a row. Row 0 is zeros. */
-    int64_t loaded[HB_SIEVE_LANES], used;
-    double norms[HB_SIEVE_LANES];
+    double *norms;   /* squared */
+    int64_t *starts; /* of each column's values */
+    struct hb_sieve_value *values;
 } hb_sieve;
 
-hb_status hb_sieves_open(hb_arena *arena, const hb_matrix *queries, const hb_matrix *references, int count,
-                         hb_sieve **sieves);
-void hb_sieve_load(hb_sieve *sieve, const int64_t queries[HB_SIEVE_LANES]);
+hb_status hb_sieve_open(hb_arena *arena, const hb_matrix *queries, const hb_matrix *references,
+                        hb_sieve *sieve);
 
-/* Which lanes may have the reference within their limit. `exact` gets each one's distance, or NaN where it
- * has to be measured. */
-uint32_t hb_sieve_within(const hb_sieve *sieve, hb_sparse_row reference, const double limits[HB_SIEVE_LANES],
-                         double exact[HB_SIEVE_LANES]);
+/* Gives each of `count` references from `first` on a lower bound on its distance. */
+void hb_sieve_bound(const hb_sieve *sieve, hb_sparse_row query, int64_t first, int64_t count, double *bounds);
+
+/* Whether that bound is the distance itself. */
+static inline bool hb_sieve_is_exact(const hb_sieve *sieve, int64_t reference) {
+    return sieve->margin == 0 || sieve->norms[reference] == 0;
+}
