@@ -1,4 +1,5 @@
 #include "algos/answer.h"
+#include "algos/checking.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,4 +49,16 @@ double hb_answer_figure(const hb_answer *answer, const char *name) {
         }
     }
     return NAN;
+}
+
+uint64_t hb_answer_hash(const hb_answer *answer) {
+    uint64_t hash = 0;
+    for (const hb_array *array = answer->arrays; array < answer->arrays + answer->array_count; array++) {
+        hash = 31 * hash + hb_hash(array->data,
+                                   array->rows * hb_max(array->cols, 1) * (int64_t)hb_type_size(array->type));
+    }
+    for (int i = 0; i < answer->figure_count; i++) {
+        hash = 31 * hash + hb_hash(&answer->figures[i].value, sizeof(double));
+    }
+    return hash;
 }

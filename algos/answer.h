@@ -53,4 +53,7 @@ void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, i
 /* The figure's value, or NaN. */
 double hb_answer_figure(const hb_answer *answer, const char *name);
 
+/* Covers every bit of the arrays and figures. */
+uint64_t hb_answer_hash(const hb_answer *answer);
+
 HB_END_C

@@ -84,7 +84,7 @@ hb_status hb_outside_judge(const hb_algorithm *algorithm, const hb_problem *whol
     }
     HB_SCOPED_ARENA(scratch);
     hb_answer reference;
-    HB_TRY(hb_reference_answer(algorithm, whole, &scratch, &reference));
+    HB_TRY(hb_reference_answer(algorithm, whole, leniency.checked_hash, &scratch, &reference));
     *verdict = (hb_verdict){.error = NAN};
     hb_assessment assessment = {
         whole, answer, &reference, hb_usable_cores(), leniency.any_start, .verdict = verdict};

@@ -11,7 +11,8 @@ hb_status hb_outside_read(hb_arena *arena, const hb_algorithm *algorithm, const 
 
 typedef struct {
     double tolerance;
-    bool any_start; /* see hb_assessment */
+    bool any_start;        /* see hb_assessment */
+    uint64_t checked_hash; /* see hb_reference_answer */
 } hb_leniency;
 
 /* An error above the tolerance makes the verdict wrong. For a smaller one, `inexact` says what it is. */

@@ -24,11 +24,14 @@ hb_status hb_reference_start(const hb_algorithm *algorithm, const hb_problem *wh
     return run_on("openmp", &starter, whole, arena, start);
 }
 
-hb_status hb_reference_answer(const hb_algorithm *algorithm, const hb_problem *whole, hb_arena *arena,
-                              hb_answer *answer) {
+hb_status hb_reference_answer(const hb_algorithm *algorithm, const hb_problem *whole, uint64_t checked_hash,
+                              hb_arena *arena, hb_answer *answer) {
     if (run_on("cuda", algorithm, whole, arena, answer) != HB_OK &&
         run_on("openmp", algorithm, whole, arena, answer) != HB_OK) {
         return HB_FAIL(HB_FAILED, "hetbench has no answer of its own to compare with: %s", hb_error());
+    }
+    if (checked_hash && hb_answer_hash(answer) == checked_hash) {
+        return HB_OK;
     }
     hb_verdict verdict;
     HB_TRY(hb_algorithm_check(algorithm, whole, answer, hb_usable_cores(), &verdict));

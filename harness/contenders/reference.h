@@ -8,6 +8,7 @@ hb_status hb_reference_start(const hb_algorithm *algorithm, const hb_problem *wh
                              hb_answer *start);
 
 /* An answer that has passed the algorithm's check. It comes from the first GPU where that can give it, since
- * a large problem takes minutes on the cores. */
-hb_status hb_reference_answer(const hb_algorithm *algorithm, const hb_problem *whole, hb_arena *arena,
-                              hb_answer *answer);
+ * a large problem takes minutes on the cores. One with `checked_hash`, if that is not 0, has passed before.
+ */
+hb_status hb_reference_answer(const hb_algorithm *algorithm, const hb_problem *whole, uint64_t checked_hash,
+                              hb_arena *arena, hb_answer *answer);

@@ -15,6 +15,21 @@ static hb_signature signature_of(const json_t *finished) {
                           .tolerance = hb_json_number(signature, "tolerance")};
 }
 
+/* Whether a variant of ours has given the right answer to the planned case's problem. */
+static bool solves(const json_t *other, const json_t *planned) {
+    return hb_json_is(other, "status", "ok") && !hb_json_optional(other, "contender") &&
+           hb_json_is(other, "problem_id", hb_json_text(planned, "problem_id"));
+}
+
+const char *hb_checked_hash(const json_t *cases, const json_t *planned) {
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        if (solves(json_array_get(cases, i), planned)) {
+            return hb_json_optional(json_array_get(cases, i), "answer_hash");
+        }
+    }
+    return NULL;
+}
+
 hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_t *outcome) {
     if (hb_json_optional(planned, "contender")) {
         return HB_OK; /* its assessment has compared it with an answer of ours */
@@ -22,8 +37,7 @@ hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_
     const hb_signature own = signature_of(outcome);
     for (size_t i = 0; hb_json_is(outcome, "status", "ok") && i < json_array_size(cases); i++) {
         const json_t *other = json_array_get(cases, i);
-        if (!hb_json_is(other, "status", "ok") || hb_json_optional(other, "contender") ||
-            !hb_json_is(other, "problem_id", hb_json_text(planned, "problem_id"))) {
+        if (!solves(other, planned)) {
             continue;
         }
         const hb_signature expected = signature_of(other);

@@ -7,5 +7,8 @@
 /* A new object, for a case's `signature`. */
 json_t *hb_signature_to_json(const hb_signature *signature);
 
+/* The `answer_hash` of an `ok` case of ours with the same problem among `cases`, or NULL. */
+const char *hb_checked_hash(const json_t *cases, const json_t *planned);
+
 /* Makes an `ok` outcome `wrong` if it differs from an `ok` case of the same problem among `cases`. */
 hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_t *outcome);

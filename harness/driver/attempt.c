@@ -68,6 +68,7 @@ static hb_status write_job(hb_arena *arena, const hb_driver *driver, json_t *pla
     HB_TRY(hb_json_own(arena, json_copy(planned), &job));
     const double seconds = attempt->hurry ? fmin(attempt->timeout, attempt->budget) : attempt->timeout;
     HB_TRY(hb_json_set(job, "seconds_left", hb_json_measured(seconds)));
+    HB_TRY(hb_json_set(job, "checked_hash", hb_json_string(attempt->checked_hash)));
     HB_TRY(child->launched ? hb_origin_describe(job) : HB_OK);
     return hb_json_save(child->folder, HB_JOB_FILE, job);
 }

@@ -20,10 +20,11 @@ typedef struct {
 hb_status hb_driver_open(hb_arena *arena, const char *scratch_parent, hb_driver *driver);
 
 typedef struct {
-    double timeout;  /* seconds, or infinity */
-    double budget;   /* seconds after which the case is given up as still pending, or infinity */
-    bool hurry;      /* have the worker fit its samples into the budget too */
-    const char *out; /* where `fit` wants the answer, or NULL */
+    double timeout;           /* seconds, or infinity */
+    double budget;            /* seconds after which the case is given up as still pending, or infinity */
+    bool hurry;               /* have the worker fit its samples into the budget too */
+    const char *out;          /* where `fit` wants the answer, or NULL */
+    const char *checked_hash; /* of an answer of ours to this problem that has passed its check, or NULL */
 
     json_t *outcome;   /* the finished fields; NULL if the budget ended first */
     hb_status failure; /* what kind of failure a `failed` or `timeout` case is */

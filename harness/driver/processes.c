@@ -62,6 +62,7 @@ hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, const json_t 
     const double deadline = hb_now() + attempt->budget;
     json_t *whole = NULL;
     attempt->hurry &= count == 1;
+    attempt->checked_hash = hb_checked_hash(cases, planned);
     for (int64_t process = 0; process < count; process++) {
         attempt->budget = deadline - hb_now();
         HB_TRY(hb_attempt_case(arena, driver, planned, attempt));

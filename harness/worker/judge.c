@@ -1,5 +1,4 @@
 /* What an answer is worth: its check, its figures, and its scores against the known classes. */
-#include "algos/checking.h"
 #include "algos/score.h"
 #include "harness/driver/agreement.h"
 #include "harness/machine/cores.h"
@@ -32,18 +31,6 @@ static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summa
     return hb_json_merge(summary, json_pack("{sf sf}", "ari", scores.ari, "nmi", scores.nmi));
 }
 
-static json_t *hash_of(const hb_answer *answer) {
-    uint64_t hash = 0;
-    for (const hb_array *array = answer->arrays; array < answer->arrays + answer->array_count; array++) {
-        hash = 31 * hash + hb_hash(array->data,
-                                   array->rows * hb_max(array->cols, 1) * (int64_t)hb_type_size(array->type));
-    }
-    for (int i = 0; i < answer->figure_count; i++) {
-        hash = 31 * hash + hb_hash(&answer->figures[i].value, sizeof(double));
-    }
-    return json_sprintf("%016" PRIx64, hash);
-}
-
 static hb_status record_verdict(hb_job *job, const hb_verdict *verdict) {
     return hb_json_merge(job->outcome, json_pack("{so sI so}", "error", hb_json_measured(verdict->error),
                                                  "checked_rows", (json_int_t)verdict->checked_rows,
@@ -53,7 +40,8 @@ static hb_status record_verdict(hb_job *job, const hb_verdict *verdict) {
 /* An answer that is, to the bit, the one that this case's first process had checked needs no second check. */
 static hb_status check(hb_job *job, const hb_problem *whole, hb_verdict *verdict) {
     json_t *verified = json_object_get(job->plan, "verified");
-    HB_TRY(hb_json_set(job->outcome, "answer_hash", hash_of(&job->answer)));
+    HB_TRY(
+        hb_json_set(job->outcome, "answer_hash", json_sprintf("%016" PRIx64, hb_answer_hash(&job->answer))));
     if (hb_json_is(verified, "answer_hash", hb_json_text(job->outcome, "answer_hash"))) {
         return hb_json_merge(job->outcome, json_incref(verified));
     }
@@ -102,5 +90,6 @@ hb_status hb_job_judge(hb_job *job, const hb_dataset *whole) {
 }
 
 hb_status hb_job_judge_outside(hb_job *job, const hb_dataset *whole, hb_leniency leniency) {
+    leniency.checked_hash = strtoull(hb_json_text(job->planned, "checked_hash"), NULL, 16);
     return judge(job, whole, &leniency);
 }
