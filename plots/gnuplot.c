@@ -76,18 +76,32 @@ void hb_gnuplot_assign(FILE *script, const json_t *variables) {
     }
 }
 
+/* Where no locale is set, as in a container, gnuplot warns of each UTF-8 script. The first setting counts. */
+static hb_status list_environment(hb_arena *arena, char ***environment) {
+    int64_t count = 0;
+    while (environ[count]) {
+        count++;
+    }
+    HB_TRY(HB_NEW(arena, *environment, count + 2));
+    **environment = "LC_ALL=C.UTF-8";
+    memcpy(*environment + 1, environ, (size_t)count * sizeof *environ);
+    return HB_OK;
+}
+
 hb_status hb_gnuplot_run(const char *folder, const char *name) {
     HB_SCOPED_ARENA(scratch);
     char *script;
     HB_TRY(hb_arena_printf(&scratch, &script, "./%s.gp", name));
     char *const arguments[] = {"gnuplot", "--default-settings", script, NULL};
+    char **environment;
+    HB_TRY(list_environment(&scratch, &environment));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     pid_t child;
-    const int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    const int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
     if (error) {
         return HB_FAIL(HB_UNAVAILABLE,
