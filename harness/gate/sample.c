@@ -54,21 +54,25 @@ static hb_status run_until(const char **words, double deadline, int *wait_status
     return HB_OK;
 }
 
-/* The first line that is not the report of a run's start. */
-static const char *complaint(hb_arena *arena, const char *folder) {
-    static const char progress[] = "hetbench: run ";
-    char *log;
+/* A refusal begins with its cause. Any other failure ends with it, after the notes and the progress. */
+static const char *complaint(hb_arena *arena, const char *folder, bool refused) {
+    const char *found = "it printed no message";
+    char *log, *rest;
     if (hb_text_load(arena, folder, LOG, "", &log) != HB_OK) {
-        return "it printed no message";
+        return found;
     }
-    const char *line = strsep(&log, "\n");
-    return log && *log && strncmp(line, progress, strlen(progress)) == 0 ? strsep(&log, "\n") : line;
+    for (char *line = strtok_r(log, "\n", &rest); line; line = refused ? NULL : strtok_r(NULL, "\n", &rest)) {
+        found = line;
+    }
+    return found;
 }
 
 static hb_status explain(hb_arena *arena, const hb_gate *gate, hb_side side, const json_t *document,
                          int wait_status, json_t **outcome) {
     const int code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
-    const char *error = hb_json_optional(document, "error"), *said = complaint(arena, gate->scratch);
+    const char *error = hb_json_optional(document, "error");
+    const char *said = code == 0 && !document ? "its standard output is not one JSON document"
+                                              : complaint(arena, gate->scratch, code == HB_EXIT_USAGE);
     if (code == CANNOT_EXECUTE || code == NOT_FOUND) {
         return HB_FAIL(HB_BAD_INPUT, "cannot start %s: %s", gate->programs[side], said);
     }

@@ -78,9 +78,10 @@ class Gate(Case):
 
     def test_a_case_that_the_baseline_does_not_complete_is_new(self):
         for command, words in [
-            ("echo unknown algorithm >&2; exit 2", "refused: unknown algorithm"),
+            ("echo unknown algorithm >&2; echo try --help >&2; exit 2", "refused: unknown algorithm"),
+            ("echo a note >&2; echo the cause >&2; exit 7", "status 7 and no timed case: the cause"),
             (CRASH, "signal 11"),
-            ("echo rubbish", "status 0 and no timed case"),
+            ("echo rubbish", "status 0 and no timed case: its standard output is not one JSON"),
             (self.reply(0), "no timed case"),
             (self.reply(status="wrong", reason="bad labels") + "; exit 1", "wrong: bad labels"),
             (self.reply(data_hash="other"), "its data differs"),
