@@ -255,6 +255,7 @@ hb_status hb_command_gate(hb_call *call) {
     HB_TRY(options.against ? hb_gate_use_run(gate, options.store, options.run) : HB_OK);
     HB_TRY(open_files(call, &options));
 
+    gate->setup_seconds = hb_now() - started;
     gate->deadline = started + gate->budget;
     hb_tell("%zu cases, for at most %g s", gate->count, gate->budget);
     HB_TRY(options.calibrate ? calibrate(call, &options, &figures) : hb_gate_measure(gate));

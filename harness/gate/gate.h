@@ -39,6 +39,7 @@ typedef struct {
     const char *programs[HB_SIDES];    /* the baseline's is NULL where its times are stored ones */
     const json_t *baseline_contenders; /* {name: command}, or NULL */
     double threshold, budget, deadline;
+    double setup_seconds; /* what it took this process to start and to read all the data */
     bool strict;
     bool quiet; /* about each case's end */
 

@@ -38,7 +38,6 @@ static hb_status write_command(hb_arena *arena, const hb_gate *gate, const hb_ga
     return HB_OK;
 }
 
-/* The program keeps to --timeout itself. */
 static hb_status run_until(const char **words, double deadline, int *wait_status) {
     pid_t pid;
     HB_TRY(hb_process_start((char *const *)words, "/dev/null", &pid));
@@ -117,9 +116,16 @@ hb_status hb_gate_sample(hb_arena *arena, hb_gate *gate, const hb_gate_case *one
     json_t *document = NULL;
     *outcome = NULL;
     HB_TRY(write_command(arena, gate, one, side, &words));
-    HB_TRY(run_until(words, gate->deadline, &wait_status));
+    /* The program keeps to --timeout itself, unless it hangs outside its worker or in a wrapper. */
+    const double patience = 2 * (hb_gate_timeout(gate, one) + gate->setup_seconds), end = hb_now() + patience;
+    HB_TRY(run_until(words, fmin(end, gate->deadline), &wait_status));
     if (wait_status == STOPPED) {
-        return HB_OK;
+        return end < gate->deadline
+                   ? hb_json_own(arena,
+                                 json_pack("{ss so}", "status", "timeout", "reason",
+                                           json_sprintf("its process had not ended after %.1f s", patience)),
+                                 outcome)
+                   : HB_OK;
     }
     (void)hb_json_load(arena, gate->scratch, DOCUMENT, &document);
     const json_t *cases = json_object_get(document, "cases");

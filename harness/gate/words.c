@@ -78,8 +78,8 @@ static json_int_t reps_of(const hb_gate_case *one) {
 }
 
 /* The hour that `run` allows would let one hang take the whole budget. */
-static double timeout_of(const hb_gate *gate, const json_t *plan) {
-    const double given = hb_json_number(plan, "timeout");
+double hb_gate_timeout(const hb_gate *gate, const hb_gate_case *one) {
+    const double given = hb_json_number(json_object_get(one->planned, "plan"), "timeout");
     return isnan(given) ? fmax(least_default_timeout, gate->budget / 4) : given;
 }
 
@@ -93,7 +93,7 @@ hb_status hb_gate_words(const hb_gate *gate, const hb_gate_case *one, hb_side si
     static const char *const passed_on[] = {"rows", "launcher", "warm-up-limit", "tolerance"};
     const json_t *planned = one->planned, *plan = json_object_get(planned, "plan");
     HB_TRY(hb_json_append(words, json_sprintf("--reps=%" JSON_INTEGER_FORMAT, reps_of(one))));
-    HB_TRY(hb_json_append(words, json_sprintf("--timeout=%g", timeout_of(gate, plan))));
+    HB_TRY(hb_json_append(words, json_sprintf("--timeout=%g", hb_gate_timeout(gate, one))));
     HB_TRY(add(words, "algo", planned, "algorithm"));
     HB_TRY(add(words, "seed", planned, "seed"));
     HB_TRY(add_params(words, planned, side == HB_CANDIDATE || !one->terse));

@@ -76,6 +76,12 @@ class Gate(Case):
         self.assertIn(found, [(1, "inconclusive", 0), (0, "pending", 3)])  # a busy machine may finish no pair
         self.assertEqual(self.processes(), {})
 
+    def test_a_process_that_hangs_does_not_take_the_budget(self):
+        gate = self.baseline("sleep 1000")
+        [(_, reason)] = self.verdicts(*gate, *SINGLE, "--timeout", 0.2, status=3)
+        self.assertIn("baseline: timeout: its process had not ended", reason)
+        self.assertEqual(self.processes(), {})
+
     def test_a_case_that_the_baseline_does_not_complete_is_new(self):
         for command, words in [
             ("echo unknown algorithm >&2; echo try --help >&2; exit 2", "refused: unknown algorithm"),
