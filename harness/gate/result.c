@@ -81,11 +81,14 @@ static json_t *times_of(const hb_gate_case *one, const char *phase, double *room
                      hb_json_measured(after));
 }
 
-/* The phase to blame is the one that gained most seconds, not the one that grew by the largest factor. */
+/* The phase to blame is the one that gained most seconds, not the one that grew by the largest factor.
+ * Sides that share no phase give nothing to compare. */
 static hb_status add_phases(const hb_gate_case *one, double *room, json_t *record) {
     json_t *phases = json_object(), *seconds;
     const char *name, *worst = NULL;
+    const json_t *before = json_object_get(json_array_get(one->samples[HB_BASELINE], 0), "phase_seconds");
     double most = 0;
+    bool shared = false;
     HB_TRY(hb_json_set(record, "phases", phases));
     json_object_foreach(json_object_get(json_array_get(one->samples[HB_CANDIDATE], 0), "phase_seconds"), name,
                         seconds) {
@@ -95,8 +98,10 @@ static hb_status add_phases(const hb_gate_case *one, double *room, json_t *recor
             hb_json_number(times, "candidate_seconds") - hb_json_number(times, "baseline_seconds");
         worst = gain > most ? name : worst;
         most = fmax(most, gain);
+        shared |= json_object_get(before, name) != NULL;
     }
-    return hb_json_set(record, "phase", hb_json_string(one->verdict == HB_GATE_REGRESSION ? worst : NULL));
+    return hb_json_set(record, "phase",
+                       hb_json_string(one->verdict == HB_GATE_REGRESSION && shared ? worst : NULL));
 }
 
 static hb_status describe_case(const hb_gate *gate, const hb_gate_case *one, json_t *record) {

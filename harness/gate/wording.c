@@ -35,7 +35,7 @@ json_t *hb_gate_sentence(const json_t *record) {
     hb_words_add(words, ", ", "%s", change_of(record).text);
     if (phase) {
         const json_t *times = json_object_get(json_object_get(record, "phases"), phase);
-        hb_words_add(words, ", ", "most of it in the phase %s, from %s to %s", phase,
+        hb_words_add(words, ", ", "with the largest rise in the phase %s, from %s to %s", phase,
                      seconds_in(times, "baseline_seconds").text, seconds_in(times, "candidate_seconds").text);
     }
     hb_words_add(words, ": ", "%s", hb_json_text(record, "reason"));

@@ -61,6 +61,11 @@ class Gate(Case):
         self.assertEqual(self.junit().get("failures"), "1")
         self.assertIn("in the phase move", self.junit().find("testcase/failure").get("message"))
 
+    def test_no_phase_is_blamed_if_the_sides_share_none(self):
+        gate = self.baseline(self.reply(INSTANT, phases=[{"name": "all", "seconds": INSTANT}]))
+        case = self.document(*gate, *SINGLE, status=1)["cases"][0]
+        self.assertEqual((case["verdict"], case["phase"]), ("regression", None))
+
     def test_an_unconfirmed_slowdown_fails_only_a_strict_gate(self):
         gate = self.baseline(*[self.reply(INSTANT)] * 6, self.reply())
         expected = [("inconclusive", "fresh samples did not confirm a slowdown")]
