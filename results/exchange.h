@@ -29,5 +29,9 @@ typedef struct {
 /* Merges runs into the store, all or nothing. `files` is [{path, runs}]. */
 hb_status hb_import_merge(hb_store *store, const json_t *files, hb_import_counts *counts);
 
-/* The whole run that a RUN names (see hb_store_open_run). A JSON export, too, means its latest run. */
+/* As hb_store_open_run for reading, but a JSON export, too, means its latest run. */
+hb_status hb_open_named_run(hb_arena *arena, const char *database, const char *reference, hb_store **store,
+                            const char **run_id);
+
+/* The whole of that run. */
 hb_status hb_read_named_run(hb_arena *arena, const char *database, const char *reference, json_t **run);

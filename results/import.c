@@ -180,13 +180,18 @@ static hb_status open_export(hb_arena *arena, const char *path, hb_store **store
     return **run_id ? HB_OK : HB_FAIL(HB_BAD_INPUT, "%s holds no runs", path);
 }
 
+hb_status hb_open_named_run(hb_arena *arena, const char *database, const char *reference, hb_store **store,
+                            const char **run_id) {
+    const char *extension = reference && strncmp(reference, "tag:", 4) != 0 ? strrchr(reference, '.') : NULL;
+    return extension && strcasecmp(extension, ".json") == 0
+               ? open_export(arena, reference, store, run_id)
+               : hb_store_open_run(arena, database, reference, HB_STORE_READ, store, run_id);
+}
+
 hb_status hb_read_named_run(hb_arena *arena, const char *database, const char *reference, json_t **run) {
     HB_SCOPED_ARENA(scratch);
-    const char *extension = reference && strncmp(reference, "tag:", 4) != 0 ? strrchr(reference, '.') : NULL;
     const char *run_id;
     hb_store *store;
-    HB_TRY(extension && strcasecmp(extension, ".json") == 0
-               ? open_export(&scratch, reference, &store, &run_id)
-               : hb_store_open_run(&scratch, database, reference, HB_STORE_READ, &store, &run_id));
+    HB_TRY(hb_open_named_run(&scratch, database, reference, &store, &run_id));
     return hb_store_read_run(arena, store, run_id, run);
 }

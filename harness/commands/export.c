@@ -47,7 +47,7 @@ hb_status hb_command_export(hb_call *call) {
          "Everything, for import (the default); a row for each case; or one run, for Google Benchmark's "
          "tools",
          0},
-        {"run", KEY_RUN, "RUN", 0, "Only this run: an id, tag:TEXT, latest or a database file", 0},
+        {"run", KEY_RUN, "RUN", 0, "Only this run: an id, tag:TEXT, latest, a database or an export", 0},
         {0}};
     static const hb_syntax syntax = {.shared = HB_WITH_DB, .options = own, .take = take};
     export_options options = {0};
@@ -60,7 +60,7 @@ hb_status hb_command_export(hb_call *call) {
         return export_gbench(call, path, options.run);
     }
     hb_store *store;
-    HB_TRY(options.run ? hb_store_open_run(&call->arena, path, options.run, HB_STORE_READ, &store, &run_id)
+    HB_TRY(options.run ? hb_open_named_run(&call->arena, path, options.run, &store, &run_id)
                        : hb_store_open(&call->arena, path, HB_STORE_READ, &store));
     if (options.format == FORMAT_CSV) {
         return hb_export_csv(store, run_id, stdout);

@@ -10,6 +10,7 @@
 #include "harness/output.h"
 #include "plots/pages.h"
 #include "plots/table.h"
+#include "results/exchange.h"
 
 #include <math.h>
 
@@ -32,8 +33,8 @@ static const struct argp_option own_options[] = {
     {"baseline", KEY_BASELINE, "PROGRAM", 0, "Another build of hetbench, to time in turn with this one", 0},
     {"baseline-contender", KEY_BASELINE_CONTENDER, "NAME=COMMAND", 0,
      "The baseline's version of a --contender; repeatable", 0},
-    {"against", KEY_AGAINST, "RUN", 0, "A stored run as the baseline: an id, tag:TEXT, latest or a database",
-     0},
+    {"against", KEY_AGAINST, "RUN", 0,
+     "A stored run as the baseline: an id, tag:TEXT, latest, a database or an export", 0},
     {"calibrate", KEY_CALIBRATE, NULL, 0, "Gate this build against itself, and store the noise", 0},
     {"gates", KEY_GATES, "N", 0, "The most gates that --calibrate runs (10)", 0},
     {"threshold", KEY_THRESHOLD, "SHARE", 0, "The least slowdown that is a regression (5%)", 0},
@@ -132,8 +133,8 @@ static hb_status parse(hb_call *call, gating *options) {
  * behind, since the run may have come from anyone. */
 static hb_status open_run(hb_call *call, gating *options) {
     const char *run_id;
-    HB_TRY(hb_store_open_run(&call->arena, call->db ? call->db : "none", options->against, HB_STORE_READ,
-                             &options->store, &run_id));
+    HB_TRY(hb_open_named_run(&call->arena, call->db ? call->db : "none", options->against, &options->store,
+                             &run_id));
     HB_TRY(hb_store_read_run(&call->arena, options->store, run_id, &options->run));
     const json_t *plan = json_object_get(options->run, "plan");
     json_t *settings = json_object_get(plan, "options");

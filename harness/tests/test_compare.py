@@ -33,6 +33,9 @@ class Compare(Case):
         self.assertEqual(view.count("\n"), 1 + counts["cases_added"])
         self.assertEqual(self.hetbench("export", "--format", "csv", "--db", "copy.db")[0], view)
 
+        one_run = self.hetbench("export", "--format", "csv", "--db", "cpu.db")[0]
+        self.assertEqual(self.hetbench("export", "--format", "csv", "--run", "cpu.json")[0], one_run)
+
         comparison = self.document("compare", theirs["run_id"], "tag:cpu")
         self.assertEqual(self.document("compare", GPU_HOST, "cpu.db", "--db", "none"), comparison)
         (pair,) = comparison["matched"]

@@ -228,8 +228,10 @@ class StoredRuns(Case):
         self.assertEqual(stored, [(figures["run_id"], 2 * result["cases"][0]["pairs"], "between-processes")])
 
         self.store(1)
-        self.query(f"UPDATE cases SET seconds = {SLOW}")
-        case = self.against()
+        self.query(f"UPDATE timings SET seconds = {SLOW} WHERE run_id != '{figures['run_id']}'")
+        self.write("baseline.json", self.hetbench("export")[0])
+        (self.folder / "hetbench.db").unlink()
+        case = self.against("baseline.json")
         self.assertEqual((case["verdict"], case["spread_source"]), ("pass", "a calibration"))
 
     def test_other_hardware_and_other_data_are_refused(self):
