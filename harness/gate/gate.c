@@ -76,11 +76,14 @@ static const char *why_unclear(const hb_gate *gate, const hb_gate_case *one) {
     if (one->stored && !one->spread_source) {
         return "the spread between runs is unknown; run `hetbench gate --calibrate`, or store six runs";
     }
-    if (hb_now() >= gate->deadline) {
-        return "the time ran out; a longer --budget may settle it";
+    /* However many samples follow, the interval stays as wide as the spread. */
+    const double median = one->test.change.median, spread = one->test.spread;
+    if (one->stored && median + spread >= one->test.threshold &&
+        (median <= spread || median <= one->test.threshold)) {
+        return "the spread between runs reaches past the threshold; --baseline sees more";
     }
-    return one->stored ? "the spread between runs reaches past the threshold; --baseline sees more"
-                       : "the change is too close to the threshold";
+    return hb_now() >= gate->deadline ? "the time ran out; a longer --budget may settle it"
+                                      : "the change is too close to the threshold";
 }
 
 static void conclude(const hb_gate *gate, hb_gate_case *one) {

@@ -219,6 +219,9 @@ class StoredRuns(Case):
         self.assertEqual((case["verdict"], case["spread_source"]), ("regression", "runs of one build"))
         self.assertAlmostEqual(case["spread"], 0.25)
 
+        self.query(f"UPDATE cases SET seconds = iif(rowid = 1, {SLOW}, {INSTANT})")
+        self.assertIn("the spread between runs reaches past", self.against()["reason"])
+
     def test_a_calibration_gives_the_spread(self):
         result = self.document("gate", "--calibrate", *SINGLE, "--threshold", "90000%", "--gates", 2)
         figures = result["calibration"]
