@@ -31,7 +31,7 @@ set key at graph 1.01, 1 left top reverse Left samplen 3 spacing 1.2 maxcolumns 
 
 do for [format in formats] {
     evaluate open(format)
-    plot for [i=1:|labels|] data index i - 1 using 1:2:(either($3, $2)):(either($4, $2)) \
+    plot for [i=1:|labels|] data index i - 1 using 1:2:(bar_end(3)):(bar_end(4)) \
              with yerrorbars pointtype -1 linecolor rgb colour(i) notitle, \
          for [i=1:|labels|] data index i - 1 using 1:2:(0):($5 * $2 * ((2.5 * most / least)**0.06 - 1)) \
              with vectors head linewidth 1.5 linecolor rgb colour(i) notitle, \

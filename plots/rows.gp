@@ -17,7 +17,7 @@ do for [format in formats] {
     if (claimed > 0) { set label shown(claimed_label, 48) at first claimed, graph 1 center offset 0, 0.7 }
     plot for [i=1:|labels|] data index i - 1 using 2:(i):($5 * $2 * ((2.5 * most / least)**0.04 - 1)):(0) \
              with vectors head linewidth 1.5 linecolor rgb colour(i), \
-         for [i=1:|labels|] data index i - 1 using 2:(i):(either($3, $2)):(either($4, $2)) \
+         for [i=1:|labels|] data index i - 1 using 2:(i):(bar_end(3)):(bar_end(4)) \
              with xerrorbars linewidth 1.5 pointtype mark(i) linecolor rgb colour(i)
     unset output
 }

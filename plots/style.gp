@@ -35,7 +35,8 @@ do for [i=1:|labels|] { n = strlen(shorten(labels[i], 48)); longest = n > longes
 if (!exists("claimed")) { claimed = NaN; claimed_label = "" }
 if (claimed > 0) { least = claimed < least ? claimed : least; most = claimed > most ? claimed : most }
 label_width = 6.6 * longest / width
-either(value, otherwise) = value > 0 ? value : otherwise
+# Reading a nan would make the whole expression undefined, and gnuplot would draw that end on the axis.
+bar_end(k) = valid(k) && column(k) > 0 ? column(k) : column(2)
 
 # Ticks at 1, 2 and 5 times the powers of ten, or at the powers alone over a wide range, or closer over a narrow one.
 log_ticks(a) = "set logscale " . a . "; set " . a . "range [least / 1.6:most * 1.6]; set " . a . "tics (); \

@@ -1,6 +1,7 @@
 """Results of two machines: compare, report, export and import."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -80,6 +81,19 @@ class Compare(Case):
         self.assertRegex(rows[0]["name"], r"^kmeans/iris/150x4/[0-9a-f]{8}/single/threads:1$")
         for row, old, new in zip((rows[1], rows[3]), *medians, strict=True):
             self.assertAlmostEqual(row["measurements"][0]["time"], new / old - 1)
+
+    def test_a_value_without_an_interval_has_no_bar(self):
+        self.hetbench(*SMALL, "--reps", "1", "--cpu-watts", "10", "--out", "report")
+        figure = self.folder / "report" / "kmeans-iris-energy"
+
+        def drawn():
+            subprocess.run(["gnuplot", f"{figure.name}.gp"], cwd=figure.parent, check=True, timeout=PATIENCE)
+            return figure.with_suffix(".svg").read_text()
+
+        without_ends, data = drawn(), figure.with_suffix(".dat")
+        text, count = re.subn(r"(\S+) nan nan", r"\1 \1 \1", data.read_text())
+        data.write_text(text)
+        self.assertEqual((count, drawn()), (2, without_ends))
 
     def test_what_names_no_run_is_refused(self):
         self.hetbench(*SMALL, "--reps", "1")
