@@ -110,15 +110,6 @@ hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows) {
     return HB_OK;
 }
 
-void hb_rows_fill(hb_exec *exec, hb_rows *rows, int byte) {
-    const int64_t bytes = hb_rows_bytes(rows);
-    if (hb_streams(exec)) {
-        memset(rows->host, byte, (size_t)bytes);
-    } else {
-        hb_device_fill(exec, rows->device, byte, bytes);
-    }
-}
-
 void hb_rows_free(hb_exec *exec, hb_rows *rows) {
     if (!rows) {
         return;

@@ -38,9 +38,6 @@ hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows);
  * where rows are resident, and never crosses the bus where they are streamed. See hb_view's `stale`. */
 hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows);
 
-/* Sets every byte of created rows. */
-void hb_rows_fill(hb_exec *exec, hb_rows *rows, int byte);
-
 void hb_rows_free(hb_exec *exec, hb_rows *rows);
 
 /* The next three give packed rows in host memory, and ignore the operand's access. The first two take a
