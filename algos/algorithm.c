@@ -2,6 +2,7 @@
 #include "variants/dense.h"
 #include "variants/exec.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,6 +20,14 @@ hb_status hb_algorithm_has(const hb_algorithm *algorithm, const hb_variant *vari
     return variant->device == HB_DEVICE_OPENCL && !algorithm->opencl
                ? HB_FAIL(HB_UNAVAILABLE, "%s has no OpenCL design", algorithm->name)
                : HB_OK;
+}
+
+hb_status hb_require_k_rows(const hb_problem *whole, int64_t k) {
+    if (k > whole->train.total) {
+        return HB_FAIL(HB_BAD_INPUT, "k is %" PRId64 ", but there are only %" PRId64 " rows", k,
+                       whole->train.total);
+    }
+    return HB_OK;
 }
 
 static hb_status run_timed(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,

@@ -62,6 +62,9 @@ hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm);
 /* HB_UNAVAILABLE, with the reason, if the algorithm does not exist as this variant. */
 hb_status hb_algorithm_has(const hb_algorithm *algorithm, const hb_variant *variant);
 
+/* For `prepare`: refuses a k above the number of training rows. */
+hb_status hb_require_k_rows(const hb_problem *whole, int64_t k);
+
 /* One timed run of a prepared problem on exec's variant. `arena` owns the answer's arrays.
  * A failure may be this rank's alone: follow it with hb_comm_abort. */
 hb_status hb_algorithm_run(const hb_algorithm *algorithm, hb_exec *exec, const hb_problem *shard,

@@ -3,8 +3,6 @@
 #include "algos/kmeans/lloyd.h"
 #include "algos/opencl/program.h"
 
-#include <inttypes.h>
-
 static const char *const inits[] = {[HB_INIT_PLUS_PLUS] = "kmeans++", [HB_INIT_FIRST] = "first", NULL};
 static const char *const designs[] = {[HB_KMEANS_FP] = "fp", [HB_KMEANS_CU] = "cu", NULL};
 
@@ -36,12 +34,7 @@ static const hb_param_spec params[] = {
 };
 
 static hb_status prepare(hb_problem *whole) {
-    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
-    if (k > whole->train.total) {
-        return HB_FAIL(HB_BAD_INPUT, "k is %" PRId64 ", but there are only %" PRId64 " rows", k,
-                       whole->train.total);
-    }
-    return HB_OK;
+    return hb_require_k_rows(whole, (int64_t)whole->params.values[HB_KMEANS_K]);
 }
 
 static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {

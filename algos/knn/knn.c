@@ -26,10 +26,7 @@ static const hb_param_spec params[] = {
 
 static hb_status prepare(hb_problem *whole) {
     const int64_t k = (int64_t)whole->params.values[HB_KNN_K], cols = hb_problem_queries(whole)->cols;
-    if (k > whole->train.total) {
-        return HB_FAIL(HB_BAD_INPUT, "k is %" PRId64 ", but there are only %" PRId64 " rows", k,
-                       whole->train.total);
-    }
+    HB_TRY(hb_require_k_rows(whole, k));
     if (cols != whole->train.cols) {
         return HB_FAIL(HB_BAD_INPUT,
                        "the test rows have %" PRId64 " columns, but the training rows have %" PRId64, cols,
