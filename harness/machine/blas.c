@@ -81,7 +81,7 @@ const char *hb_blas_widest_kernel(hb_vectors cpu) {
 }
 
 void hb_blas_widen_for_children(hb_vectors cpu) {
-    if (getenv(corrected) && cpu >= HB_VECTORS_AVX2) {
+    if ((getenv(corrected) || !getenv("OPENBLAS_CORETYPE")) && cpu >= HB_VECTORS_AVX2) {
         setenv("OPENBLAS_CORETYPE", hb_blas_widest_kernel(cpu), 1);
     }
 }

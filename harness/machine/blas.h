@@ -35,8 +35,8 @@ bool hb_blas_correct(void);
 /* The kernel that makes the most of a CPU, or NULL. */
 const char *hb_blas_widest_kernel(hb_vectors cpu);
 
-/* Where hb_blas_correct set the variable, raises it to the widest kernel for the programs that this one
- * starts. Their OpenBLAS may be as old as ours and need it, or be newer and have chosen AVX-512 unaided. */
+/* Unless the user has set the variable, asks for the widest kernel in the programs that this one starts.
+ * Their OpenBLAS may be too old to know the CPU, however new ours is. */
 void hb_blas_widen_for_children(hb_vectors cpu);
 
 /* Starts this program again, as `hetbench COMMAND ARGUMENTS`. Returns only if that fails. */

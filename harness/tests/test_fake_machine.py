@@ -57,3 +57,14 @@ class FakeMachine(Case):
         chosen = os.environ.get("OPENBLAS_CORETYPE")
         self.assertTrue(chosen or run["build"]["blas_kernel"] == "Haswell", run["build"])
         self.assertEqual(run["cases"][1]["reason"].split()[-1], chosen or "SkylakeX")
+
+    def test_a_contender_gets_the_widest_kernel_where_ours_needs_no_help(self):
+        widest = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}.get(
+            self.document("doctor")["host"]["cpu"]["vectors"]
+        )
+        if not widest:
+            self.skipTest("no AVX2")
+        peer = "--contender=peer=sh -c 'echo unsupported $OPENBLAS_CORETYPE'"
+        run = self.document("run", *IRIS, "--reps=1", "--variant=single", peer)
+        reported = run["cases"][1]["reason"].split()[-1]
+        self.assertIn(reported, (os.environ.get("OPENBLAS_CORETYPE", widest), "SkylakeX"))
