@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 # Arrays become NAME.npy, and numbers go into summary.json. A function is called only then, untimed: it is
-# for putting a result into hetbench's form, never for computing it.
+# for putting a result into hetbench's form, never for the library's own work.
 Answer = dict[str, Any]
 
 
@@ -58,14 +58,17 @@ class Problem:
         self.channel.say(f"phase {name}")
 
     def neighbours(self, indices: Array, distances: Array) -> Answer:
-        """A KNN answer, with the vote if there are classes. Ties go to the lower class."""
-        answer = {"neighbors": indices, "distances": distances}
+        """A KNN answer. The vote is untimed, since a library must not be charged for this script's."""
+        answer: Answer = {"neighbors": indices, "distances": distances}
         if self.classes:
-            self.phase("vote")
-            cells = self.arrays["labels"][indices] + self.classes * np.arange(len(indices))[:, None]
-            votes = np.bincount(cells.ravel(), minlength=len(indices) * self.classes)
-            answer["labels"] = votes.reshape(-1, self.classes).argmax(axis=1)
+            answer["labels"] = lambda: self.vote(indices)
         return answer
+
+    def vote(self, indices: Array) -> Array:
+        """Ties go to the lower class."""
+        cells = self.arrays["labels"][indices] + self.classes * np.arange(len(indices))[:, None]
+        votes = np.bincount(cells.ravel(), minlength=len(indices) * self.classes)
+        return np.asarray(votes.reshape(-1, self.classes).argmax(axis=1))
 
 
 Solver = Callable[[Problem], Answer]
