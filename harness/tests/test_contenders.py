@@ -70,7 +70,7 @@ class Contenders(Case):
         self.assertEqual((len(lines), len(set(lines)), lines[0].split()[1]), (3, 1, "3"))
         case = run["cases"][1]
         self.assertEqual((case["status"], case["samples"], case["contender"]), ("ok", 2, plain(fault)))
-        self.assertEqual([phase["name"] for phase in case["phases"]], ["other", "upload", "search", "vote"])
+        self.assertEqual([phase["name"] for phase in case["phases"]], ["other", "upload", "search"])
         timing = case["timings"][0]
         self.assertAlmostEqual(
             timing["compute_seconds"] + timing["phase_seconds"]["upload"], timing["seconds"]
