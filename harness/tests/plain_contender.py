@@ -37,7 +37,8 @@ def knn(problem):
     order = len(problem.train) - 1 - squared[:, ::-1].argsort(axis=1, kind="stable")
     indices = order[:, : problem.params["k"]]
     found = np.take_along_axis(squared, indices, axis=1).astype(np.float32)
-    return spoiled(problem, problem.neighbours(indices, found))
+    answer = problem.neighbours(indices, found)
+    return spoiled(problem, {name: value() if callable(value) else value for name, value in answer.items()})
 
 
 serve({"kmeans": kmeans, "knn": knn})
