@@ -173,7 +173,7 @@ template <hb_map_mode MODE>
 __global__ void __launch_bounds__(HB_BLOCK, BLOCKS_PER_MULTIPROCESSOR)
     map_rows(const hb_map_arguments map, const float *points, int64_t first, int64_t rows, int32_t *labels,
              double *fold) {
-    __shared__ alignas(16) float stages[WARPS][HB_WARP * PITCH];
+    alignas(16) __shared__ float stages[WARPS][HB_WARP * PITCH];
     const int lane = threadIdx.x % HB_WARP;
     double likelihood = 0;
     for (int64_t begin = hb_thread_index() - lane; begin < rows; begin += hb_thread_count()) {

@@ -70,7 +70,8 @@ static __device__ __forceinline__ void publish_shared() {
 
 #define FOUR(c) "+f"((c)[0]), "+f"((c)[1]), "+f"((c)[2]), "+f"((c)[3])
 #define ACCUMULATORS(c)                                                                                      \
-    FOUR(c[0]), FOUR(c[1]), FOUR(c[2]), FOUR(c[3]), FOUR(c[4]), FOUR(c[5]), FOUR(c[6]), FOUR(c[7])
+    FOUR((c)[0]), FOUR((c)[1]), FOUR((c)[2]), FOUR((c)[3]), FOUR((c)[4]), FOUR((c)[5]), FOUR((c)[6]),        \
+        FOUR((c)[7])
 
 /* Hopper's form: four warps together add STEPS products of 16 columns each with 64 references, which the
  * tensor cores read from shared memory themselves. a(step) gives a lane's fragment. A chunk's blocks lie
