@@ -75,9 +75,5 @@ const char *hb_params_format(const hb_params *params, int position, char text[HB
         snprintf(text, HB_PARAM_TEXT, "%s", spec->choices[(int)value]);
         return text;
     }
-    snprintf(text, HB_PARAM_TEXT, "%.15g", value); /* shows 0.1 as it was typed */
-    if (strtod(text, NULL) != value) {
-        snprintf(text, HB_PARAM_TEXT, "%.17g", value);
-    }
-    return text;
+    return hb_format_real(value, text);
 }

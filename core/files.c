@@ -1,6 +1,7 @@
 #include "core/files.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -25,4 +26,23 @@ hb_status hb_make_parents(char *path) {
         *slash = '/';
     }
     return status;
+}
+
+hb_status hb_read_file(hb_arena *arena, const char *path, char **text, size_t *size) {
+    HB_SCOPED_ARENA(scratch);
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
+    }
+    HB_TRY(hb_arena_own_file(&scratch, file));
+    size_t room = 0;
+    *text = NULL;
+    const ssize_t length = getdelim(text, &room, '\0', file);
+    const int cause = errno;
+    HB_TRY(hb_arena_own(arena, *text, free));
+    if (length <= 0) {
+        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, feof(file) ? "the file is empty" : strerror(cause));
+    }
+    *size = (size_t)length;
+    return HB_OK;
 }

@@ -10,3 +10,7 @@ hb_status hb_arena_own_file(hb_arena *arena, FILE *file);
 
 /* Creates the folders above the last part of a path, which is left as it was. */
 hb_status hb_make_parents(char *path);
+
+/* A file's or a pipe's bytes to the end, or up to and with the first NUL. An empty one is HB_BAD_INPUT too.
+ */
+hb_status hb_read_file(hb_arena *arena, const char *path, char **text, size_t *size);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -59,4 +60,12 @@ hb_status hb_parse_size(const char *text, int64_t *bytes) {
         return HB_FAIL(HB_BAD_INPUT, "\"%s\" is not a size such as 4096, 512M or 1.5G", text);
     }
     return narrow(text, floorl(real), bytes);
+}
+
+const char *hb_format_real(double value, char text[HB_REAL_TEXT]) {
+    snprintf(text, HB_REAL_TEXT, "%.15g", value);
+    if (strtod(text, NULL) != value) {
+        snprintf(text, HB_REAL_TEXT, "%.17g", value);
+    }
+    return text;
 }

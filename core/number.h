@@ -14,4 +14,9 @@ hb_status hb_parse_count(const char *text, int64_t *value);
 /* Bytes, rounded down: 4096, 64K, 1.5G, 512MiB, 2GB. The suffixes K, M, G and T are powers of 1024. */
 hb_status hb_parse_size(const char *text, int64_t *bytes);
 
+enum { HB_REAL_TEXT = 32 };
+
+/* Writes a text that reads back as `value`, and returns it. 0.1 stays as short as it was typed. */
+const char *hb_format_real(double value, char text[HB_REAL_TEXT]);
+
 HB_END_C

@@ -1,14 +1,14 @@
 #include "datasets/classes.h"
 
+#include "core/number.h"
 #include "datasets/text.h"
 
 #include <math.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBER_BYTES = 32, CLASSES_PER_CHECK = 4096 };
+enum { CLASSES_PER_CHECK = 4096 };
 
 typedef struct {
     const char *name;
@@ -84,17 +84,14 @@ hb_status hb_label_list_add(hb_label_list *list, const char *text) {
     return hb_buffer_append(list->ids, &fresh->id, sizeof fresh->id);
 }
 
-/* Short where that loses nothing, and with one spelling of zero. */
-static void spell(double value, char text[NUMBER_BYTES]) {
-    snprintf(text, NUMBER_BYTES, "%.15g", value + 0.0);
-    if (strtod(text, NULL) != value) {
-        snprintf(text, NUMBER_BYTES, "%.17g", value);
-    }
+/* Zero and NaN have one spelling each, whatever their sign. */
+static void spell(double value, char text[HB_REAL_TEXT]) {
+    hb_format_real(isnan(value) ? NAN : value + 0.0, text);
 }
 
 hb_status hb_label_list_add_number(hb_label_list *list, double value) {
-    char text[NUMBER_BYTES];
-    spell(isnan(value) ? NAN : value, text);
+    char text[HB_REAL_TEXT];
+    spell(value, text);
     return hb_label_list_add(list, text);
 }
 
@@ -112,7 +109,7 @@ static hb_status make_key(hb_arena *arena, const char *name, bool by_value, spel
     *key = (spelling){.name = name};
     if (by_value && is_number(name)) {
         char *text;
-        HB_TRY(HB_NEW(arena, text, NUMBER_BYTES));
+        HB_TRY(HB_NEW(arena, text, HB_REAL_TEXT));
         *key = (spelling){.name = text, .value = hb_text_to_double(name)};
         spell(key->value, text);
     }

@@ -1,5 +1,7 @@
 #include "plots/files.h"
 
+#include "core/files.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,14 +35,6 @@ hb_status hb_text_load(hb_arena *arena, const char *folder, const char *name, co
                        char **text) {
     char *path;
     HB_TRY(hb_arena_printf(arena, &path, "%s/%s%s", folder, name, extension));
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return HB_FAIL(HB_FAILED, "cannot read %s: %s", path, strerror(errno));
-    }
-    size_t room = 0;
-    *text = NULL;
-    const ssize_t size = getdelim(text, &room, '\0', file);
-    fclose(file);
-    HB_TRY(hb_arena_own(arena, *text, free));
-    return size > 0 ? HB_OK : HB_FAIL(HB_FAILED, "%s is empty or cannot be read", path);
+    size_t size;
+    return hb_read_file(arena, path, text, &size) == HB_OK ? HB_OK : HB_FAILED;
 }

@@ -2,28 +2,7 @@
 #include "results/exchange.h"
 #include "results/records.h"
 
-#include <errno.h>
 #include <string.h>
-
-/* Reads to the end, so that a pipe serves as well as a file; but of a database, only the beginning. */
-static hb_status read_text(hb_arena *arena, const char *path, char **text, size_t *size) {
-    HB_SCOPED_ARENA(scratch);
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, strerror(errno));
-    }
-    HB_TRY(hb_arena_own_file(&scratch, file));
-    size_t room = 0;
-    *text = NULL;
-    const ssize_t length = getdelim(text, &room, '\0', file);
-    const int cause = errno;
-    HB_TRY(hb_arena_own(arena, *text, free));
-    if (length <= 0) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, feof(file) ? "the file is empty" : strerror(cause));
-    }
-    *size = (size_t)length;
-    return HB_OK;
-}
 
 static hb_status parse_export(hb_arena *arena, const char *path, const char *text, size_t size,
                               json_t **document) {
@@ -61,7 +40,7 @@ hb_status hb_import_read(hb_arena *arena, const char *path, json_t **runs) {
     char *text;
     size_t size;
     json_t *document;
-    HB_TRY(read_text(&scratch, path, &text, &size));
+    HB_TRY(hb_read_file(&scratch, path, &text, &size));
     if (strcmp(text, HB_SQLITE_MAGIC) == 0) {
         hb_store *source;
         HB_TRY(hb_store_open(&scratch, strcmp(path, "none") == 0 ? "./none" : path, HB_STORE_READ, &source));
