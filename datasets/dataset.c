@@ -35,8 +35,8 @@ static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *t
         HB_TRY(hb_arena_printf(arena, &names, "%s%s, ", names, entries[i].name));
     }
     if (access(source->path, F_OK) != 0 && errno == ENOENT) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %sblobs, topics",
-                       source->path, names);
+        HB_TRY(hb_generator_append_names(arena, &names));
+        return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %s", source->path, names);
     }
     return hb_file_read(arena, source, train);
 }
@@ -70,10 +70,23 @@ static hb_status check_column_options(const hb_dataset_request *request, hb_spli
     return HB_OK;
 }
 
+static bool has_heading(const hb_split *split, const char *heading) {
+    for (int64_t col = 0; col < split->cols; col++) {
+        if (strcasecmp(split->headings[col], heading) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static hb_status match(hb_arena *arena, hb_split *train, hb_split *test) {
     HB_TRY(hb_splits_make_alike(arena, train, test));
     for (int64_t col = 0; train->headings && test->headings && col < train->cols; col++) {
         if (strcasecmp(train->headings[col], test->headings[col]) != 0) {
+            /* "# training rows" and "# test rows" may differ, but "# x y" and "# y x" may not. */
+            if ((train->commented || test->commented) && !has_heading(train, test->headings[col])) {
+                break;
+            }
             return HB_FAIL(HB_BAD_INPUT,
                            "feature %" PRId64 " is \"%s\" in the test rows, and \"%s\" in the training rows",
                            col + 1, hb_text_quotable(test->headings[col]),

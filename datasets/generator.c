@@ -10,8 +10,9 @@
 
 enum { CLASS_OF_ROW = 1 << 27, MAX_CLASSES = 1 << 24 };
 
+static const hb_generator *const generators[] = {&hb_blobs, &hb_noise, &hb_topics};
+
 static const hb_generator *find(const char *text) {
-    static const hb_generator *const generators[] = {&hb_blobs, &hb_noise, &hb_topics};
     const size_t length = strcspn(text, ":");
     for (size_t i = 0; i < HB_COUNT(generators); i++) {
         if (strlen(generators[i]->name) == length && strncmp(text, generators[i]->name, length) == 0) {
@@ -19,6 +20,13 @@ static const hb_generator *find(const char *text) {
         }
     }
     return NULL;
+}
+
+hb_status hb_generator_append_names(hb_arena *arena, char **names) {
+    for (size_t i = 0; i < HB_COUNT(generators); i++) {
+        HB_TRY(hb_arena_printf(arena, names, "%s%s%s", *names, i ? ", " : "", generators[i]->name));
+    }
+    return HB_OK;
 }
 
 bool hb_dataset_is_generator(const char *data) {

@@ -8,6 +8,9 @@
 hb_status hb_generate(hb_arena *arena, const char *text, const hb_dataset_request *request, hb_split *train,
                       hb_split *test);
 
+/* Replaces *names with a copy that ends in "blobs, noise, ...". */
+hb_status hb_generator_append_names(hb_arena *arena, char **names);
+
 typedef struct {
     int64_t rows, cols, classes, seed, test;
     double spread;    /* blobs */

@@ -30,6 +30,7 @@ typedef struct {
     hb_labels labels;
     bool unmarked;         /* a table in which nothing marks a label column */
     const char **headings; /* of the features; NULL without a header */
+    bool commented;        /* the headings come from a comment, which may be only a title */
     const char *note;      /* how the source was understood, or NULL */
 } hb_split;
 

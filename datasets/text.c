@@ -144,6 +144,18 @@ bool hb_text_is_missing(const char *text) {
     return false;
 }
 
+bool hb_text_is_placeholder(const char *text) {
+    static const char *const words[] = {"none", "null", "nil", "missing", "n.a.", "-", "--", "–", "—", "."};
+    for (size_t i = 0; i < HB_COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            return true;
+        }
+    }
+    /* Spreadsheets translate their errors, and keep the marks round them. */
+    return (*text == '#' && !strchr(text, ' ') && strchr("!?", text[strlen(text) - 1])) ||
+           strncmp(text, "Err:", 4) == 0;
+}
+
 bool hb_text_is_utf8(const char *text) {
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
     char *input = (char *)text;

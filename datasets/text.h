@@ -51,6 +51,9 @@ double hb_text_to_double(const char *text);
 /* Empty, or a usual way to write "no value" or "no finite value". */
 bool hb_text_is_missing(const char *text);
 
+/* What stands for a number that is not there, such as None, - or #DIV/0!. As a label it is a class. */
+bool hb_text_is_placeholder(const char *text);
+
 bool hb_text_is_utf8(const char *text);
 
 /* The text, or "..." if it is too long or garbled for a message. */

@@ -180,6 +180,9 @@ hb_status hb_layout_describe(hb_arena *arena, const hb_layout *layout, const cha
     if (layout->title_rows) {
         fprintf(stream, "; title rows skipped: %d", layout->title_rows);
     }
+    if (layout->unit_rows) {
+        fprintf(stream, "; rows skipped under the header: %d", layout->unit_rows);
+    }
     fclose(stream);
     *note = text;
     return text ? hb_arena_own(arena, text, free) : HB_FAIL(HB_NO_MEMORY, "out of host memory");

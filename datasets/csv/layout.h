@@ -20,10 +20,11 @@ typedef struct {
 
 typedef struct {
     hb_column *columns;
-    int64_t width;       /* columns, without a right margin */
-    int64_t header_line; /* 0 without a header */
-    int64_t first_line;  /* of the data */
-    int title_rows;
+    int64_t width;             /* columns, without a right margin */
+    int64_t header_line;       /* 0 without a header */
+    int64_t first_line;        /* of the data */
+    int title_rows, unit_rows; /* skipped above the header, and under it */
+    bool commented;            /* the header is the words after a # */
     int64_t features;
     const char *label_reason; /* why that column is the label; NULL without one */
     bool unmarked;            /* neither an option, a heading nor text shows the label */

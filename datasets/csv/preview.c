@@ -118,3 +118,22 @@ hb_status hb_preview_read(hb_arena *arena, hb_stream *stream, bool split_at_spac
     HB_TRY(split_head(arena, stream->head, whole_file, preview, &number_bytes));
     return preview->count ? HB_OK : HB_FAIL(HB_BAD_INPUT, "the file is empty but for blank lines");
 }
+
+bool hb_preview_is_text_column(const hb_preview *preview, int first, int64_t column) {
+    int balance = 0;
+    for (int i = first; i < preview->count; i++) {
+        const hb_cell_kind kind = hb_cell_at(&preview->records[i], column).kind;
+        balance += (kind == HB_CELL_TEXT) - (kind == HB_CELL_NUMBER);
+    }
+    return balance > 0;
+}
+
+bool hb_preview_recurs(const hb_preview *preview, int index, int64_t column) {
+    const char *text = hb_cell_at(&preview->records[index], column).text;
+    for (int i = index + 1; i < preview->count; i++) {
+        if (strcmp(hb_cell_at(&preview->records[i], column).text, text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -207,6 +207,7 @@ hb_status hb_csv_read(hb_arena *arena, hb_stream *stream, const hb_file *file, h
     split->rows = reader.rows;
     split->cols = reader.layout.features;
     split->unmarked = reader.layout.unmarked;
+    split->commented = reader.layout.commented;
     split->labels = hb_label_list_finish(reader.labels);
     HB_TRY(hb_layout_describe(arena, &reader.layout, &split->note));
     return reader.layout.header_line ? keep_headings(arena, &reader.layout, split) : HB_OK;
