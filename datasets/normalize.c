@@ -1,5 +1,6 @@
 #include "datasets/normalize.h"
 
+#include "datasets/memory.h"
 #include "datasets/sparse.h"
 
 #include <inttypes.h>
@@ -97,6 +98,7 @@ static hb_status shift_and_scale(hb_arena *arena, const column *columns, hb_matr
     HB_SCOPED_ARENA(scratch);
     float *values;
     HB_TRY(hb_matrix_make_dense(&scratch, matrix));
+    HB_TRY(hb_check_memory((double)matrix->rows * (double)matrix->cols * sizeof *values));
     HB_TRY(HB_NEW(arena, values, matrix->rows * matrix->cols));
     for (int64_t row = 0, i = 0; row < matrix->rows; row++) {
         for (int64_t col = 0; col < matrix->cols; col++, i++) {
@@ -110,6 +112,7 @@ static hb_status shift_and_scale(hb_arena *arena, const column *columns, hb_matr
 
 static hb_status scale_sparse(hb_arena *arena, const column *columns, hb_matrix *matrix) {
     hb_entry *entries;
+    HB_TRY(hb_check_memory((double)matrix->offsets[matrix->rows] * sizeof *entries));
     HB_TRY(HB_NEW(arena, entries, matrix->offsets[matrix->rows]));
     for (int64_t row = 0; row < matrix->rows; row++) {
         for (int64_t i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++) {
@@ -150,6 +153,7 @@ hb_status hb_dataset_normalize(hb_arena *arena, hb_normalization normalization, 
     HB_SCOPED_ARENA(scratch);
     column *columns;
     char *name;
+    HB_TRY(hb_about("--normalize", hb_check_memory((double)sample->train.cols * sizeof *columns)));
     HB_TRY(HB_NEW(&scratch, columns, sample->train.cols));
     const bool shifted = fit(&sample->train, normalization, columns);
     const bool sparse = hb_matrix_is_sparse(&sample->train) && !(shifted && is_small(whole));

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-enum { BLOCK_BYTES = 1 << 18, SIGNATURE_BYTES = 512 };
+enum { BLOCK_BYTES = 1 << 18, SIGNATURE_BYTES = 512, REMEMBERED_PIPES = 16 };
 
 static void release(void *archive) {
     archive_read_free(archive);
@@ -65,6 +65,20 @@ static la_ssize_t read_source(struct archive *archive, void *context, const void
     return got;
 }
 
+/* A pipe that was read before would seem empty, or if it has a name, wait for ever for a writer. */
+static hb_status claim_pipe(const struct stat *file) {
+    static struct stat claimed[REMEMBERED_PIPES];
+    static size_t count;
+    for (size_t i = 0; i < count && i < REMEMBERED_PIPES; i++) {
+        if (claimed[i].st_dev == file->st_dev && claimed[i].st_ino == file->st_ino) {
+            return HB_FAIL(HB_BAD_INPUT, "a pipe cannot be read twice, as this command needs; "
+                                         "save the data to a file");
+        }
+    }
+    claimed[count++ % REMEMBERED_PIPES] = *file;
+    return HB_OK;
+}
+
 hb_status hb_stream_open(hb_arena *arena, const char *path, hb_stream *stream) {
     struct stat file;
     if (stat(path, &file) != 0) {
@@ -73,6 +87,7 @@ hb_status hb_stream_open(hb_arena *arena, const char *path, hb_stream *stream) {
     if (S_ISDIR(file.st_mode)) {
         return HB_FAIL(HB_BAD_INPUT, "this is a folder; name a file in it");
     }
+    HB_TRY(S_ISFIFO(file.st_mode) ? claim_pipe(&file) : HB_OK);
     file_source *source;
     HB_TRY(HB_NEW(arena, source, 1));
     source->file = gzopen(path, "rbe");

@@ -1,6 +1,7 @@
 #include "core/sysfs.h"
 #include "datasets/catalogue.h"
 #include "datasets/memory.h"
+#include "datasets/normalize.h"
 #include "datasets/packed.h"
 #include "datasets/tests/support.h"
 
@@ -184,6 +185,7 @@ static void the_catalogue_describes_what_it_loads(void **state) {
         }
     }
     assert_refused("irsi: no such file or dataset; the names are iris, ", .data = "irsi");
+    assert_refused(", blobs, noise, topics", .data = "nope");
 }
 
 static void a_missing_set_names_its_package_and_is_found_in_the_cache(void **state) {
@@ -221,26 +223,41 @@ static void a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold(void *
     assert_in_range(hb_memory_room("."), 170e6, 200e6);
 }
 
-static void a_small_file_that_unpacks_beyond_the_memory_is_refused(void **state) {
-    (void)state;
+/* Returns the limit to put back. */
+static struct rlimit leave_40_megabytes(void) {
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* it aborts where an allocation would fail */
 #endif
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
+    const double mapped = hb_read_number("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE);
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)(mapped + 40e6), before.rlim_max}), 0);
+    return before;
+}
+
+static void columns_too_many_to_normalise_in_the_memory_are_refused(void **state) {
+    (void)state;
+    const hb_dataset whole = LOAD(.data = write_text("t.svm", "1 1:1\n2 2000000:1\n"));
+    hb_dataset sample = whole;
+    const struct rlimit before = leave_40_megabytes();
+    const hb_status status = hb_dataset_normalize(&arena, HB_NORMALIZE_MINMAX, &whole, &sample);
+    assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+    assert_fails(status, HB_BAD_INPUT, "--normalize: the values need 0.104 GiB");
+}
+
+static void a_small_file_that_unpacks_beyond_the_memory_is_refused(void **state) {
+    (void)state;
     enum { LINES = 1 << 21 };
     const char *const lines[] = {"0,0,0,0,0,0,0,0\n", "1 10:1 20:1 30:1\n"};
     for (size_t i = 0; i < HB_COUNT(lines); i++) {
-        HB_SCOPED_ARENA(scratch);
         char *text, *end;
-        assert_ok(HB_NEW(&scratch, text, LINES * (int64_t)strlen(lines[i]) + 1));
+        assert_ok(HB_NEW(&arena, text, LINES * (int64_t)strlen(lines[i]) + 1));
         end = text;
         for (int line = 0; line < LINES; line++) {
             end = stpcpy(end, lines[i]);
         }
         write_compressed("t.zst", "zstd", text, (size_t)(end - text));
-        struct rlimit before;
-        assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
-        const double mapped = hb_read_number("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE);
-        assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)(mapped + 40e6), before.rlim_max}), 0);
+        const struct rlimit before = leave_40_megabytes();
         const hb_status status = try_request((hb_dataset_request){.data = "t.zst"});
         assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
         assert_fails(status, HB_BAD_INPUT, "more than the memory holds");
@@ -260,6 +277,7 @@ int main(void) {
         cmocka_unit_test(the_catalogue_describes_what_it_loads),
         cmocka_unit_test(a_missing_set_names_its_package_and_is_found_in_the_cache),
         cmocka_unit_test(a_cgroup_limit_leaves_room_for_what_the_process_does_not_hold),
+        cmocka_unit_test(columns_too_many_to_normalise_in_the_memory_are_refused),
         cmocka_unit_test(a_small_file_that_unpacks_beyond_the_memory_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

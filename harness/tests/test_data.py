@@ -7,6 +7,7 @@ import numpy as np
 from support import Case, available
 
 WIDE = "topics:rows=60,cols=2e6,nonzeros=20"  # beyond the columns that dense rows may have
+ROWS = "".join(f"{i % 7},{i % 5 + i % 2 * 9},{i % 2}\n" for i in range(40))
 
 
 class SparseRows(Case):
@@ -47,18 +48,25 @@ class SparseRows(Case):
 
 
 class LargeFiles(Case):
-    def test_a_file_is_read_once_for_all_cases(self):
+    def pipe(self, text):
         """A pipe gives its text only once."""
         pipe = self.folder / "pipe.csv"
         os.mkfifo(pipe)
-        text = "x,y,label\n" + "".join(f"{i % 7},{i % 5 + i % 2 * 9},{i % 2}\n" for i in range(40))
         threading.Thread(target=pipe.write_text, args=(text,), daemon=True).start()
+        return pipe
+
+    def test_a_pipe_that_is_needed_twice_is_refused(self):
+        options = ["--algo", "kmeans,lda", "--variant", "single"]
+        self.refused("a pipe cannot be read twice", "run", "--data", self.pipe(ROWS), *options)
+
+    def test_a_file_is_read_once_for_all_cases(self):
+        pipe = self.pipe("x,y,label\n" + ROWS)
         options = ["--algo", "kmeans,lda", "--variant", "single", "--rows", "20,40", "--reps", "3"]
         self.hetbench("run", "--data", pipe, *options)
         self.assertEqual(self.statuses(), [("single", "ok")] * 4)
 
     def test_a_table_with_no_marked_label_gives_only_classifiers_its_last_column(self):
-        self.write("t.csv", "".join(f"{i % 7},{i % 5 + i % 2 * 9},{i % 2}\n" for i in range(40)))
+        self.write("t.csv", ROWS)
         self.hetbench("run", "--data", "t.csv", "--algo", "kmeans,lda", "--variant", "single", "--reps", "3")
         self.assertEqual(
             dict(self.query("SELECT algorithm, n_cols FROM measurements")), {"kmeans": 3, "lda": 2}
