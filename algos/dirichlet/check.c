@@ -4,27 +4,18 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 static const double tolerance = 1e-6; /* of a variance, and of a mean in deviations */
 
-static int64_t weight_count(const hb_answer *answer) {
-    for (int i = 0; i < answer->array_count; i++) {
-        if (strcmp(answer->arrays[i].name, "weights") == 0) {
-            return answer->arrays[i].rows;
-        }
-    }
-    return 0;
-}
-
 static bool well_formed(const hb_mixture_claim *claim, hb_verdict *verdict) {
-    if (!claim->labels || !claim->weights || !claim->means || !claim->variances) {
-        hb_verdict_reject(verdict,
-                          "labels, weights, means or variances are missing, or have the wrong type or shape");
-        return false;
-    }
     if ((double)claim->clusters > claim->problem->params.values[HB_DIRICHLET_MAX_CLUSTERS]) {
         hb_verdict_reject(verdict, "%" PRId64 " clusters are more than max_clusters", claim->clusters);
+        return false;
+    }
+    if (!claim->labels || !claim->weights || !claim->means || !claim->variances || !claim->last_model) {
+        hb_verdict_reject(
+            verdict,
+            "labels, weights, means, variances or last_model are missing, or have the wrong type or shape");
         return false;
     }
     for (int64_t row = 0; row < claim->problem->train.rows; row++) {
@@ -130,7 +121,8 @@ static void check_informative(const hb_mixture_claim *claim, hb_verdict *verdict
 hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, int threads,
                              hb_verdict *verdict) {
     const double *params = whole->params.values;
-    const int64_t clusters = weight_count(answer), cols = whole->train.cols;
+    const hb_array *weights = hb_answer_find(answer, "weights");
+    const int64_t clusters = weights ? weights->rows : 0, cols = whole->train.cols;
     hb_mixture_claim claim = {
         .problem = whole,
         .threads = threads,
@@ -155,6 +147,9 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
     if (params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_ITERS] >= 10 &&
         params[HB_DIRICHLET_ALPHA] <= 10) {
         check_informative(&claim, verdict);
+        if (hb_answer_figure(answer, "clusters") == 1) {
+            hb_judge_single_cluster(&claim, verdict);
+        }
     }
     double log_likelihood, allowance;
     HB_TRY(hb_recompute_likelihood(&claim, &log_likelihood, &allowance));

@@ -9,7 +9,7 @@ typedef struct {
     int64_t clusters; /* rows of the answer's arrays; some may have no members */
     const int32_t *labels;
     const double *weights, *means, *variances;
-    const double *last_model;                /* NULL in another program's answer */
+    const double *last_model;
     double *column_means, *column_variances; /* of the data */
 } hb_mixture_claim;
 
@@ -18,3 +18,6 @@ hb_status hb_recompute_likelihood(const hb_mixture_claim *claim, double *log_lik
 
 /* Sets the verdict's error and checked rows, and rejects labels that the model would not have given. */
 hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict);
+
+/* For an answer of one cluster: rejects it if the rows plainly fall into several. */
+void hb_judge_single_cluster(const hb_mixture_claim *claim, hb_verdict *verdict);

@@ -6,9 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const double impossible = 45;       /* nats: a fair draw has no such label in 10^12 rows */
-static const double unlikely = 14;         /* nats: one in a million */
-static const double unlikely_share = 0.02; /* of the rows, where the model that gave the labels is unknown */
+static const double impossible = 45; /* nats: a fair draw has no such label in 10^12 rows */
 static const double most_deviations = 7;
 
 typedef struct {
@@ -62,12 +60,12 @@ static void add_cluster(mixture *model, double label, double log_weight, const d
     }
 }
 
-static hb_status open_claimed(hb_arena *arena, const hb_mixture_claim *claim, bool weighted, mixture *model) {
+static hb_status open_claimed(hb_arena *arena, const hb_mixture_claim *claim, mixture *model) {
     HB_TRY(open_mixture(arena, claim, claim->clusters, model));
     for (int64_t k = 0; k < claim->clusters; k++) {
         if (claim->weights[k] > 0) {
-            add_cluster(model, (double)k, weighted ? log(claim->weights[k]) : 0,
-                        claim->means + k * model->cols, claim->variances + k * model->cols);
+            add_cluster(model, (double)k, log(claim->weights[k]), claim->means + k * model->cols,
+                        claim->variances + k * model->cols);
         }
     }
     return HB_OK;
@@ -157,7 +155,7 @@ static bool by_mahout(const hb_mixture_claim *claim) {
 static void judge_rows(void *context, int64_t begin, int64_t end, int thread) {
     const mixture *model = context;
     const hb_mixture_claim *claim = model->claim;
-    const double limit = !claim->last_model ? unlikely : by_mahout(claim) ? 0 : impossible;
+    const double limit = by_mahout(claim) ? 0 : impossible;
     double *scores = model->scores + thread * model->clusters;
     findings found = {0};
     for (int64_t i = begin; i < end; i++) {
@@ -188,7 +186,7 @@ static findings survey(mixture *model, int64_t rows, void (*work)(void *, int64_
 hb_status hb_recompute_likelihood(const hb_mixture_claim *claim, double *log_likelihood, double *allowance) {
     HB_SCOPED_ARENA(scratch);
     mixture model;
-    HB_TRY(open_claimed(&scratch, claim, true, &model));
+    HB_TRY(open_claimed(&scratch, claim, &model));
     const findings all = survey(&model, claim->problem->train.rows, measure_rows);
     *log_likelihood = all.log_likelihood;
     *allowance = all.allowance;
@@ -199,21 +197,20 @@ hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict) {
     const hb_problem *problem = claim->problem;
     HB_SCOPED_ARENA(scratch);
     mixture model;
-    HB_TRY(claim->last_model ? open_last(&scratch, claim, &model)
-                             : open_claimed(&scratch, claim, !by_mahout(claim), &model));
+    HB_TRY(open_last(&scratch, claim, &model));
     model.sample = hb_sample_rows(problem->train.rows, (double)model.clusters * (double)(model.cols + 8),
                                   claim->threads, problem->seed);
     const findings all = survey(&model, model.sample.count, judge_rows);
     verdict->checked_rows = model.sample.count;
     verdict->error = all.implausible / (double)model.sample.count;
-    if (verdict->error > (claim->last_model ? 0 : unlikely_share)) {
+    if (verdict->error > 0) {
         hb_verdict_reject(verdict,
                           "%.0f of %" PRId64 " checked rows have implausible labels, such as row %.0f",
                           all.implausible, model.sample.count, all.example);
     }
     /* A few rare draws are far from normal, so they get room of their own. */
     const double room = most_deviations * sqrt(all.variance) + impossible + all.allowance;
-    if (claim->last_model && !by_mahout(claim) && !(fabs(all.excess) <= room)) {
+    if (!by_mahout(claim) && !(fabs(all.excess) <= room)) {
         hb_verdict_reject(verdict, "the labels are no fair draw: they are %.0f nats %s likely than one",
                           fabs(all.excess), all.excess > 0 ? "less" : "more");
     }

@@ -131,16 +131,54 @@ static void relabel(int64_t stride) {
     }
 }
 
-static void other_programs_answers(void **state) {
+/* Makes the answer's own clusters the model that gave its labels. */
+static void adopt_as_model(void) {
+    const int64_t clusters = array("weights")->rows, cols = problem.train.cols;
+    for (int64_t k = 0; k < array("last_model")->rows; k++) {
+        double *row = (double *)array("last_model")->data + k * array("last_model")->cols;
+        row[HB_LAST_LABEL] = k < clusters ? (double)k : -1;
+        row[HB_LAST_LOG_WEIGHT] = k < clusters ? log(((double *)array("weights")->data)[k]) : -INFINITY;
+        for (int64_t c = 0; k < clusters && c < cols; c++) {
+            row[HB_LAST_MEANS + c] = ((double *)array("means")->data)[k * cols + c];
+            row[HB_LAST_MEANS + cols + c] = ((double *)array("variances")->data)[k * cols + c];
+        }
+    }
+}
+
+static void labels_that_ignore_the_rows(void **state) {
     (void)state;
     solve(apart, "max_clusters=8 iters=15");
-    array("last_model")->name = "unknown";
-    accepted();
     relabel(20);
     rejected("implausible");
     relabel(1);
+    adopt_as_model();
     rejected("alike");
 }
 
+static void take_the_first_cluster(hb_map_request *request) {
+    static const double log_weights[16] = {0,     -1e30, -1e30, -1e30, -1e30, -1e30, -1e30, -1e30,
+                                           -1e30, -1e30, -1e30, -1e30, -1e30, -1e30, -1e30, -1e30};
+    ((hb_mixture *)request->model)->log_weights = (double *)log_weights;
+}
+
+static void one_cluster_is_right_only_for_one_group(void **state) {
+    (void)state;
+    const char *const groups[] = {apart, "blobs:rows=2000,cols=4,classes=8,spread=20",
+                                  "blobs:rows=300,cols=40,classes=2,spread=3"};
+    for (size_t i = 0; i < HB_COUNT(groups); i++) {
+        solve_with(take_the_first_cluster, groups[i], "max_clusters=16 iters=15");
+        adopt_as_model();
+        rejected("one cluster");
+    }
+    const char *const lumps[] = {"blobs:rows=2000,cols=1,classes=1", "blobs:rows=600,cols=300,classes=1",
+                                 "blobs:rows=20,cols=3,classes=1"};
+    for (size_t i = 0; i < HB_COUNT(lumps); i++) {
+        solve(lumps[i], "max_clusters=16 iters=15");
+        assert_near(hb_answer_figure(&answer, "clusters"), 1, 0);
+        accepted();
+    }
+}
+
 HB_CONFORMANCE_MAIN(cmocka_unit_test(spoiled_numbers), cmocka_unit_test(faulty_kernels),
-                    cmocka_unit_test(other_programs_answers))
+                    cmocka_unit_test(labels_that_ignore_the_rows),
+                    cmocka_unit_test(one_cluster_is_right_only_for_one_group))
