@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Classes that have less to do with the clusters would let any labels pass. */
+static const double least_telling_ari = 0.1;
+
 void hb_assess(hb_assessment *assessment, double error, double rounding, const char *format, ...) {
     char words[HB_NOTE_BYTES];
     va_list arguments;
@@ -76,9 +79,13 @@ hb_status hb_assess_labels(hb_assessment *assessment, hb_role role, int64_t labe
     }
     const int32_t *classes = queries->labels ? queries->labels : ours;
     double agreement, their_score, our_score;
+    HB_TRY(score(role, ours, classes, rows, &our_score));
+    if (role == HB_CLUSTERER && our_score < least_telling_ari) {
+        classes = ours;
+        our_score = 1;
+    }
     HB_TRY(score(role, theirs, ours, rows, &agreement));
     HB_TRY(score(role, theirs, classes, rows, &their_score));
-    HB_TRY(score(role, ours, classes, rows, &our_score));
     assessment->verdict->checked_rows = rows;
     /* Other labels are inexact even where they score as well. */
     hb_assess(assessment, fmax(our_score - their_score, 0), agreement < 1 ? -1 : 0,

@@ -49,7 +49,8 @@ void hb_assess_share(hb_assessment *assessment, int64_t faulty, int64_t checked,
 void hb_assess_array(hb_assessment *assessment, const hb_answer *right, const char *name);
 
 /* For methods whose right answers differ. The error is how far the accuracy, or a clusterer's ARI, falls
- * short of the reference's. Without known classes, the reference's labels stand for them. */
+ * short of the reference's. Without known classes that bear on the answer, the reference's labels stand for
+ * them. */
 hb_status hb_assess_labels(hb_assessment *assessment, hb_role role, int64_t label_count);
 
 HB_END_C

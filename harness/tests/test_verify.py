@@ -27,13 +27,22 @@ class Verify(Case):
         arrays = {name: np.load(self.folder / "own" / f"{name}.npy") for name in names}
         return {n: a.astype(np.float32 if a.dtype.kind == "f" else np.int64) for n, a in arrays.items()}
 
-    def verify(self, algorithm, arrays, *arguments, status=0):
+    def verify(self, algorithm, arrays, *arguments, status=0, data=BLOBS):
         folder = self.folder / "theirs"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         for name, array in arrays.items():
             np.save(folder / f"{name}.npy", array)
-        return self.document("verify", algorithm, BLOBS, "--answer", folder, *arguments, status=status)
+        return self.document("verify", algorithm, data, "--answer", folder, *arguments, status=status)
+
+    def test_classes_that_are_unrelated_to_the_clusters_excuse_nothing(self):
+        classes = self.write("coins.txt", "\n".join(map(str, np.random.default_rng(1).integers(2, size=300))))
+        self.hetbench("data", "save", BLOBS.removeprefix("--data="), "rows.npy")
+        for algorithm, *params in [("spectral", "--param=k=3"), ("dirichlet",)]:
+            labels = self.fit(algorithm, *params)["labels"]
+            options = [*params, "--labels", classes, "--tolerance=0.01"]
+            self.verify(algorithm, {"labels": labels}, *options, data="--data=rows.npy")
+            self.verify(algorithm, {"labels": 0 * labels}, *options, data="--data=rows.npy", status=1)
 
     def test_each_array_of_each_algorithm_counts(self):
         for algorithm in (entry["name"] for entry in self.document("list", "algorithms")["algorithms"]):
