@@ -48,10 +48,6 @@ DELETE FROM cases WHERE run_id = :run_id AND case_id = :case_id;
 UPDATE cases SET machine_id = (SELECT machine_id FROM hosts WHERE run_id = :run_id ORDER BY position)
 WHERE run_id = :run_id AND case_id = :case_id AND machine_id IS NULL;
 
--- set_status
-UPDATE cases SET status = :status, reason = :reason
-WHERE run_id = :run_id AND case_id = :case_id AND status <> 'pending' AND :status <> 'pending';
-
 -- warn
 UPDATE cases SET warnings = json_insert(coalesce(warnings, '[]'), '$[#]', :warning)
 WHERE run_id = :run_id AND case_id = :case_id AND :warning NOT IN (SELECT value FROM json_each(warnings));

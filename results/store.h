@@ -52,10 +52,6 @@ hb_status hb_store_add_host(hb_store *store, const char *run_id, const json_t *h
 /* Lays the outcome's fields over those of a pending case, in one transaction. */
 hb_status hb_store_finish_case(hb_store *store, const char *run_id, int64_t case_id, const json_t *outcome);
 
-/* Changes the verdict on a finished case, as when variants disagree. */
-hb_status hb_store_set_status(hb_store *store, const char *run_id, int64_t case_id, const char *status,
-                              const char *reason);
-
 /* Adds a warning to a finished case, unless it has it. */
 hb_status hb_store_warn(hb_store *store, const char *run_id, int64_t case_id, const char *warning);
 

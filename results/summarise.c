@@ -1,4 +1,5 @@
 /* A case's statistics, from its raw timings. */
+#include "results/case.h"
 #include "results/records.h"
 #include "results/statistics.h"
 
@@ -24,10 +25,7 @@ static hb_status process_medians(hb_arena *arena, const json_t *timings, double 
         json_t *timing = json_array_get(timings, i);
         char name[32];
         snprintf(name, sizeof name, "%.17g", json_number_value(json_object_get(timing, "process")));
-        if (!json_object_get(processes, name)) {
-            json_object_set_new(processes, name, json_array());
-        }
-        json_array_append(json_object_get(processes, name), timing);
+        hb_group_add(processes, name, timing);
     }
     const char *name;
     json_object_foreach(processes, name, own) {

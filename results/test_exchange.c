@@ -1,4 +1,5 @@
 #include "results/exchange.h"
+#include "results/sql.h"
 #include "results/testing.h"
 
 static json_t *exported(hb_arena *arena, hb_store *store, const char *path) {
@@ -58,7 +59,7 @@ static void a_later_copy_advances_a_run_and_an_earlier_one_does_not(void **state
     hb_trial_plan(&trial, "cuda", 9);
     exported(*state, trial.store, "early.json");
     hb_trial_finish(&trial, 2, 1, 1, "{}");
-    assert_ok(hb_store_set_status(trial.store, trial.id, 1, "wrong", "it disagrees"));
+    assert_ok(hb_sql_script(trial.store, "UPDATE cases SET status = 'wrong' WHERE case_id = 1"));
 
     hb_trial copy = trial;
     hb_import_counts counts;

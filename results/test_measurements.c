@@ -53,8 +53,8 @@ static void a_speedup_needs_two_good_answers_to_one_problem(void **state) {
     assert_unmeasured(hb_trial_case(&trial, 4), "speedup");
     assert_unmeasured(hb_trial_case(&trial, 5), "speedup");
 
-    assert_ok(hb_store_set_status(trial.store, trial.id, 2, "wrong", "it disagrees"));
-    assert_unmeasured(hb_trial_case(&trial, 1), "speedup");
+    hb_trial_add(&trial, "single", 200, 10, 7, "{'status': 'wrong'}");
+    assert_unmeasured(hb_trial_case(&trial, 5), "speedup");
 }
 
 static void a_baseline_that_timed_out_gives_a_lower_bound(void **state) {

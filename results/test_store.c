@@ -85,7 +85,7 @@ static void a_case_is_finished_whole_and_once(void **state) {
     const json_t *spoiled =
         hb_parsed(*state, "{'status': 'ok', 'timings': [{'seconds': 1}, {'seconds': 'x'}]}");
     assert_fails(hb_store_finish_case(trial.store, trial.id, 1, spoiled), HB_BAD_INPUT, "must be a number");
-    assert_fails(hb_store_set_status(trial.store, trial.id, 1, "ok", NULL), HB_FAILED, "no finished case");
+    assert_string_equal(hb_json_text(hb_trial_case(&trial, 1), "status"), "pending");
     assert_int_equal(json_array_size(json_object_get(hb_trial_case(&trial, 1), "timings")), 0);
 
     assert_ok(hb_store_add_host(trial.store, trial.id,

@@ -75,20 +75,6 @@ hb_status hb_store_finish_case(hb_store *store, const char *run_id, int64_t case
     return hb_sql_end(store, finish_case(store, run_id, case_id, outcome));
 }
 
-hb_status hb_store_set_status(hb_store *store, const char *run_id, int64_t case_id, const char *status,
-                              const char *reason) {
-    HB_SCOPED_ARENA(scratch);
-    json_t *change;
-    HB_TRY(hb_record_key(&scratch, run_id, case_id, &change));
-    json_object_set_new(change, "status", json_string(status));
-    json_object_set_new(change, "reason", json_string(reason));
-    HB_TRY(hb_sql_query(&scratch, store, "set_status", change, NULL));
-    if (sqlite3_changes(store->database) != 1) {
-        return HB_FAIL(HB_FAILED, "run %s has no finished case %" PRId64, run_id, case_id);
-    }
-    return HB_OK;
-}
-
 hb_status hb_store_warn(hb_store *store, const char *run_id, int64_t case_id, const char *warning) {
     HB_SCOPED_ARENA(scratch);
     json_t *change;

@@ -41,13 +41,6 @@ hb_status hb_gemm(hb_exec *exec, double alpha, hb_dense a, hb_dense b, double be
     return queue(exec, (hb_dense_call){HB_GEMM, alpha, beta, a, b, .c = c});
 }
 
-hb_status hb_gemv(hb_exec *exec, double alpha, hb_dense a, const double *x, double beta, double *y) {
-    const hb_dense from = hb_dense_of(x, a.transposed ? a.rows : a.cols, 1);
-    const hb_dense to = hb_dense_of(y, a.transposed ? a.cols : a.rows, 1);
-    /* With nothing to sum, the libraries' gemv leaves y unscaled; their gemm does not. */
-    return queue(exec, (hb_dense_call){from.rows ? HB_GEMV : HB_GEMM, alpha, beta, a, from, .c = to});
-}
-
 hb_status hb_symv(hb_exec *exec, double alpha, hb_dense a, const double *x, double beta, double *y) {
     return queue(exec, (hb_dense_call){HB_SYMV, alpha, beta, a, hb_dense_of(x, a.rows, 1),
                                        .c = hb_dense_of(y, a.rows, 1)});

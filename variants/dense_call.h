@@ -6,7 +6,7 @@
 
 /* Vectors are matrices of one column. */
 typedef struct {
-    enum { HB_GEMM, HB_GEMV, HB_SYMV, HB_SYRK, HB_SYR2K, HB_TRSM, HB_POTRF, HB_SYEV } routine;
+    enum { HB_GEMM, HB_SYMV, HB_SYRK, HB_SYR2K, HB_TRSM, HB_POTRF, HB_SYEV } routine;
     double alpha, beta;
     hb_dense a, b, c; /* c is the result */
     hb_side side;

@@ -81,9 +81,6 @@ static cublasStatus_t call_blas(cublasHandle_t blas, const hb_dense_call *call) 
     case HB_GEMM:
         return cublasDgemm(blas, operation(a), operation(b), rows, cols, inner, alpha, HB_WITH_STRIDE(a),
                            HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
-    case HB_GEMV:
-        return cublasDgemv(blas, operation(a), (int)a.rows, (int)a.cols, alpha, HB_WITH_STRIDE(a), b.data, 1,
-                           beta, c.data, 1);
     case HB_SYMV:
         return cublasDsymv(blas, lower, rows, alpha, HB_WITH_STRIDE(a), b.data, 1, beta, c.data, 1);
     case HB_SYRK:

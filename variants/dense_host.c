@@ -41,10 +41,6 @@ void hb_dense_on_host(const hb_tile *tile, const void *arguments) {
         cblas_dgemm(CblasColMajor, operation(a), operation(b), rows, cols, inner, call->alpha,
                     HB_WITH_STRIDE(a), HB_WITH_STRIDE(b), call->beta, HB_WITH_STRIDE(c));
         break;
-    case HB_GEMV:
-        cblas_dgemv(CblasColMajor, operation(a), (int)a.rows, (int)a.cols, call->alpha, HB_WITH_STRIDE(a),
-                    b.data, 1, call->beta, c.data, 1);
-        break;
     case HB_SYMV:
         cblas_dsymv(CblasColMajor, CblasLower, rows, call->alpha, HB_WITH_STRIDE(a), b.data, 1, call->beta,
                     c.data, 1);

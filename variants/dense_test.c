@@ -1,4 +1,5 @@
-/* Dense algebra on the host and on `sim`, or with the argument `gpu` on GPU 0. Results are exact by hand. */
+/* Dense algebra on the host and on `sim`, or with `gpu` in the argument on GPU 0. Results are exact by hand.
+ */
 #include "core/testing.h"
 #include "variants/dense.h"
 #include "variants/exec.h"
@@ -58,9 +59,9 @@ static void products_take_parts_and_transposes(void **state) {
     assert_matrix(c, 6, 10, 44, 16);
     assert_ok(hb_symv(exec, 1, c, y.data, 1, x.data));
     assert_matrix(x, 27, 42, -1);
-    assert_ok(hb_gemv(exec, 2, hb_transposed(a), y.data, -1, x.data));
+    assert_ok(hb_gemm(exec, 2, hb_transposed(a), y, -1, x));
     assert_matrix(x, -17, -20, 35);
-    assert_ok(hb_gemv(exec, 1, hb_dense_part(a, 0, 0, 2, 0), x.data, 3, y.data));
+    assert_ok(hb_gemm(exec, 1, hb_dense_part(a, 0, 0, 2, 0), hb_dense_part(x, 0, 0, 0, 1), 3, y));
     assert_matrix(y, 3, 6);
     hb_dense_copy(exec, hb_dense_of(y.data, 1, 2), hb_diagonal(c));
     assert_matrix(y, 6, 16);
@@ -107,7 +108,7 @@ static int test_on(const char *variant) {
 }
 
 int main(int argc, char **argv) {
-    options.sim = argc < 2 || strcmp(argv[1], "gpu") != 0;
+    options.sim = argc < 2 || !strstr(argv[1], "gpu");
     assert_ok(hb_comm_open(false, &options.comm));
     return test_on("cuda") | (options.sim ? test_on("single") : 0);
 }

@@ -37,16 +37,16 @@ struct hb_rows {
 typedef struct {
     void *data;
     int64_t bytes;
-} hb_buffer;
+} hb_region;
 
 typedef struct {
     struct hb_allocation *newest;
     int64_t device_bytes, host_bytes;
     int64_t peak_device_bytes, peak_host_bytes;
-    hb_buffer workspace;            /* on the device: scratch, and the ring's slots */
-    hb_buffer locked;               /* page-locked, on the host */
-    hb_buffer merging;              /* on the host: folds on their way between ranks */
-    hb_buffer locks[HB_MOST_LOCKS]; /* parts of arrays that are page-locked where they lie */
+    hb_region workspace;            /* on the device: scratch, and the ring's slots */
+    hb_region locked;               /* page-locked, on the host */
+    hb_region merging;              /* on the host: folds on their way between ranks */
+    hb_region locks[HB_MOST_LOCKS]; /* parts of arrays that are page-locked where they lie */
     int lock_count;
 } hb_memory;
 

@@ -4,7 +4,7 @@
 hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes) {
     const uintptr_t begin = (uintptr_t)host, end = begin + (uintptr_t)bytes;
     for (int i = 0; i < exec->memory.lock_count; i++) {
-        const hb_buffer *range = &exec->memory.locks[i];
+        const hb_region *range = &exec->memory.locks[i];
         const uintptr_t first = (uintptr_t)range->data, last = first + (uintptr_t)range->bytes;
         if (begin < last && first < end) {
             return first <= begin && end <= last ? HB_LOCKED : HB_PARTLY_LOCKED;
@@ -16,7 +16,7 @@ hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes) {
 /* A page at either end may be shared with other memory, so it is left alone. */
 void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes) {
     const int64_t lead = (int64_t)(-(uintptr_t)host % HB_PAGE);
-    const hb_buffer range = {(char *)host + lead, (bytes - lead) / HB_PAGE * HB_PAGE};
+    const hb_region range = {(char *)host + lead, (bytes - lead) / HB_PAGE * HB_PAGE};
     hb_memory *memory = &exec->memory;
     if (range.bytes > 0 && memory->lock_count < HB_MOST_LOCKS &&
         hb_locking_of(exec, range.data, range.bytes) == HB_UNLOCKED &&

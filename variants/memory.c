@@ -54,9 +54,9 @@ int64_t hb_device_room(hb_exec *exec) {
     return least;
 }
 
-static void drop(hb_exec *exec, hb_buffer *buffer) {
+static void drop(hb_exec *exec, hb_region *buffer) {
     void *data = buffer->data;
-    *buffer = (hb_buffer){0};
+    *buffer = (hb_region){0};
     hb_free(exec, data);
 }
 
@@ -176,12 +176,12 @@ void hb_free(hb_exec *exec, const void *memory) {
     free(found);
 }
 
-static hb_status reserve(hb_exec *exec, hb_buffer *buffer, place where, int64_t bytes, char **data) {
+static hb_status reserve(hb_exec *exec, hb_region *buffer, place where, int64_t bytes, char **data) {
     if (!buffer->data || buffer->bytes < bytes) {
         drop(exec, buffer);
         void *grown;
         HB_TRY(allocate(exec, where, bytes, 1, &grown));
-        *buffer = (hb_buffer){grown, hb_max(bytes, 1)};
+        *buffer = (hb_region){grown, hb_max(bytes, 1)};
     }
     *data = buffer->data;
     return HB_OK;

@@ -175,10 +175,8 @@ static void check_labels(const hb_svm_inspection *seen, hb_verdict *verdict) {
 static void find_arrays(const hb_answer *answer, hb_svm_inspection *seen, hb_verdict *verdict) {
     const hb_problem *whole = seen->whole;
     const int64_t cols = hb_svm_array_cols(whole), queries = hb_problem_queries(whole)->rows;
-    for (int i = 0; i < answer->array_count; i++) {
-        seen->pivot_count =
-            strcmp(answer->arrays[i].name, "pivots") ? seen->pivot_count : answer->arrays[i].rows;
-    }
+    const hb_array *pivots = hb_answer_find(answer, "pivots");
+    seen->pivot_count = pivots ? pivots->rows : 0;
     seen->pivots = hb_answer_array(answer, "pivots", HB_INT64, seen->pivot_count, 0);
     seen->beta = hb_answer_array(answer, "beta", HB_FLOAT64, seen->pivot_count, cols);
     seen->bias = hb_answer_array(answer, "bias", HB_FLOAT64, seen->machines, 0);
