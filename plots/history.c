@@ -41,8 +41,7 @@ static hb_status add_curves(hb_arena *arena, const json_t *cases, hb_series_set 
         HB_TRY(hb_arena_printf(arena, &text, "%s (%s)", name, hb_quantity_of(first, "s").text));
         for (size_t i = 0; json_array_size(curve) > 1 && i < json_array_size(curve); i++) {
             const json_t *record = json_array_get(curve, i);
-            const hb_estimate time =
-                hb_estimate_ratio(hb_estimate_accepted_time(record), hb_estimate_exact(first));
+            const hb_estimate time = hb_estimate_ratio(hb_estimate_time(record), hb_estimate_exact(first));
             hb_series_insert(set, (hb_point){record, text, hb_json_number(record, "step"), time});
         }
     }

@@ -1,7 +1,5 @@
 #include "results/case.h"
 
-#include "results/claims/selection.h"
-
 #include <string.h>
 
 bool hb_case_counts(const json_t *record) {
@@ -34,8 +32,17 @@ const json_t *hb_run_host(const json_t *run) {
     return json_array_get(json_object_get(run, "hosts"), 0);
 }
 
-static bool is_repeat(const json_t *record) {
+static const json_t *repeated_id(const json_t *record) {
     return json_object_get(json_object_get(record, "plan"), "repeats");
+}
+
+const json_t *hb_case_repeat(const json_t *cases, const json_t *record) {
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        if (json_equal(repeated_id(json_array_get(cases, i)), json_object_get(record, "case_id"))) {
+            return json_array_get(cases, i);
+        }
+    }
+    return NULL;
 }
 
 hb_status hb_cases_standing(hb_arena *arena, const json_t *run, json_t **cases) {
@@ -44,15 +51,15 @@ hb_status hb_cases_standing(hb_arena *arena, const json_t *run, json_t **cases) 
     HB_TRY(hb_json_own(arena, json_array(), &repeats));
     HB_TRY(hb_json_own(arena, json_array(), cases));
     for (size_t i = 0; i < json_array_size(all); i++) {
-        if (is_repeat(json_array_get(all, i))) {
+        if (repeated_id(json_array_get(all, i))) {
             json_array_append(repeats, json_array_get(all, i));
         }
     }
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *record = json_array_get(all, i);
         const json_t *repeat = hb_case_repeat(repeats, record);
-        const bool yields = is_repeat(record) ? hb_json_is(record, "status", "pending")
-                                              : repeat && !hb_json_is(repeat, "status", "pending");
+        const bool yields = repeated_id(record) ? hb_json_is(record, "status", "pending")
+                                                : repeat && !hb_json_is(repeat, "status", "pending");
         if (!yields) {
             json_array_append(*cases, record);
         }

@@ -21,6 +21,9 @@ int hb_case_dataset_stem(const json_t *record, const char **start);
 /* The driver's host, or NULL. */
 const json_t *hb_run_host(const json_t *run);
 
+/* The case that repeats this one in fresh processes, or NULL. */
+const json_t *hb_case_repeat(const json_t *cases, const json_t *record);
+
 /* A run's cases, but that of a case and its repeat in fresh processes only one is kept: the repeat, once it
  * has ended. */
 hb_status hb_cases_standing(hb_arena *arena, const json_t *run, json_t **cases);

@@ -15,8 +15,7 @@ static const json_t *uncapped_twin(const hb_hearing *hearing, const json_t *subj
     return NULL;
 }
 
-void hb_hear_capacity(hb_hearing *hearing) {
-    const hb_pair pair = hearing->pairs[hearing->count - 1];
+static void hear_pair(hb_hearing *hearing, hb_pair pair) {
     const json_t *twin = uncapped_twin(hearing, pair.subject);
     const bool solved = hb_json_is(pair.subject, "status", "ok");
     const bool refuted = hb_case_over_cap(pair.subject) || hb_json_is(pair.subject, "status", "wrong");
@@ -31,5 +30,11 @@ void hb_hear_capacity(hb_hearing *hearing) {
         hb_hearing_rule(hearing, HB_INCONCLUSIVE, hb_case_fate(pair.baseline));
     } else if (twin && !hb_json_is(twin, "status", "ok")) {
         hb_hearing_rule(hearing, HB_INCONCLUSIVE, hb_case_fate(twin));
+    }
+}
+
+void hb_hear_capacity(hb_hearing *hearing) {
+    for (size_t i = hearing->count - hb_hearing_ties(hearing, hearing->count - 1); i < hearing->count; i++) {
+        hear_pair(hearing, hearing->pairs[i]);
     }
 }

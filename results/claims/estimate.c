@@ -29,13 +29,16 @@ hb_estimate hb_estimate_time(const json_t *record) {
     if (hb_json_is(record, "status", "timeout") && at_least > 0) {
         return (hb_estimate){at_least, at_least, INFINITY, HB_BASIS_EXACT};
     }
-    return hb_json_is(record, "status", "ok") ? of_summary(record) : unknown;
+    return hb_case_counts(record) ? of_summary(record) : unknown;
 }
 
 typedef double reader(const json_t *timing, const char *phase);
 
 /* Any figure of the samples gets the statistics of their times. */
-static hb_estimate of_samples(const json_t *record, reader *read, const char *phase) {
+static hb_estimate of_timings(const json_t *record, reader *read, const char *phase) {
+    if (!hb_case_counts(record)) {
+        return unknown;
+    }
     const json_t *timings = json_object_get(record, "timings");
     json_t *copy = json_pack("{s[]}", "timings");
     for (size_t i = 0; i < json_array_size(timings); i++) {
@@ -49,16 +52,8 @@ static hb_estimate of_samples(const json_t *record, reader *read, const char *ph
     return estimate;
 }
 
-static hb_estimate of_timings(const json_t *record, reader *read, const char *phase) {
-    return hb_json_is(record, "status", "ok") ? of_samples(record, read, phase) : unknown;
-}
-
-hb_estimate hb_estimate_accepted_time(const json_t *record) {
-    return hb_case_counts(record) ? of_summary(record) : hb_estimate_time(record);
-}
-
-hb_estimate hb_estimate_accepted_compute(const json_t *record) {
-    return hb_case_counts(record) ? of_samples(record, hb_json_number, "compute_seconds") : unknown;
+hb_estimate hb_estimate_compute(const json_t *record) {
+    return of_timings(record, hb_json_number, "compute_seconds");
 }
 
 static double phase_time(const json_t *timing, const char *phase) {
@@ -94,7 +89,7 @@ hb_estimate hb_estimate_phase_share(const json_t *record, const char *phase) {
 hb_estimate hb_estimate_energy(const json_t *record) {
     const hb_estimate of_processes = of_timings(record, device_joules, NULL);
     const double joules = device_joules(record, NULL);
-    return of_processes.basis || !(joules > 0) || !hb_json_is(record, "status", "ok")
+    return of_processes.basis || !(joules > 0) || !hb_case_counts(record)
                ? of_processes
                : (hb_estimate){joules, joules, joules, HB_BASIS_RANGE};
 }
@@ -103,7 +98,7 @@ hb_estimate hb_estimate_memory(const json_t *record) {
     const json_t *ranks = json_object_get(record, "per_rank");
     const char *name = *hb_json_text(record, "device") ? "peak_device_bytes" : "peak_host_bytes";
     double bytes = NAN;
-    for (size_t i = 0; hb_json_is(record, "status", "ok") && i < json_array_size(ranks); i++) {
+    for (size_t i = 0; hb_case_counts(record) && i < json_array_size(ranks); i++) {
         bytes = fmax(bytes, hb_json_number(json_array_get(ranks, i), name));
     }
     return hb_estimate_exact(bytes);

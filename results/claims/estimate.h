@@ -25,14 +25,11 @@ static inline hb_estimate hb_estimate_exact(double value) {
 /* NULL for HB_BASIS_NONE. */
 const char *hb_basis_name(hb_basis basis);
 
-/* Each takes a case, or NULL. Only a verified answer counts, but that a time-out bounds the time. */
+/* Each takes a case, or NULL. Only an acceptable answer counts, but that a time-out bounds the time. */
 hb_estimate hb_estimate_time(const json_t *record);
+hb_estimate hb_estimate_compute(const json_t *record);
 hb_estimate hb_estimate_phase_time(const json_t *record, const char *phase);
 hb_estimate hb_estimate_phase_share(const json_t *record, const char *phase);
-
-/* These take a contender's `approximate` answer too. */
-hb_estimate hb_estimate_accepted_time(const json_t *record);
-hb_estimate hb_estimate_accepted_compute(const json_t *record);
 
 /* The joules of its GPUs and boards. The host's are left out, as few hosts have a meter. */
 hb_estimate hb_estimate_energy(const json_t *record);

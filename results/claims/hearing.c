@@ -10,6 +10,15 @@ void hb_hearing_rule(hb_hearing *hearing, hb_ruling ruling, json_t *reason) {
     json_decref(reason);
 }
 
+size_t hb_hearing_ties(const hb_hearing *hearing, size_t pair) {
+    size_t ties = 0;
+    for (size_t i = 0; i < hearing->count; i++) {
+        ties += i == pair ||
+                hb_case_size(hearing->pairs[i].subject) == hb_case_size(hearing->pairs[pair].subject);
+    }
+    return ties;
+}
+
 json_t *hb_hearing_add_point(hb_hearing *hearing, hb_pair pair, hb_estimate estimate) {
     json_t *point = json_pack(
         "{sO? sO? so so so ss?}", "case_id", json_object_get(pair.subject, "case_id"), "baseline_case_id",

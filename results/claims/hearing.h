@@ -24,6 +24,9 @@ typedef struct {
 /* Lowers the ruling to this one. Takes over the reason, which may be NULL. */
 void hb_hearing_rule(hb_hearing *hearing, hb_ruling ruling, json_t *reason);
 
+/* How many pairs have the size of this one. */
+size_t hb_hearing_ties(const hb_hearing *hearing, size_t pair);
+
 /* Adds to the result's points, and returns the new one. */
 json_t *hb_hearing_add_point(hb_hearing *hearing, hb_pair pair, hb_estimate estimate);
 

@@ -64,12 +64,32 @@ static const json_t *find_status(const hb_hearing *hearing, const char *status) 
     return NULL;
 }
 
+/* Keeps the pairs that had the hardware. If none had, all stay as stand-ins, and this returns what was
+ * missing. */
+static json_t *apply_needs(hb_hearing *hearing, const json_t *hosts) {
+    json_t *unmet = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < hearing->count; i++) {
+        const json_t *subject = hearing->pairs[i].subject;
+        const bool ran =
+            !hb_json_is(subject, "status", "skipped") && !hb_json_is(subject, "status", "pending");
+        json_decref(unmet);
+        unmet = ran ? hb_needs_unmet(json_object_get(hearing->claim, "needs"), hosts, subject) : NULL;
+        if (!unmet) {
+            hearing->pairs[kept++] = hearing->pairs[i];
+        }
+    }
+    if (!kept) {
+        return unmet;
+    }
+    hearing->count = kept;
+    json_decref(unmet);
+    return NULL;
+}
+
 static void hear(hb_hearing *hearing, const json_t *hosts) {
+    json_t *unmet = apply_needs(hearing, hosts);
     const json_t *claim = hearing->claim, *skipped = find_status(hearing, "skipped");
-    const json_t *subject = hearing->pairs[0].subject;
-    const bool ran =
-        subject && !hb_json_is(subject, "status", "skipped") && !hb_json_is(subject, "status", "pending");
-    json_t *unmet = ran ? hb_needs_unmet(json_object_get(claim, "needs"), hosts, subject) : NULL;
     const bool stand_in = unmet;
     if (stand_in) {
         hb_hearing_rule(hearing, HB_NOT_TESTABLE, unmet);

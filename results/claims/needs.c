@@ -1,9 +1,7 @@
 #include "results/claims/needs.h"
 
-#include <math.h>
-
-/* NaN for a case that did not finish. */
-static double count_hosts(const json_t *record) {
+/* A case that did not finish names none, and is granted all of the run's. */
+static double count_hosts(const json_t *record, const json_t *hosts) {
     const json_t *ranks = json_object_get(record, "per_rank");
     json_t *names = json_object();
     for (size_t i = 0; i < json_array_size(ranks); i++) {
@@ -11,11 +9,11 @@ static double count_hosts(const json_t *record) {
     }
     const size_t count = json_object_size(names);
     json_decref(names);
-    return count ? (double)count : NAN;
+    return (double)(count ? count : json_array_size(hosts));
 }
 
 json_t *hb_needs_unmet(const json_t *needs, const json_t *hosts, const json_t *subject) {
-    const double used = count_hosts(subject);
+    const double used = count_hosts(subject, hosts);
     const double cores =
         used * hb_json_number(json_object_get(json_array_get(hosts, 0), "cpu"), "usable_cores");
     if (json_is_true(json_object_get(needs, "fpga")) &&

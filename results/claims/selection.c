@@ -77,7 +77,7 @@ static bool same_problem(const json_t *item, const json_t *a, const json_t *b) {
 }
 
 static double time_or_infinity(const json_t *record) {
-    return hb_json_is(record, "status", "ok") ? hb_json_number(record, "seconds") : INFINITY;
+    return hb_case_counts(record) ? hb_json_number(record, "seconds") : INFINITY;
 }
 
 const json_t *hb_case_baseline(const json_t *selected, const json_t *item, const json_t *subject) {
@@ -91,15 +91,6 @@ const json_t *hb_case_baseline(const json_t *selected, const json_t *item, const
         }
     }
     return best;
-}
-
-const json_t *hb_case_repeat(const json_t *cases, const json_t *record) {
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        if (json_equal(planned(json_array_get(cases, i), "repeats"), json_object_get(record, "case_id"))) {
-            return json_array_get(cases, i);
-        }
-    }
-    return NULL;
 }
 
 double hb_case_size(const json_t *record) {

@@ -3,12 +3,13 @@
  * paper     name, title, citation, note, scale, differs [text], claims [claim], figures [figure]
  * claim     id, says, measure, threshold, at, experiment [name], subject, baseline, phase, needs {},
  *           processes, differs [text]
- * figure    id, title, kind [name], experiment [name], show [selector], baseline, along, at, phase, claim
- * [id] selector  {variant, and any of experiment, threads, ranks and the parameters}
+ * figure    id, title, kind [name], experiment [name], show [selector], baseline,
+ *           along, at, phase, claim [id]
+ * selector  {variant, and any of experiment, threads, ranks and the parameters}
  */
 #pragma once
 
-#include "results/json.h"
+#include "results/case.h"
 
 /* NULL unless the run is a reproduction. */
 json_t *hb_run_papers(const json_t *run);
@@ -22,9 +23,6 @@ bool hb_case_matches(const json_t *record, const json_t *selector);
 /* The fastest other case that matches the item's baseline and has the subject's problem, or NULL.
  * Parameters that the item's selectors name may differ. */
 const json_t *hb_case_baseline(const json_t *selected, const json_t *item, const json_t *subject);
-
-/* The case that repeats this one in fresh processes, or NULL. */
-const json_t *hb_case_repeat(const json_t *cases, const json_t *record);
 
 /* Rows times columns. */
 double hb_case_size(const json_t *record);

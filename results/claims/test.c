@@ -107,6 +107,46 @@ static void the_worst_of_several_points_counts(void **state) {
     expect(&study, "reproduced", "");
 }
 
+static void every_problem_of_the_largest_size_counts(void **state) {
+    for (int weak = 0; weak < 2; weak++) {
+        const hb_study study = hb_study_begin(*state, speedup);
+        for (int i = 0; i < 4; i++) { /* two sizes, with two values of k each */
+            const char *k = i % 2 ? "{'params': {'k': 2}}" : "{}";
+            const int rows = i < 2 ? 100 : 900;
+            const double slow = i < 2 ? 5 : i % 2 == weak ? 3 : 9;
+            hb_study_repeat(&study, hb_study_add(&study, "cuda", rows, 1, k), 1, 1, "{}");
+            hb_study_repeat(&study, hb_study_add(&study, "single", rows, slow, k), slow, slow, "{}");
+        }
+        json_object_set_new(study.claim, "at", json_string("largest"));
+        expect(&study, "not reproduced", "");
+        json_object_set_new(study.claim, "at", json_string("growing"));
+        expect(&study, "not reproduced", "");
+    }
+}
+
+static void a_contender_may_be_approximate(void **state) {
+    const hb_study study = hb_study_begin(*state, speedup);
+    add_side(&study, "cuda", 100, 1, 2);
+    hb_study_repeat(&study, hb_study_add(&study, "single", 100, 9, "{'status': 'approximate'}"), 9, 9, "{}");
+    expect(&study, "reproduced", "");
+}
+
+static void needs_are_those_of_the_cases_that_are_judged(void **state) {
+    hb_study study = race(*state, 1, 1);
+    json_object_set(study.claim, "needs", hb_parsed(*state, "{'hosts': 2}"));
+    hb_study_repeat(
+        &study,
+        hb_study_add(&study, "cuda", 100, 0.1, "{'per_rank': [{'hostname': 'a'}, {'hostname': 'b'}]}"), 0.1,
+        0.1, "{}");
+    expect(&study, "reproduced", "");
+
+    study = hb_study_begin(*state, speedup);
+    json_object_set(study.claim, "needs", hb_parsed(*state, "{'hosts': 2}"));
+    hb_study_add(&study, "cuda", 100, 0, "{'status': 'timeout', 'seconds_at_least': 9, 'per_rank': []}");
+    add_side(&study, "single", 100, 1, 1);
+    expect(&study, "not testable here", "needs 2 hosts");
+}
+
 static void growth_needs_both_ends(void **state) {
     static const struct {
         double seconds;
@@ -216,6 +256,9 @@ int main(void) {
         hb_folder_test(only_verified_answers_count),
         hb_folder_test(the_best_point_is_measured_afresh),
         hb_folder_test(the_worst_of_several_points_counts),
+        hb_folder_test(every_problem_of_the_largest_size_counts),
+        hb_folder_test(a_contender_may_be_approximate),
+        hb_folder_test(needs_are_those_of_the_cases_that_are_judged),
         hb_folder_test(growth_needs_both_ends),
         hb_folder_test(a_stand_in_decides_nothing),
         hb_folder_test(shares_and_memory),

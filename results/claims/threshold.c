@@ -15,8 +15,8 @@ static hb_estimate estimate_of(const json_t *claim, hb_pair pair) {
 
 static void explain_absence(hb_hearing *hearing, hb_pair pair) {
     const json_t *claim = hearing->claim;
-    const json_t *amiss = hb_json_is(pair.subject, "status", "ok") ? pair.baseline : pair.subject;
-    if (amiss && !hb_json_is(amiss, "status", "ok")) {
+    const json_t *amiss = hb_case_counts(pair.subject) ? pair.baseline : pair.subject;
+    if (amiss && !hb_case_counts(amiss)) {
         hb_hearing_rule(hearing, HB_INCONCLUSIVE, hb_case_fate(amiss));
     } else if (hb_json_is(claim, "measure", "energy")) {
         hb_hearing_rule(hearing, HB_NOT_TESTABLE, json_string("needs a meter on each side's device"));
@@ -40,7 +40,7 @@ static void compare(hb_hearing *hearing, hb_estimate estimate, double threshold)
 
 /* A side that timed out is a bound already, and is not run again. */
 static const json_t *repeated(hb_hearing *hearing, const json_t *record, bool *ready) {
-    if (!hb_json_is(record, "status", "ok")) {
+    if (!hb_case_counts(record)) {
         return record;
     }
     const json_t *repeat = hb_case_repeat(hearing->cases, record);
@@ -93,14 +93,22 @@ static void hear_best(hb_hearing *hearing, bool afresh) {
     }
 }
 
+/* Problems of one size are in the order of their plan, so the nth of the smallest goes with the nth of the
+ * largest. */
 static void hear_growth(hb_hearing *hearing, bool afresh) {
-    const hb_estimate small = hear_pair(hearing, hearing->pairs[0], afresh);
-    const hb_estimate large = hear_pair(hearing, hearing->pairs[hearing->count - 1], afresh);
-    const hb_estimate growth = hb_estimate_ratio(large, small);
-    if (growth.basis) {
-        hb_hearing_add_point(hearing, (hb_pair){0}, growth);
+    const size_t smallest = hb_hearing_ties(hearing, 0),
+                 largest = hb_hearing_ties(hearing, hearing->count - 1);
+    const hb_pair *large_pairs = hearing->pairs + hearing->count - largest;
+    hb_estimate small = {0}, large = {0};
+    for (size_t i = 0; i < smallest || i < largest; i++) {
+        small = i < smallest ? hear_pair(hearing, hearing->pairs[i], afresh) : small;
+        large = i < largest ? hear_pair(hearing, large_pairs[i], afresh) : large;
+        const hb_estimate growth = hb_estimate_ratio(large, small);
+        if (growth.basis) {
+            hb_hearing_add_point(hearing, (hb_pair){0}, growth);
+        }
+        compare(hearing, growth, 1);
     }
-    compare(hearing, growth, 1);
 }
 
 void hb_hear_figures(hb_hearing *hearing, bool afresh) {
@@ -109,10 +117,10 @@ void hb_hear_figures(hb_hearing *hearing, bool afresh) {
         hear_best(hearing, afresh);
     } else if (hb_json_is(claim, "at", "growing")) {
         hear_growth(hearing, afresh);
-    } else if (hb_json_is(claim, "at", "largest")) {
-        hear_pair(hearing, hearing->pairs[hearing->count - 1], afresh);
     } else {
-        for (size_t i = 0; i < hearing->count; i++) {
+        const size_t heard = hb_json_is(claim, "at", "largest") ? hb_hearing_ties(hearing, hearing->count - 1)
+                                                                : hearing->count;
+        for (size_t i = hearing->count - heard; i < hearing->count; i++) {
             hear_pair(hearing, hearing->pairs[i], afresh);
         }
     }

@@ -33,7 +33,7 @@ static json_t *ratio_of(hb_estimate above, hb_estimate below) {
 }
 
 json_t *hb_ratio_of_times(const json_t *above, const json_t *below) {
-    return ratio_of(hb_estimate_accepted_time(above), hb_estimate_accepted_time(below));
+    return ratio_of(hb_estimate_time(above), hb_estimate_time(below));
 }
 
 /* A contender that names no upload has it in its compute time. */
@@ -48,7 +48,7 @@ static bool times_transfers(const json_t *record) {
 
 json_t *hb_ratio_of_compute(const json_t *above, const json_t *below) {
     return times_transfers(above) && times_transfers(below)
-               ? ratio_of(hb_estimate_accepted_compute(above), hb_estimate_accepted_compute(below))
+               ? ratio_of(hb_estimate_compute(above), hb_estimate_compute(below))
                : json_null();
 }
 
