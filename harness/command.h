@@ -43,6 +43,11 @@ typedef struct {
     bool printed; /* the JSON document is out */
 } hb_call;
 
+/* What hb_store_open takes. */
+static inline const char *hb_db_name(const hb_call *call) {
+    return call->db ? call->db : "none";
+}
+
 /* Shared options that a command can ask for. All have --json. */
 enum { HB_WITH_DB = 1, HB_WITH_OUT = 2, HB_WITH_DATA = 4 };
 

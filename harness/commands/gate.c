@@ -8,11 +8,13 @@
 #include "harness/gate/stored.h"
 #include "harness/gate/wording.h"
 #include "harness/output.h"
+#include "harness/plan/values.h"
 #include "plots/pages.h"
 #include "plots/table.h"
 #include "results/exchange.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { DEFAULT_GATES = 10 };
 static const double default_threshold = 0.05, default_budget = 240;
@@ -55,16 +57,14 @@ typedef struct {
     hb_gate_file junit, markdown;
     hb_gate gate;
     hb_store *store;
-    json_t *run; /* the one of --against */
+    json_t *run;    /* the one of --against */
+    bool inherited; /* the cases are that run's */
 } gating;
 
 /* A bare 5 could mean 5% or 500%, and the second would never fail. */
 static hb_status read_threshold(const char *text, double *threshold) {
-    char *end;
-    const double number = strtod(text, &end);
-    const bool percent = *end == '%';
-    *threshold = percent ? number / 100 : number;
-    return end > text && !end[percent] && *threshold > 0 && *threshold < (percent ? 1000 : 1)
+    *threshold = hb_share_of(text);
+    return *threshold > 0 && *threshold < (strchr(text, '%') ? 1000 : 1)
                ? HB_OK
                : HB_FAIL(HB_BAD_INPUT, "--threshold: '%s' is not a share above 0, such as 5%% or 0.05", text);
 }
@@ -133,21 +133,34 @@ static hb_status parse(hb_call *call, gating *options) {
  * behind, since the run may have come from anyone. */
 static hb_status open_run(hb_call *call, gating *options) {
     const char *run_id;
-    HB_TRY(hb_open_named_run(&call->arena, call->db ? call->db : "none", options->against, &options->store,
-                             &run_id));
+    HB_TRY(hb_open_named_run(&call->arena, hb_db_name(call), options->against, &options->store, &run_id));
     HB_TRY(hb_store_read_run(&call->arena, options->store, run_id, &options->run));
     const json_t *plan = json_object_get(options->run, "plan");
-    json_t *settings = json_object_get(plan, "options");
-    if (call->argument_count || !options->suite || !json_is_object(settings) ||
+    json_t *stored = json_object_get(plan, "options"), *settings;
+    if (call->argument_count || !options->suite || !json_is_object(stored) ||
         json_object_get(plan, "papers")) {
         return HB_OK;
     }
-    json_object_del(settings, "contender");
-    json_object_del(settings, "launcher");
+    json_object_del(stored, "contender");
+    json_object_del(stored, "launcher");
+    HB_TRY(hb_json_own(&call->arena, json_object(), &settings));
+    if (hb_experiment_restore(settings, stored) != HB_OK) {
+        return HB_FAIL(HB_BAD_INPUT, "the options of run %s: %s", run_id, hb_error());
+    }
+    options->inherited = true;
     HB_TRY(hb_experiment_overlay(settings, options->measuring.settings));
     options->measuring.settings = settings;
     options->suite = hb_json_optional(plan, "suite");
     return HB_OK;
+}
+
+static hb_status plan_cases(hb_call *call, gating *options) {
+    const hb_status status =
+        hb_measuring_plan(call, &options->measuring, options->suite, &options->gate.planned);
+    return status == HB_OK || !options->inherited
+               ? status
+               : HB_FAIL(status, "%s (the gate took its cases from run %s, which was made in %s)", hb_error(),
+                         hb_json_text(options->run, "run_id"), hb_json_text(options->run, "directory"));
 }
 
 static hb_status check_contenders(const hb_gate *gate) {
@@ -184,7 +197,7 @@ static hb_status open_files(hb_call *call, gating *options) {
 }
 
 static hb_status calibrate(hb_call *call, gating *options, json_t **figures) {
-    const char *db = call->db ? call->db : "none";
+    const char *db = hb_db_name(call);
     json_t *cases, *run;
     HB_TRY(hb_store_open(&call->arena, db, HB_STORE_WRITE, &options->store)); /* to fail before the work */
     HB_TRY(hb_gate_calibrate(&options->gate, options->gates, figures));
@@ -250,7 +263,7 @@ hb_status hb_command_gate(hb_call *call) {
     json_t *result, *figures = NULL;
     HB_TRY(parse(call, &options));
     HB_TRY(options.against ? open_run(call, &options) : HB_OK);
-    HB_TRY(hb_measuring_plan(call, &options.measuring, options.suite, &gate->planned));
+    HB_TRY(plan_cases(call, &options));
     HB_TRY(hb_gate_open(gate));
     HB_TRY(check_contenders(gate));
     HB_TRY(options.against ? hb_gate_use_run(gate, options.store, options.run) : HB_OK);

@@ -21,8 +21,11 @@ hb_status hb_gate_file_open(hb_arena *arena, const char *const *inputs, size_t c
         }
     }
     file->stream = fopen(file->path, "we");
-    return file->stream ? hb_arena_own_file(arena, file->stream)
-                        : HB_FAIL(HB_BAD_INPUT, "cannot write %s: %s", file->path, strerror(errno));
+    if (!file->stream) {
+        return HB_FAIL(HB_BAD_INPUT, "cannot write %s: %s", file->path, strerror(errno));
+    }
+    HB_TRY(hb_arena_own_file(arena, file->stream));
+    return hb_output_spares(file->path, inputs, count); /* a database may not have existed until now */
 }
 
 hb_status hb_gate_file_flush(const hb_gate_file *file) {

@@ -90,7 +90,7 @@ static hb_status add_contender(json_t *words, const json_t *planned, const json_
 }
 
 hb_status hb_gate_words(const hb_gate *gate, const hb_gate_case *one, hb_side side, json_t *words) {
-    static const char *const passed_on[] = {"rows", "launcher", "warm-up-limit", "tolerance"};
+    static const char *const passed_on[] = {"rows", "normalize", "launcher", "warm-up-limit", "tolerance"};
     const json_t *planned = one->planned, *plan = json_object_get(planned, "plan");
     HB_TRY(hb_json_append(words, json_sprintf("--reps=%" JSON_INTEGER_FORMAT, reps_of(one))));
     HB_TRY(hb_json_append(words, json_sprintf("--timeout=%g", hb_gate_timeout(gate, one))));

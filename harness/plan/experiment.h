@@ -22,6 +22,9 @@ hb_status hb_experiment_take_data(json_t *experiment, hb_data_options *options);
 /* Takes a suite's line. Only a list can be given twice. */
 hb_status hb_experiment_set(json_t *experiment, const char *name, const char *text);
 
+/* Takes settings as a run has stored them, and checks each as if it had been typed. */
+hb_status hb_experiment_restore(json_t *experiment, json_t *stored);
+
 /* Replaces settings, and parameters one by one, with those that `upper` has. */
 hb_status hb_experiment_overlay(json_t *experiment, const json_t *upper);
 

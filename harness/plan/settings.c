@@ -42,9 +42,8 @@ static hb_status read_normalization(const char *text, json_t **value) {
 }
 
 static hb_status read_tolerance(const char *text, json_t **value) {
-    char *end;
-    const double number = strtod(text, &end), share = *end == '%' ? number / 100 : number;
-    if (end == text || end[*end == '%'] || !(share >= 0 && share < 1)) {
+    const double share = hb_share_of(text);
+    if (!(share >= 0 && share < 1)) {
         return HB_FAIL(HB_BAD_INPUT, "'%s' is not an error from 0 to below 1, such as 0.01 or 1%%", text);
     }
     *value = json_real(share);
@@ -83,7 +82,7 @@ static const hb_setting settings[] = {
      "The OpenCL device, likewise or by kind (an accelerator, else a GPU)"},
     {"opencl-binary", "FILE", HB_SINGLE, hb_read_text, "Precompiled OpenCL kernels"},
     {"cpu-watts", "W", HB_SINGLE, hb_read_positive, "Estimate the CPU's energy from this power"},
-    {"power-sensor", "NAME", HB_SINGLE, hb_read_text, "A hwmon sensor to meter as well"},
+    {"power-sensor", "NAME", HB_SINGLE, hb_read_text, "A hwmon sensor to meter, in place of the node's"},
     {"reps", "N", HB_SINGLE, read_reps, "Take exactly this many samples, after a warm-up"},
     {"sampling-time", "SECONDS", HB_SINGLE, hb_read_positive, "Stop sampling a case after this long (5)"},
     {"warm-up-limit", "SECONDS", HB_SINGLE, hb_read_positive,
@@ -134,4 +133,29 @@ hb_status hb_experiment_set(json_t *experiment, const char *name, const char *te
         entry = strcmp(settings[i].name, name) == 0 ? &settings[i] : entry;
     }
     return hb_setting_set(experiment, name, entry, text);
+}
+
+static hb_status restore_values(json_t *experiment, const char *name, const char *parameter, json_t *values) {
+    for (size_t i = 0; i < (json_is_array(values) ? json_array_size(values) : 1); i++) {
+        HB_SCOPED_ARENA(scratch);
+        const json_t *value = json_is_array(values) ? json_array_get(values, i) : values;
+        char *dumped = NULL, *text;
+        HB_TRY(json_is_string(value) ? HB_OK : hb_json_dump(&scratch, value, &dumped));
+        HB_TRY(hb_arena_printf(&scratch, &text, "%s%s%s", parameter, *parameter ? "=" : "",
+                               dumped ? dumped : json_string_value(value)));
+        HB_TRY(hb_experiment_set(experiment, name, text));
+    }
+    return HB_OK;
+}
+
+hb_status hb_experiment_restore(json_t *experiment, json_t *stored) {
+    const char *name, *parameter;
+    json_t *values, *own;
+    json_object_foreach(stored, name, values) {
+        HB_TRY(json_is_object(values) ? HB_OK : restore_values(experiment, name, "", values));
+        json_object_foreach(values, parameter, own) {
+            HB_TRY(restore_values(experiment, name, parameter, own));
+        }
+    }
+    return HB_OK;
 }

@@ -4,6 +4,7 @@
 #include "harness/contenders/choice.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 hb_status hb_read_text(const char *text, json_t **value) {
@@ -27,6 +28,13 @@ hb_status hb_read_positive(const char *text, json_t **value) {
     HB_TRY(hb_parse_real(text, &real));
     *value = real > 0 ? json_real(real) : NULL;
     return real > 0 ? HB_OK : HB_FAIL(HB_BAD_INPUT, "'%s' must be above 0", text);
+}
+
+double hb_share_of(const char *text) {
+    char *end;
+    const double number = strtod(text, &end);
+    const bool percent = *end == '%';
+    return end == text || end[percent] ? NAN : percent ? number / 100 : number;
 }
 
 /* The object's field, after setting it to `empty` if it had none. Takes `empty` over. */

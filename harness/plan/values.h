@@ -9,6 +9,9 @@ typedef hb_status hb_value_reader(const char *text, json_t **value);
 hb_value_reader hb_read_text, hb_read_positive;
 hb_status hb_read_between(const char *text, int64_t least, int64_t most, json_t **value);
 
+/* A number such as 0.05, or a percentage such as 5%. NaN if it is neither. */
+double hb_share_of(const char *text);
+
 /* Without the blanks around it. */
 char *hb_trim(char *text);
 

@@ -184,6 +184,7 @@ class Gate(Case):
             ("needs a --contender", "--baseline-contender", "mine=x"),
             ("cannot write absent/j.xml", "--calibrate", "--junit", "absent/j.xml"),
             ("would overwrite the input", "--calibrate", "--data", data, "--markdown", data),
+            ("would overwrite the input", "--calibrate", "--db", "new.db", "--junit", "new.db"),
         ]:
             with self.subTest(words):
                 self.refused(words, "gate", *SINGLE, *arguments)
@@ -245,6 +246,21 @@ class StoredRuns(Case):
         self.refused("rows.csv has changed", "gate", "--against", "hetbench.db")
         self.query("UPDATE hosts SET hardware_id = 'other'")
         self.refused("other hardware", "gate", "--against", "latest")
+
+    def test_the_runs_options_are_taken_over_and_checked(self):
+        options = ["--normalize=standard", "--rows=100", "--seed=7", "--timeout=50.5", "--param=iters=3"]
+        self.store(1, *SINGLE, *options)
+        self.assertEqual(self.against()["verdict"], "inconclusive")
+        for path, value, words in [
+            ("variant", "[1]", "'1'"),
+            ("param.k", "[[]]", "[]"),
+            ("data", '["absent.csv"]', f"which was made in {self.folder}"),
+        ]:
+            export = json.loads(self.hetbench("export")[0])
+            settings = export["runs"][0]["plan"]["options"]
+            *parents, name = path.split(".")
+            (settings[parents[0]] if parents else settings)[name] = json.loads(value)
+            self.refused(words, "gate", "--against", self.write("edited.json", json.dumps(export)))
 
     def test_a_stored_command_is_not_run(self):
         mine = ["--variant", "mine", "--contender", "mine=" + shell("touch ran")]
