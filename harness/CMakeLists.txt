@@ -4,6 +4,7 @@ add_subdirectory(meters)
 add_subdirectory(machine)
 
 add_library(hb_harness STATIC
+  answer_folder.c
   command.c
   download.c
   json.c
@@ -25,7 +26,6 @@ add_library(hb_harness STATIC
   contenders/answer.c
   contenders/child.c
   contenders/choice.c
-  contenders/contender.c
   contenders/peers.c
   contenders/reference.c
   doctor/features.c
@@ -34,13 +34,9 @@ add_library(hb_harness STATIC
   driver/attempt.c
   driver/ceilings.c
   driver/hosts.c
-  driver/launcher.c
-  driver/lease.c
   driver/neighbours.c
-  driver/process.c
   driver/processes.c
   driver/progress.c
-  driver/scratch.c
   driver/stragglers.c
   driver/sweep.c
   gate/calibration.c
@@ -65,14 +61,22 @@ add_library(hb_harness STATIC
   plan/suite.c
   plan/unused.c
   plan/values.c
+  system/launcher.c
+  system/lease.c
+  system/log.c
+  system/process.c
+  system/programs.c
+  system/scratch.c
   worker/answer_files.c
   worker/benchmark.cc
+  worker/contender.c
   worker/hosts.c
   worker/judge.c
   worker/metering.c
   worker/record.c
   worker/remote.c
   worker/sampling.c
+  worker/signature.c
   worker/worker.c
 )
 hb_embed(hb_harness hb_suites suites/quick.ini suites/ci.ini suites/headline.ini suites/targets.ini)

@@ -5,9 +5,9 @@
 #include "datasets/catalogue.h"
 #include "datasets/extract.h"
 #include "harness/command.h"
-#include "harness/driver/launcher.h"
-#include "harness/driver/process.h"
-#include "harness/driver/scratch.h"
+#include "harness/system/process.h"
+#include "harness/system/programs.h"
+#include "harness/system/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -47,6 +47,14 @@ hb_status hb_json_merge(json_t *object, json_t *fields) {
     return built(json_object_update_new(object, fields));
 }
 
+hb_status hb_json_copy(json_t *to, const json_t *from, const char *const *names) {
+    for (; *names; names++) {
+        const json_t *value = json_object_get(from, *names);
+        HB_TRY(value ? hb_json_set(to, *names, json_deep_copy(value)) : HB_OK);
+    }
+    return HB_OK;
+}
+
 hb_status hb_json_save(const char *folder, const char *name, const json_t *value) {
     HB_SCOPED_ARENA(scratch);
     char *path, *partial;

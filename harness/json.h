@@ -17,6 +17,9 @@ hb_status hb_json_set(json_t *object, const char *name, json_t *value);
 hb_status hb_json_append(json_t *array, json_t *value);
 hb_status hb_json_merge(json_t *object, json_t *fields);
 
+/* Copies those of the fields that `from` has. NULL ends the names. */
+hb_status hb_json_copy(json_t *to, const json_t *from, const char *const *names);
+
 /* The file FOLDER/NAME. A reader never sees half of it. */
 hb_status hb_json_save(const char *folder, const char *name, const json_t *value);
 hb_status hb_json_load(hb_arena *arena, const char *folder, const char *name, json_t **value);

@@ -4,9 +4,7 @@
 #include "plots/words.h"
 #include "results/claims/selection.h"
 
-/* Control characters become spaces, so that a tag cannot steer the terminal. Returns the characters, and
- * only counts them if `out` is NULL. */
-static int put(FILE *out, const char *text) {
+int hb_print_text(FILE *out, const char *text) {
     int characters = 0;
     while (*text) {
         const size_t control = hb_control_length(text);
@@ -22,7 +20,7 @@ static int put(FILE *out, const char *text) {
 static void put_line(FILE *out, const char *indent, const char *text) {
     if (*text) {
         fputs(indent, out);
-        put(out, text);
+        hb_print_text(out, text);
         fputc('\n', out);
     }
 }
@@ -37,7 +35,7 @@ static void put_row(FILE *out, const json_t *row, const int *widths) {
     for (size_t column = 0; column < json_array_size(row); column++) {
         if (*cell(row, column)) {
             fprintf(out, "%*s", owed, "");
-            owed = -put(out, cell(row, column));
+            owed = -hb_print_text(out, cell(row, column));
         }
         owed += widths[column] + 2;
     }
@@ -48,9 +46,10 @@ static hb_status put_table(hb_arena *arena, FILE *out, const json_t *headings, c
     int *widths;
     HB_TRY(HB_NEW(arena, widths, (int64_t)json_array_size(headings)));
     for (size_t column = 0; column < json_array_size(headings); column++) {
-        widths[column] = put(NULL, cell(headings, column));
+        widths[column] = hb_print_text(NULL, cell(headings, column));
         for (size_t i = 0; i < json_array_size(rows); i++) {
-            widths[column] = (int)hb_max(widths[column], put(NULL, cell(json_array_get(rows, i), column)));
+            widths[column] =
+                (int)hb_max(widths[column], hb_print_text(NULL, cell(json_array_get(rows, i), column)));
         }
     }
     put_row(out, headings, widths);

@@ -12,7 +12,7 @@ hb_status hb_command_compare(hb_call *call) {
 
     json_t *runs[2], *comparison, *sections;
     for (size_t i = 0; i < HB_COUNT(runs); i++) {
-        HB_TRY(hb_read_named_run(&call->arena, call->db ? call->db : "none", call->arguments[i], &runs[i]));
+        HB_TRY(hb_read_named_run(&call->arena, hb_db_name(call), call->arguments[i], &runs[i]));
     }
     if (hb_json_is(runs[0], "run_id", hb_json_text(runs[1], "run_id"))) {
         hb_tell("%s and %s are the same run", call->arguments[0], call->arguments[1]);

@@ -6,6 +6,7 @@
 #include "harness/machine/ceilings.h"
 #include "harness/machine/host.h"
 #include "harness/machine/warnings.h"
+#include "harness/system/programs.h"
 
 enum { KEY_CEILINGS = HB_FIRST_KEY, KEY_POWER_SENSOR };
 

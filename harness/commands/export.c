@@ -55,7 +55,7 @@ hb_status hb_command_export(hb_call *call) {
     if (options.format == FORMAT_CSV && call->json) {
         return HB_FAIL(HB_BAD_INPUT, "--json and --format csv ask for different formats");
     }
-    const char *path = call->db ? call->db : "none", *run_id = NULL;
+    const char *path = hb_db_name(call), *run_id = NULL;
     if (options.format == FORMAT_GBENCH) {
         return export_gbench(call, path, options.run);
     }

@@ -1,12 +1,12 @@
 /* hetbench fit: runs one case once, and writes its answer. */
+#include "harness/answer_folder.h"
 #include "harness/driver/attempt.h"
 #include "harness/output.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/staging.h"
 #include "harness/plan/unused.h"
-#include "harness/worker/protocol.h"
-#include "plots/words.h"
+#include "results/case.h"
 
 #include <math.h>
 

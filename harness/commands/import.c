@@ -21,7 +21,7 @@ hb_status hb_command_import(hb_call *call) {
     }
     hb_store *store;
     hb_import_counts counts;
-    HB_TRY(hb_store_open(&call->arena, call->db ? call->db : "none", HB_STORE_WRITE, &store));
+    HB_TRY(hb_store_open(&call->arena, hb_db_name(call), HB_STORE_WRITE, &store));
     HB_TRY(hb_import_merge(store, files, &counts));
 
     if (call->json) {

@@ -5,6 +5,7 @@
 #include "harness/plan/params.h"
 #include "harness/plan/placement.h"
 #include "harness/plan/suite.h"
+#include "plots/table.h"
 #include "results/store.h"
 
 #include <inttypes.h>
@@ -146,10 +147,15 @@ static void print_item(const json_t *item) {
 }
 
 static void print_run(const json_t *run) {
-    printf("  %s  %s  %s  %" PRId64 " cases, %" PRId64 " ok, %" PRId64 " pending  %s\n",
-           hb_json_text(run, "run_id"), hb_json_text(run, "started_at"), hb_json_text(run, "host"),
-           hb_json_integer(run, "cases"), hb_json_integer(run, "ok"), hb_json_integer(run, "pending"),
-           hb_json_text(run, "tag"));
+    static const char *const texts[] = {"run_id", "started_at", "host"};
+    for (size_t i = 0; i < HB_COUNT(texts); i++) {
+        fputs("  ", stdout);
+        hb_print_text(stdout, hb_json_text(run, texts[i]));
+    }
+    printf("  %" PRId64 " cases, %" PRId64 " ok, %" PRId64 " pending  ", hb_json_integer(run, "cases"),
+           hb_json_integer(run, "ok"), hb_json_integer(run, "pending"));
+    hb_print_text(stdout, hb_json_text(run, "tag"));
+    putchar('\n');
 }
 
 static const struct {

@@ -2,12 +2,12 @@
 
 #include "core/number.h"
 #include "harness/commands/report.h"
-#include "harness/driver/scratch.h"
 #include "harness/output.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/staging.h"
 #include "harness/plan/suite.h"
 #include "harness/plan/unused.h"
+#include "harness/system/scratch.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -104,8 +104,8 @@ static hb_status check_unchanged(const hb_call *call, const hb_measuring *option
 
 hb_status hb_measuring_resume(hb_call *call, hb_measuring *measuring, bool of_papers, json_t **run) {
     hb_sweep *sweep = &measuring->sweep;
-    HB_TRY(hb_store_open_run(&call->arena, call->db ? call->db : "none", measuring->resume, HB_STORE_WRITE,
-                             &sweep->store, &sweep->run_id));
+    HB_TRY(hb_store_open_run(&call->arena, hb_db_name(call), measuring->resume, HB_STORE_WRITE, &sweep->store,
+                             &sweep->run_id));
     HB_TRY(hb_store_read_run(&call->arena, sweep->store, sweep->run_id, run));
     if (of_papers != (json_object_get(json_object_get(*run, "plan"), "papers") != NULL)) {
         return HB_FAIL(HB_BAD_INPUT, "run %s goes on with `hetbench %s --resume`", sweep->run_id,
@@ -121,8 +121,8 @@ void hb_measuring_start(const hb_call *call, const hb_measuring *measuring) {
         hb_tell("%s", hb_store_advice(sweep->store));
     }
     if (call->db) {
-        snprintf(how_to_resume, sizeof how_to_resume, "\nhetbench: to go on, run with --resume %s\n",
-                 sweep->run_id);
+        snprintf(how_to_resume, sizeof how_to_resume,
+                 "\nhetbench: to go on, run with --resume %s and the same --db\n", sweep->run_id);
         hb_scratch_set_farewell(how_to_resume);
     }
 }

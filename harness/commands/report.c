@@ -118,7 +118,7 @@ hb_status hb_command_report(hb_call *call) {
     HB_TRY(hb_parse_options(call, &syntax, &options));
     HB_TRY(hb_output_check(call));
 
-    const char *database = call->db ? call->db : "none";
+    const char *database = hb_db_name(call);
     hb_report_subject subject;
     json_t *written;
     HB_TRY(options.count ? read_named(&call->arena, database, &options, &subject)

@@ -70,7 +70,7 @@ static hb_status begin(hb_call *call, choices *chosen, json_t **run) {
         hb_json_merge(json_object_get(*run, "plan"), json_pack("{ss so sO}", "scale", scale, "out",
                                                                hb_json_string(call->out), "papers", papers)));
     sweep->with_ceilings = !chosen->no_ceilings;
-    return hb_sweep_begin(sweep, call->db ? call->db : "none", *run);
+    return hb_sweep_begin(sweep, hb_db_name(call), *run);
 }
 
 static hb_status resume(hb_call *call, choices *chosen, json_t **run) {

@@ -9,7 +9,7 @@ static hb_status begin(hb_call *call, hb_measuring *options, json_t **run) {
     json_t *cases;
     HB_TRY(hb_measuring_plan(call, options, name, &cases));
     HB_TRY(hb_measuring_new_run(call, options, name, cases, run));
-    return hb_sweep_begin(&options->sweep, call->db ? call->db : "none", *run);
+    return hb_sweep_begin(&options->sweep, hb_db_name(call), *run);
 }
 
 hb_status hb_command_run(hb_call *call) {

@@ -3,13 +3,13 @@
 #include "datasets/normalize.h"
 #include "datasets/packed.h"
 #include "harness/contenders/answer.h"
-#include "harness/driver/scratch.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/params.h"
 #include "harness/plan/staging.h"
+#include "harness/system/scratch.h"
 #include "harness/worker/job.h"
-#include "plots/words.h"
+#include "results/case.h"
 
 #include <math.h>
 

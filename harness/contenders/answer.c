@@ -1,10 +1,9 @@
 #include "harness/contenders/answer.h"
 
 #include "algos/outside.h"
+#include "harness/answer_folder.h"
 #include "harness/contenders/reference.h"
 #include "harness/machine/cores.h"
-#include "harness/worker/job.h"
-#include "harness/worker/protocol.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "harness/contenders/child.h"
 
-#include "harness/driver/process.h"
+#include "harness/system/log.h"
+#include "harness/system/process.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LOG_BYTES = 400, TICK_MILLISECONDS = 200, GRACE_SECONDS = 5 };
+enum { TICK_MILLISECONDS = 200, GRACE_SECONDS = 5 };
 
 static void shut(int *descriptor) {
     if (*descriptor >= 0) {
@@ -74,34 +74,9 @@ hb_status hb_child_start(hb_arena *arena, char *const *words, const char *folder
     return error ? HB_FAIL(HB_FAILED, "cannot start %s: %s", words[0], strerror(error)) : HB_OK;
 }
 
-/* Copies `count` bytes as one line of text, with a single space for each run of blanks and controls. */
-static void flatten(const char *bytes, size_t count, char *text) {
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) {
-        const bool blank = bytes[i] == ' ' || iscntrl((unsigned char)bytes[i]);
-        if (!blank || (length && text[length - 1] != ' ')) {
-            text[length++] = (char)(blank ? ' ' : bytes[i]);
-        }
-    }
-    text[length - (length && text[length - 1] == ' ')] = '\0';
-}
-
-/* A traceback has its cause at the end. */
-static void read_log_end(const hb_child *child, char text[LOG_BYTES]) {
-    char bytes[LOG_BYTES - 1];
-    size_t count = 0;
-    FILE *file = fopen(child->log, "re");
-    if (file) {
-        fseek(file, -(long)sizeof bytes, SEEK_END); /* a shorter file stays at its start */
-        count = fread(bytes, 1, sizeof bytes, file);
-        fclose(file);
-    }
-    flatten(bytes, count, text);
-}
-
 static hb_status explain(const hb_child *child, int status, const char *when) {
-    char log[LOG_BYTES];
-    read_log_end(child, log);
+    char log[HB_LOG_BYTES];
+    hb_log_end(child->log, log);
     const char *colon = *log ? ": " : "";
     if (WIFSIGNALED(status)) {
         return HB_FAIL(HB_FAILED, "the contender was ended by signal %d (%s) %s%s%s", WTERMSIG(status),
@@ -145,7 +120,7 @@ hb_status hb_child_listen(hb_child *child, char line[HB_LINE_BYTES]) {
         HB_TRY(read_more(child));
     }
     const size_t length = end ? (size_t)(end - child->unread) : sizeof child->unread - 1;
-    flatten(child->unread, length, line);
+    hb_flatten_output(child->unread, length, line);
     child->unread_bytes -= length + 1;
     memmove(child->unread, child->unread + length + 1, child->unread_bytes);
     return HB_OK;
@@ -157,7 +132,7 @@ hb_status hb_child_tell(hb_child *child, const char *request) {
     }
     if (child->unread_bytes) {
         char text[HB_LINE_BYTES + 1];
-        flatten(child->unread, child->unread_bytes, text);
+        hb_flatten_output(child->unread, child->unread_bytes, text);
         return HB_FAIL(HB_FAILED, "the contender printed '%.80s' before it was asked", text);
     }
     return dprintf(child->to, "%s\n", request) > 0 ? HB_OK : explain_silence(child);

@@ -1,7 +1,7 @@
 #include "harness/contenders/choice.h"
 
 #include "harness/contenders/peers.h"
-#include "harness/driver/launcher.h"
+#include "harness/system/launcher.h"
 
 #include <ctype.h>
 #include <string.h>

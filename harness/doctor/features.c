@@ -1,8 +1,9 @@
 #include "datasets/catalogue.h"
 #include "harness/doctor/doctor.h"
-#include "harness/driver/launcher.h"
 #include "harness/meters/nvml.h"
 #include "harness/meters/sensors.h"
+#include "harness/system/launcher.h"
+#include "harness/system/programs.h"
 #include "variants/opencl_devices.h"
 
 #include <string.h>

@@ -1,19 +1,8 @@
 #include "harness/driver/agreement.h"
 
+#include "harness/worker/signature.h"
+
 #include <inttypes.h>
-
-/* The hash is text, since JSON's readers do not keep all 64 bits of a number. */
-json_t *hb_signature_to_json(const hb_signature *signature) {
-    return json_pack("{so so so}", "hash", json_sprintf("%016" PRIx64, signature->hash), "value",
-                     hb_json_measured(signature->value), "tolerance", hb_json_measured(signature->tolerance));
-}
-
-static hb_signature signature_of(const json_t *finished) {
-    const json_t *signature = json_object_get(finished, "signature");
-    return (hb_signature){.hash = strtoull(hb_json_text(signature, "hash"), NULL, 16),
-                          .value = hb_json_number(signature, "value"),
-                          .tolerance = hb_json_number(signature, "tolerance")};
-}
 
 /* Whether a variant of ours has given the right answer to the planned case's problem. */
 static bool solves(const json_t *other, const json_t *planned) {
@@ -34,13 +23,13 @@ hb_status hb_require_agreement(const json_t *cases, const json_t *planned, json_
     if (hb_json_optional(planned, "contender")) {
         return HB_OK; /* its assessment has compared it with an answer of ours */
     }
-    const hb_signature own = signature_of(outcome);
+    const hb_signature own = hb_signature_of(outcome);
     for (size_t i = 0; hb_json_is(outcome, "status", "ok") && i < json_array_size(cases); i++) {
         const json_t *other = json_array_get(cases, i);
         if (!solves(other, planned)) {
             continue;
         }
-        const hb_signature expected = signature_of(other);
+        const hb_signature expected = hb_signature_of(other);
         if (!hb_signatures_agree(&expected, &own)) {
             HB_TRY(hb_json_set(json_object_get(outcome, "summary"), "verified", json_false()));
             return hb_json_merge(

@@ -1,11 +1,7 @@
 /* Variants that solve one problem must give one answer, even where each passes its own check. */
 #pragma once
 
-#include "algos/verdict.h"
 #include "harness/json.h"
-
-/* A new object, for a case's `signature`. */
-json_t *hb_signature_to_json(const hb_signature *signature);
 
 /* The `answer_hash` of an `ok` case of ours with the same problem among `cases`, or NULL. */
 const char *hb_checked_hash(const json_t *cases, const json_t *planned);

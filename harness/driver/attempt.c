@@ -1,14 +1,14 @@
 #include "harness/driver/attempt.h"
 
 #include "harness/contenders/choice.h"
-#include "harness/driver/launcher.h"
 #include "harness/driver/neighbours.h"
-#include "harness/driver/process.h"
-#include "harness/driver/scratch.h"
+#include "harness/system/launcher.h"
+#include "harness/system/log.h"
+#include "harness/system/process.h"
+#include "harness/system/scratch.h"
 #include "harness/worker/protocol.h"
 #include "harness/worker/remote.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LOG_BYTES = 1000 };
 static const double tick_seconds = 0.1;
 
 /* A worker, from its start to its end. */
@@ -133,27 +132,9 @@ static hb_status supervise(hb_driver *driver, double seconds, worker *child) {
     return HB_OK;
 }
 
-/* The start of what the worker printed, on one line and without rules: the cause comes first. */
-static void read_log(const char *path, char text[LOG_BYTES]) {
-    FILE *file = fopen(path, "r");
-    size_t length = 0;
-    for (int byte; file && length < LOG_BYTES - 1 && (byte = fgetc(file)) != EOF;) {
-        const bool blank = isspace(byte) || iscntrl(byte);
-        const bool in_rule =
-            length >= 2 && strchr("-=*", byte) && text[length - 1] == byte && text[length - 2] == byte;
-        if (blank ? length && text[length - 1] != ' ' : !in_rule) {
-            text[length++] = (char)(blank ? ' ' : byte);
-        }
-    }
-    text[length - (length && text[length - 1] == ' ')] = '\0';
-    if (file) {
-        fclose(file);
-    }
-}
-
 static hb_status explain_death(const worker *child) {
-    char log[LOG_BYTES];
-    read_log(child->log, log);
+    char log[HB_LOG_BYTES];
+    hb_log_start(child->log, log);
     const char *who = child->launched ? "the launcher" : "the worker", *colon = *log ? ": " : "";
     if (WIFSIGNALED(child->wait_status)) {
         const int number = WTERMSIG(child->wait_status);
@@ -198,6 +179,16 @@ static bool lacked_room(const hb_driver *driver) {
     return statvfs(driver->scratch, &disk) == 0 && disk.f_blocks && !disk.f_bavail;
 }
 
+/* How long a run of a case that timed out is known to take, or NaN. */
+static double lower_bound(const worker *child) {
+    HB_SCOPED_ARENA(scratch);
+    json_t *shortest;
+    return !isnan(child->first_run_seconds) &&
+                   hb_json_load(&scratch, child->folder, HB_SHORTEST_FILE, &shortest) == HB_OK
+               ? fmin(child->first_run_seconds, hb_json_number(shortest, "seconds"))
+               : child->first_run_seconds;
+}
+
 hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, hb_attempt *attempt) {
     HB_SCOPED_ARENA(scratch);
     const hb_variant *variant;
@@ -218,6 +209,7 @@ hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, h
         return HB_FAIL(HB_FAILED, "the scratch folder is full; free some space or use --scratch: %s",
                        hb_error());
     }
+    const double at_least = child.stopped ? lower_bound(&child) : NAN;
     if (child.stopped) {
         hb_set_error("not done after the time-out of %g s", attempt->timeout);
     }
@@ -225,8 +217,7 @@ hb_status hb_attempt_case(hb_arena *arena, hb_driver *driver, json_t *planned, h
     const char *status = child.stopped ? "timeout" : declined ? "skipped" : "failed";
     return hb_json_own(arena,
                        json_pack("{ss so so so*}", "status", status, "reason", hb_json_string(hb_error()),
-                                 "seconds_at_least",
-                                 hb_json_measured(child.stopped ? child.first_run_seconds : NAN),
-                                 "out_of_memory", attempt->failure == HB_NO_MEMORY ? json_true() : NULL),
+                                 "seconds_at_least", hb_json_measured(at_least), "out_of_memory",
+                                 attempt->failure == HB_NO_MEMORY ? json_true() : NULL),
                        &attempt->outcome);
 }

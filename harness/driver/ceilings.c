@@ -1,7 +1,7 @@
 #include "harness/driver/ceilings.h"
 
-#include "harness/driver/process.h"
-#include "harness/driver/scratch.h"
+#include "harness/system/process.h"
+#include "harness/system/scratch.h"
 
 #include <sys/wait.h>
 

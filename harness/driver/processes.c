@@ -1,7 +1,7 @@
 #include "harness/driver/processes.h"
 
 #include "harness/driver/agreement.h"
-#include "plots/words.h"
+#include "results/case.h"
 
 #include <math.h>
 

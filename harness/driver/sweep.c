@@ -90,8 +90,9 @@ static hb_status finish_case(hb_sweep *sweep, json_t *planned, json_t *outcome) 
     }
     HB_TRY(hb_hosts_record(sweep->store, sweep->run_id, sweep->host, outcome));
     HB_TRY(hb_store_finish_case(sweep->store, sweep->run_id, hb_json_integer(planned, "case_id"), outcome));
-    return hb_json_merge(planned, json_pack("{sO sO?}", "status", json_object_get(outcome, "status"),
-                                            "signature", json_object_get(outcome, "signature")));
+    return hb_json_merge(planned, json_pack("{sO sO? sO?}", "status", json_object_get(outcome, "status"),
+                                            "signature", json_object_get(outcome, "signature"), "answer_hash",
+                                            json_object_get(outcome, "answer_hash")));
 }
 
 hb_status hb_sweep_measure(hb_sweep *sweep, const char *paper) {
@@ -122,9 +123,9 @@ hb_status hb_sweep_measure(hb_sweep *sweep, const char *paper) {
         }
         hb_progress_end(progress, status == HB_OK ? attempt.outcome : NULL);
         if (status != HB_OK) {
-            return sweep->resumable
-                       ? HB_FAIL(status, "%s; to go on, run with --resume %s", hb_error(), sweep->run_id)
-                       : status;
+            return sweep->resumable ? HB_FAIL(status, "%s; to go on, run with --resume %s and the same --db",
+                                              hb_error(), sweep->run_id)
+                                    : status;
         }
         if (first && !attempt.outcome) {
             hb_tell("%s needs a longer --budget than this", progress->label);

@@ -1,12 +1,8 @@
 #include "harness/machine/blas.h"
 
-#include "core/arena.h"
-
 #include <cblas.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 hb_vectors hb_cpu_vectors(void) {
 #ifdef __x86_64__
@@ -84,15 +80,4 @@ void hb_blas_widen_for_children(hb_vectors cpu) {
     if ((getenv(corrected) || !getenv("OPENBLAS_CORETYPE")) && cpu >= HB_VECTORS_AVX2) {
         setenv("OPENBLAS_CORETYPE", hb_blas_widest_kernel(cpu), 1);
     }
-}
-
-hb_status hb_restart(const char *command, int count, char *const *arguments) {
-    HB_SCOPED_ARENA(scratch);
-    char **words;
-    HB_TRY(HB_NEW(&scratch, words, count + 3));
-    words[0] = program_invocation_name;
-    words[1] = (char *)command;
-    memcpy(words + 2, arguments, (size_t)count * sizeof *words);
-    execvp(words[0], words);
-    return HB_FAIL(HB_FAILED, "cannot start %s again: %s", words[0], strerror(errno));
 }

@@ -38,6 +38,3 @@ const char *hb_blas_widest_kernel(hb_vectors cpu);
 /* Unless the user has set the variable, asks for the widest kernel in the programs that this one starts.
  * Their OpenBLAS may be too old to know the CPU, however new ours is. */
 void hb_blas_widen_for_children(hb_vectors cpu);
-
-/* Starts this program again, as `hetbench COMMAND ARGUMENTS`. Returns only if that fails. */
-hb_status hb_restart(const char *command, int count, char *const *arguments);

@@ -116,16 +116,6 @@ hb_status hb_papers_plan(hb_arena *arena, const char *scratch, json_t *papers, c
     return HB_OK;
 }
 
-static json_t *copy_fields(const json_t *record, const char *const *names) {
-    json_t *copy = json_object();
-    for (; *names; names++) {
-        if (json_object_get(record, *names)) {
-            json_object_set_new(copy, *names, json_deep_copy(json_object_get(record, *names)));
-        }
-    }
-    return copy;
-}
-
 /* Claims that share a case share its repeat, which then serves the most demanding of them. */
 static hb_status plan_repeat(const json_t *first, const json_t *claim, json_t *repeats) {
     static const char *const planned[] = {
@@ -133,12 +123,13 @@ static hb_status plan_repeat(const json_t *first, const json_t *claim, json_t *r
         "params",    "threads", "ranks",   "device",     "contender", "device_memory", "plan",   NULL};
     static const char *const checked[] = {"answer_hash", "error", "checked_rows", "signature", NULL};
     if (!hb_case_repeat(repeats, first)) {
-        json_t *repeat = copy_fields(first, planned);
+        json_t *repeat = json_object();
         HB_TRY(hb_json_append(repeats, repeat));
-        HB_TRY(hb_json_merge(json_object_get(repeat, "plan"),
-                             json_pack("{sO si sb so}", "repeats", json_object_get(first, "case_id"),
-                                       "processes", FEWEST_PROCESSES, "metered", false, "verified",
-                                       copy_fields(first, checked))));
+        HB_TRY(hb_json_copy(repeat, first, planned));
+        json_t *plan = json_object_get(repeat, "plan");
+        HB_TRY(hb_json_merge(plan, json_pack("{sO si sb s{}}", "repeats", json_object_get(first, "case_id"),
+                                             "processes", FEWEST_PROCESSES, "metered", false, "verified")));
+        HB_TRY(hb_json_copy(json_object_get(plan, "verified"), first, checked));
     }
     const json_t *repeat = hb_case_repeat(repeats, first);
     json_t *plan = json_object_get(repeat, "plan");

@@ -88,8 +88,7 @@ static hb_status span(grid *all, const hb_algorithm *algorithm) {
 }
 
 static hb_status copy_field(json_t *to, const json_t *from, const char *key) {
-    json_t *value = json_object_get(from, key);
-    return value ? hb_json_set(to, key, json_incref(value)) : HB_OK;
+    return hb_json_copy(to, from, (const char *const[]){key, NULL});
 }
 
 /* Equal sources are loaded once, so a source holds only what can change the rows. */
@@ -115,8 +114,9 @@ static hb_status describe_source(const json_t *experiment, const json_t *point, 
 
 static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, json_t *point,
                                json_t **planned) {
-    static const char *const passed_on[] = {"launcher", "reps",      "sampling-time", "warm-up-limit",
-                                            "timeout",  "cpu-watts", "power-sensor",  "tolerance"};
+    static const char *const passed_on[] = {"launcher",      "reps",      "sampling-time",
+                                            "warm-up-limit", "timeout",   "cpu-watts",
+                                            "power-sensor",  "tolerance", NULL};
     const char *name = hb_json_text(point, "variant");
     HB_TRY(hb_json_own(all->arena,
                        json_pack("{ss ss sO* si sO s{s{}}}", "algorithm", algorithm->name, "variant", name,
@@ -135,9 +135,7 @@ static hb_status describe_case(const grid *all, const hb_algorithm *algorithm, j
     HB_TRY(copy_field(plan, point, "rows"));
     HB_TRY(hb_json_is(all->experiment, "normalize", "none") ? HB_OK
                                                             : copy_field(plan, all->experiment, "normalize"));
-    for (size_t i = 0; i < HB_COUNT(passed_on); i++) {
-        HB_TRY(copy_field(plan, all->experiment, passed_on[i]));
-    }
+    HB_TRY(hb_json_copy(plan, all->experiment, passed_on));
     HB_TRY(describe_source(all->experiment, point, algorithm->role, json_object_get(plan, "source")));
     return hb_place_case(all->experiment, point, variant, *planned);
 }

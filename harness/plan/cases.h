@@ -5,8 +5,9 @@
  *   gpu, sim     the device, unless each rank picks its own
  *   experiments  the names of those that share the case
  *   launcher, reps, sampling-time, warm-up-limit, timeout, cpu-watts, power-sensor, tolerance:
- *                as the experiment had
- * them A paper's cases have more: see harness/papers/plan.h.
+ *                as the experiment had them
+ *
+ * A paper's cases have more: see harness/papers/plan.h.
  */
 #pragma once
 

@@ -1,9 +1,9 @@
 #include "harness/plan/placement.h"
 
 #include "algos/algorithm.h"
-#include "harness/driver/launcher.h"
 #include "harness/machine/cores.h"
 #include "harness/plan/opencl.h"
+#include "harness/system/launcher.h"
 #include "variants/gpu.h"
 
 int hb_gpus_here(void) {

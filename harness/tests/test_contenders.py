@@ -133,6 +133,18 @@ class Contenders(Case):
         self.assertEqual(self.statuses(), [("hang", "timeout"), ("single", "ok")])
         self.assertIn("time-out of 1 s", self.stored("reason")["hang"][0])
 
+    def test_a_slow_warm_up_is_no_bound_on_the_runs_after_it(self):
+        script = "echo ready; read _; sleep 1.5; echo done; read _; echo done; sleep 1000"
+        run = self.document(
+            "run", *KNN[:4], "--variant=jit", *options(jit=shell(script)), "--reps=9", "--timeout=3", status=3
+        )
+        self.assertLess(run["cases"][0]["seconds_at_least"] or 0, 1)
+
+    def test_an_answer_of_ours_that_passed_is_not_checked_again(self):
+        self.hetbench("run", *KNN, *options(spy=shell('cp "$1/../job.json" .; echo unsupported')))
+        (checked,) = self.query("SELECT extra ->> 'answer_hash' FROM cases WHERE variant = 'single'")[0]
+        self.assertIn(f'"checked_hash": "{checked}"', (self.folder / "job.json").read_text())
+
     def test_which_contenders_run(self):
         self.write(
             "suite.ini",

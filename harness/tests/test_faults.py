@@ -59,7 +59,8 @@ class Faults(Case):
 
     @needs_mpi
     def test_a_hung_rank_times_out(self):
-        launcher = self.launcher('shift; exec mpirun -n 1 "$@" : -n 1 sh -c \'kill -STOP $$\' "$@"')
+        rank = self.write("rank.sh", '[ "$OMPI_COMM_WORLD_RANK" = 0 ] || kill -STOP $$; exec "$@"')
+        launcher = f"mpirun -n {{ranks}} sh {rank}"
         driver = self.start_two_cases(f"variant = mpi\nranks = 2\ntimeout = 1\nlauncher = {launcher}")
         self.assert_lost(driver, "timeout", "1 s")
 

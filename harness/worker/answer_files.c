@@ -1,8 +1,7 @@
 /* What `fit` leaves in --out: an .npy file for each array, and summary.json. */
-#include "datasets/npy.h"
+#include "harness/answer_folder.h"
 #include "harness/output.h"
 #include "harness/worker/job.h"
-#include "harness/worker/protocol.h"
 #include "results/statistics.h"
 
 #include <string.h>
@@ -30,32 +29,6 @@ static void remove_earlier_arrays(const hb_job *job) {
             unlink(path);
         }
     }
-}
-
-hb_npy_type hb_npy_type_of(hb_type type) {
-    static const hb_npy_type types[] = {[HB_INT32] = HB_NPY_INT32,
-                                        [HB_INT64] = HB_NPY_INT64,
-                                        [HB_FLOAT32] = HB_NPY_FLOAT32,
-                                        [HB_FLOAT64] = HB_NPY_FLOAT64};
-    return types[type];
-}
-
-hb_status hb_array_write(const hb_array *array, const char *path) {
-    return hb_npy_write(path, &(hb_npy_array){.type = hb_npy_type_of(array->type),
-                                              .dimensions = array->cols ? 2 : 1,
-                                              .rows = array->rows,
-                                              .cols = hb_max(array->cols, 1),
-                                              .values = array->data});
-}
-
-static hb_status copy_fields(json_t *summary, const json_t *from, const char *const *names) {
-    for (; *names; names++) {
-        json_t *value = json_object_get(from, *names);
-        if (value) {
-            HB_TRY(hb_json_set(summary, *names, json_incref(value)));
-        }
-    }
-    return HB_OK;
 }
 
 static hb_status add_measurements(const hb_job *job, json_t *summary) {
@@ -87,13 +60,13 @@ static hb_status summarise(const hb_job *job, const hb_dataset *whole, json_t **
     static const char *const finished[] = {"status", "reason",   "error",  "checked_rows",
                                            "energy", "warnings", "device", NULL};
     HB_TRY(hb_json_own(job->arena, json_pack("{si}", "format_version", HB_JSON_FORMAT_VERSION), summary));
-    HB_TRY(copy_fields(*summary, job->planned, planned));
-    HB_TRY(copy_fields(*summary, job->plan, (const char *const[]){"normalize", NULL}));
+    HB_TRY(hb_json_copy(*summary, job->planned, planned));
+    HB_TRY(hb_json_copy(*summary, job->plan, (const char *const[]){"normalize", NULL}));
     HB_TRY(hb_json_merge(*summary, json_pack("{sI sI}", "rows", (json_int_t)whole->train.rows, "cols",
                                              (json_int_t)whole->train.cols)));
     HB_TRY(hb_json_merge(*summary, json_incref(json_object_get(job->outcome, "summary"))));
     HB_TRY(add_measurements(job, *summary));
-    HB_TRY(copy_fields(*summary, job->outcome, finished));
+    HB_TRY(hb_json_copy(*summary, job->outcome, finished));
     if (whole->class_count) {
         HB_TRY(hb_json_set(*summary, "classes", json_array()));
     }

@@ -3,7 +3,6 @@
 
 #include "algos/algorithm.h"
 #include "datasets/dataset.h"
-#include "datasets/npy.h"
 #include "harness/contenders/answer.h"
 #include "harness/json.h"
 #include "variants/gpu.h"
@@ -56,6 +55,3 @@ hb_status hb_job_judge_outside(hb_job *job, const hb_dataset *whole, hb_leniency
 
 /* Rank 0: writes the arrays and summary.json of `fit`. */
 hb_status hb_job_write_answer(const hb_job *job, const hb_dataset *whole);
-
-hb_npy_type hb_npy_type_of(hb_type type);
-hb_status hb_array_write(const hb_array *array, const char *path);

@@ -1,9 +1,9 @@
 /* What an answer is worth: its check, its figures, and its scores against the known classes. */
 #include "algos/score.h"
-#include "harness/driver/agreement.h"
 #include "harness/machine/cores.h"
 #include "harness/plan/staging.h"
 #include "harness/worker/job.h"
+#include "harness/worker/signature.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -18,5 +18,5 @@
 /* Exists while the first run is under way. */
 #define HB_RUNNING_FILE "running"
 
-/* From rank 0 of `fit`, in --out. */
-#define HB_SUMMARY_FILE "summary.json"
+/* From rank 0, once a later run has been shorter than a slow first one: {seconds} of the shortest. */
+#define HB_SHORTEST_FILE "shortest.json"

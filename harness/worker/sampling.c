@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum { FEWEST_FOR_INTERVAL = 6, MOST_SAMPLES = 1000 };
-static const double default_sampling_seconds = 5, wanted_precision = 0.03;
+static const double default_sampling_seconds = 5, wanted_precision = 0.03, slow_seconds = 0.1;
 
 typedef struct {
     hb_job *job;
@@ -17,6 +17,7 @@ typedef struct {
     double *samples;
     int count;
     double run_seconds; /* of the last run, with all that surrounds its timed part */
+    double first_seconds, shortest_seconds;
 } sampler;
 
 /* Rank 0 says whether there is another run. Its `go` is returned on every rank. */
@@ -36,11 +37,27 @@ static hb_status run_once(sampler *state) {
     return HB_OK;
 }
 
+/* A first run may be slow only because it is the first, and then is no bound for a case that times out. */
+static hb_status note_time(sampler *state, double seconds) {
+    if (!state->first_seconds) {
+        state->first_seconds = state->shortest_seconds = seconds;
+    }
+    if (state->first_seconds < slow_seconds || seconds >= state->shortest_seconds) {
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    json_t *note;
+    state->shortest_seconds = seconds;
+    HB_TRY(hb_json_own(&scratch, json_pack("{sf}", "seconds", seconds), &note));
+    return hb_json_save(state->job->folder, HB_SHORTEST_FILE, note);
+}
+
 static hb_status lead_once(void *context, double *seconds) {
     sampler *state = context;
     agree(state->job, true);
     HB_TRY(run_once(state));
-    return hb_recorder_keep(&state->recorder, seconds);
+    HB_TRY(hb_recorder_keep(&state->recorder, seconds));
+    return note_time(state, *seconds);
 }
 
 static hb_status take_samples(sampler *state, int count) {

@@ -1,4 +1,4 @@
-#include "harness/driver/lease.h"
+#include "harness/system/lease.h"
 
 #include <fcntl.h>
 #include <limits.h>

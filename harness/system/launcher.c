@@ -1,26 +1,13 @@
-#include "harness/driver/launcher.h"
+#include "harness/system/launcher.h"
+
+#include "harness/system/programs.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DEFAULT_PROGRAM "mpirun"
-
-hb_status hb_program_available(const char *program, const char *fix) {
-    HB_SCOPED_ARENA(scratch);
-    const char *search = getenv("PATH");
-    char *folders, *path;
-    HB_TRY(hb_arena_printf(&scratch, &folders, "%s", search ? search : "/bin:/usr/bin"));
-    while (folders) {
-        HB_TRY(hb_arena_printf(&scratch, &path, "%s/%s", strsep(&folders, ":"), program));
-        if (access(path, X_OK) == 0) {
-            return HB_OK;
-        }
-    }
-    return HB_FAIL(HB_UNAVAILABLE, "%s is not on the PATH; %s", program, fix);
-}
 
 hb_status hb_default_launcher_available(void) {
     return hb_program_available(DEFAULT_PROGRAM, "install openmpi-bin, or give --launcher");

@@ -1,7 +1,7 @@
-#include "harness/driver/scratch.h"
+#include "harness/system/scratch.h"
 
-#include "harness/driver/lease.h"
-#include "harness/driver/process.h"
+#include "harness/system/lease.h"
+#include "harness/system/process.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,12 @@
-#include "harness/contenders/contender.h"
+#include "harness/worker/contender.h"
 
 #include "algos/outside.h"
+#include "harness/answer_folder.h"
 #include "harness/contenders/child.h"
 #include "harness/contenders/choice.h"
 #include "harness/contenders/reference.h"
-#include "harness/driver/scratch.h"
 #include "harness/machine/blas.h"
+#include "harness/system/scratch.h"
 #include "variants/exec.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ static hb_status find_phase(hb_contender *contender, const char *name, int *phas
         }
     }
     if (*phase == HB_MAX_PHASES) {
-        return HB_FAIL(HB_FAILED, "the contender names more than %d phases", HB_MAX_PHASES);
+        return HB_FAIL(HB_FAILED, "the contender names more than %d phases", HB_MAX_PHASES - 1);
     }
     memcpy(contender->phases[contender->phase_count++], name, length + 1);
     return HB_OK;

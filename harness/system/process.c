@@ -1,6 +1,6 @@
-#include "harness/driver/process.h"
+#include "harness/system/process.h"
 
-#include "harness/driver/scratch.h"
+#include "harness/system/scratch.h"
 
 #include <dirent.h>
 #include <fcntl.h>

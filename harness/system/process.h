@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* Looks words[0] up on the PATH. The child reads nothing, and writes both its streams to `log`.
- * The warden of harness/driver/scratch.h watches it from then on. */
+ * The warden of harness/system/scratch.h watches it from then on. */
 hb_status hb_process_start(char *const *words, const char *log, pid_t *pid);
 
 /* Whether the child has exited, after waiting up to this long. It is not reaped, so its id stays taken. */

@@ -3,8 +3,7 @@
 
 #include "core/arena.h"
 
-/* HB_UNAVAILABLE, with the fix, if this program or the default launcher is not on the PATH. */
-hb_status hb_program_available(const char *program, const char *fix);
+/* HB_UNAVAILABLE, with the fix, if the default launcher is not on the PATH. */
 hb_status hb_default_launcher_available(void);
 
 /* Splits the launcher (NULL for the default) into words, fills in {ranks} and {threads}, and appends
