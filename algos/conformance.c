@@ -11,7 +11,7 @@
 enum { THREADS = 3, SIM_TILE_ROWS = 37, GPU_TILE_ROWS = 701 };
 
 static struct {
-    bool gpu, opencl;
+    bool gpu, once, opencl;
     hb_opencl_options program;
     hb_exec *exec; /* kept open between OpenCL runs */
     hb_comm comm;
@@ -53,6 +53,7 @@ int hb_conformance_main(int argc, char **argv, struct CMUnitTest *tests, size_t 
     const char *name = argc > 1 ? argv[1] : "sim";
     const bool mpi = strncmp(name, "mpi-", 4) == 0;
     target.gpu = strstr(name, "gpu");
+    target.once = strstr(name, "once");
     target.opencl = strstr(name, "opencl");
     target.program.files = hb_opencl_files;
     count = select_tests(tests, count, argc > 2 ? argv[2] : "!(large_*|slow_*)");
@@ -280,7 +281,10 @@ void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial)
     }
     hb_exec_options setups[HB_MAX_SETUPS];
     const int count = hb_test_setups(trial.large || trial.device_memory, setups);
+    const bool one_tile = !trial.device_memory && hb_max(whole.train.rows, whole.test.rows) <= GPU_TILE_ROWS;
     for (int i = 0; i < count; i++) {
-        (target.opencl ? hear_each_design : hear)(&hearing, setups[i]);
+        if (!(target.once && one_tile && setups[i].variant->feed == HB_FEED_RING)) {
+            (target.opencl ? hear_each_design : hear)(&hearing, setups[i]);
+        }
     }
 }

@@ -4,6 +4,7 @@
  *
  *     sim      single, openmp, and cuda and streaming on the `sim` device
  *     gpu      cuda and streaming on GPU 0
+ *     gpu-once  the same, but no streaming of a single tile, which repeats cuda's launches; for racecheck
  *     mpi-sim  under mpirun: mpi, and mpi-cuda and mpi-streaming on `sim`
  *     mpi-gpu  under mpirun: mpi-cuda and mpi-streaming on GPU 0
  *     opencl   each design on the default OpenCL device

@@ -126,8 +126,7 @@ static void impossible_parameters_are_refused(void **state) {
     assert_fails(hb_spectral.prepare(&problem), HB_BAD_INPUT, "k is 151, but the graph of 150 rows");
 }
 
-/* Half of this cap cannot hold one vector, so the product goes in column blocks. */
-static void streams_under_a_cap_too_small_for_a_vector(void **state) {
+static void large_uneven_graph_under_a_cap_too_small_for_a_vector(void **state) {
     (void)state;
     hb_conform(&hb_spectral, hb_test_dataset(&hb_spectral, "blobs:rows=2500,cols=12,classes=2", "k=2 t=6"),
                (hb_trial){.device_memory = 36 << 10, .large = true});
@@ -159,6 +158,6 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(digits), cmocka_unit_test(far_apart_blobs),
                     cmocka_unit_test(a_row_whose_similarities_all_underflow),
                     cmocka_unit_test(the_scale_of_the_data_does_not_matter),
                     cmocka_unit_test(impossible_parameters_are_refused),
-                    cmocka_unit_test(streams_under_a_cap_too_small_for_a_vector),
+                    cmocka_unit_test(large_uneven_graph_under_a_cap_too_small_for_a_vector),
                     cmocka_unit_test(large_digits_by_the_textbook_and_in_ragged_tiles),
                     cmocka_unit_test(large_blobs_that_touch), cmocka_unit_test(slow_fashion_mnist))

@@ -86,17 +86,34 @@ static void a_torus_has_them_four_and_eight_times(void **state) {
     conform_to_torus(13, 13, "k=21 t=4");
 }
 
-/* A cube of 7 dimensions has only 8 distinct eigenvalues, so every round ends in an invariant subspace. */
+/* A cube has one distinct eigenvalue more than it has dimensions, so each round soon ends in an invariant
+ * subspace. */
+static void conform_to_cube(int cols, const char *params, hb_trial trial) {
+    const int rows = 1 << cols;
+    float *corners;
+    double *values;
+    assert_ok(HB_NEW(hb_test_arena(), corners, (int64_t)rows * cols));
+    assert_ok(HB_NEW(hb_test_arena(), values, rows));
+    for (int i = 0; i < rows * cols; i++) {
+        corners[i] = (float)(i / cols >> i % cols & 1);
+        values[i / cols] = 1 - 2.0 * __builtin_popcount(i / cols) / cols;
+    }
+    hb_sort_falling(values, rows);
+    trial.expect = hb_expect_eigenvalues;
+    trial.context = values;
+    hb_conform(&hb_spectral,
+               hb_test_problem(&hb_spectral, hb_matrix_of(corners, NULL, rows, cols), 0, params), trial);
+}
+
 static void a_cube_has_one_21_times(void **state) {
     (void)state;
-    enum { COLS = 7, ROWS = 1 << COLS };
-    float corners[ROWS * COLS];
-    double values[ROWS];
-    for (int i = 0; i < ROWS * COLS; i++) {
-        corners[i] = (float)(i / COLS >> i % COLS & 1);
-        values[i / COLS] = 1 - 2.0 * __builtin_popcount(i / COLS) / COLS;
-    }
-    conform_to(hb_test_problem(&hb_spectral, hb_matrix_of(corners, NULL, ROWS, COLS), 0, "k=30 t=7"), values);
+    conform_to_cube(7, "k=30 t=7", (hb_trial){0});
+}
+
+/* Half of this cap cannot hold one vector, so the product goes in column blocks. */
+static void streams_under_a_cap_too_small_for_a_vector(void **state) {
+    (void)state;
+    conform_to_cube(12, "k=2 t=12", (hb_trial){.device_memory = 63 << 10, .large = true});
 }
 
 static void expect_no_convergence(const hb_problem *whole, const hb_answer *answer, void *context) {
@@ -116,4 +133,6 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(agrees_with_lapack), cmocka_unit_test(bases
                     cmocka_unit_test(close_eigenvalues_in_a_connected_graph),
                     cmocka_unit_test(a_ring_has_each_eigenvalue_twice),
                     cmocka_unit_test(a_torus_has_them_four_and_eight_times),
-                    cmocka_unit_test(a_cube_has_one_21_times), cmocka_unit_test(giving_up_is_reported))
+                    cmocka_unit_test(a_cube_has_one_21_times),
+                    cmocka_unit_test(streams_under_a_cap_too_small_for_a_vector),
+                    cmocka_unit_test(giving_up_is_reported))

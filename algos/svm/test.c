@@ -41,8 +41,11 @@ static void every_variant_takes_the_same_pivots(void **state) {
 
 static void several_classes_share_one_factor(void **state) {
     (void)state;
-
     conform("iris", "kernel=linear");
+}
+
+static void several_classes_in_a_truncated_factor(void **state) {
+    (void)state;
     conform("blobs:rows=300,cols=6,classes=4,test=41", "kernel=poly rank=25 predict=psvm");
     double range[] = {0.96, 1};
     hb_conform(&hb_svm, problem_of("iris", "C=10 rank=20"),
@@ -99,8 +102,8 @@ static void a_solver_that_stops_early_says_so(void **state) {
 
 static void streams_a_factor_four_times_its_cap(void **state) {
     (void)state;
-    conform_in_every_design(problem_of("blobs:rows=4096,cols=5,classes=2,test=300", "rank=32 predict=psvm"),
-                            (hb_trial){.device_memory = 4096 * 32 * sizeof(double) / 4});
+    conform_in_every_design(problem_of("blobs:rows=2048,cols=5,classes=2,test=300", "rank=32 predict=psvm"),
+                            (hb_trial){.device_memory = 2048 * 32 * sizeof(double) / 4});
 }
 
 static void a_rank_holds_only_its_share_of_the_factor(void **state) {
@@ -117,7 +120,7 @@ static void a_rank_holds_only_its_share_of_the_factor(void **state) {
         hb_exec *exec;
         hb_answer answer;
         hb_timing timing;
-        setups[i].tile_rows = 64;
+        setups[i].tile_rows = 256;
         assert_ok(hb_exec_open(&setups[i], &exec));
         assert_ok(hb_algorithm_run(&hb_svm, exec, &shard, hb_test_arena(), &answer, &timing));
         hb_exec_close(exec);
@@ -218,6 +221,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_repeated_rows_and_one_sorted_column),
     cmocka_unit_test(hb_svm_a_huge_c_has_libsvms_accuracy),
     cmocka_unit_test(every_variant_takes_the_same_pivots), cmocka_unit_test(several_classes_share_one_factor),
+    cmocka_unit_test(several_classes_in_a_truncated_factor),
     cmocka_unit_test(hb_svm_fewer_rows_than_ranks_and_nothing_to_factor),
     cmocka_unit_test(rows_far_from_the_origin), cmocka_unit_test(one_row_ten_million_times_longer),
     cmocka_unit_test(enormous_kernels_end_with_finite_answers),
