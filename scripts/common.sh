@@ -27,17 +27,21 @@ have() {
     command -v "$1" >/dev/null
 }
 
-# The variable, unlike -G, leaves a folder that has another generator alone.
-if have ninja; then
-    export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
-fi
-
 step() {
     tell "" "== $1 (at $SECONDS s)"
 }
 
 have_gpu() {
     [[ -e /dev/nvidiactl ]] || nvidia-smi -L >/dev/null 2>&1
+}
+
+# generate SOURCE BUILD [OPTION...]. It looks for ninja only now, since set-up may just have installed it.
+# The variable, unlike -G, leaves a folder that has another generator alone.
+generate() {
+    if have ninja; then
+        export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+    fi
+    cmake -S "$1" -B "$2" --log-level=NOTICE "${@:3}" >&2
 }
 
 # configure FOLDER, where the folder's name says which build it is. Each is configured once, for this script
@@ -56,7 +60,7 @@ configure() {
             -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG= -DCMAKE_CXX_FLAGS_DEBUG=)
         ;;
     esac
-    cmake -S "$root" -B "$root/$1" --log-level=NOTICE "${options[@]}" >&2 &&
+    generate "$root" "$root/$1" "${options[@]}" &&
         export HETBENCH_CONFIGURED+=":$root/$1:"
 }
 
