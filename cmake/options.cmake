@@ -24,6 +24,9 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 # Exact answers are defined by unfused arithmetic, so a multiply-add is fused only where the code asks.
 set(host_flags -Wall -Wextra -Wshadow -Wformat=2 -ffp-contract=off -fno-math-errno)
+# A hot loop then lies the same way in its cache lines, whatever is linked before it. Otherwise a gate would
+# blame a change for slowing code that it only moved.
+list(APPEND host_flags -falign-functions=64)
 set(cuda_flags -Xcompiler=-Wall,-Wextra)
 if(HETBENCH_WERROR)
   list(APPEND host_flags -Werror)
