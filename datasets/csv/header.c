@@ -24,12 +24,12 @@ bool hb_is_comment(const hb_record *record) {
     return strcmp(record->cells[0].text, "#") == 0 || strncmp(record->cells[0].text, "# ", 2) == 0;
 }
 
-static bool has_corner(const hb_record *record, const hb_record *data) {
+bool hb_has_corner(const hb_record *record, const hb_record *data) {
     return record->cells[0].kind == HB_CELL_EMPTY && record->filled == data->filled - 1;
 }
 
 bool hb_spans(const hb_record *record, const hb_record *data) {
-    return record->filled == data->filled || has_corner(record, data);
+    return record->filled == data->filled || hb_has_corner(record, data);
 }
 
 /* Whether the first column holds whole numbers or words, each only once. */
@@ -75,7 +75,7 @@ static bool looks_like_units(const hb_preview *preview, int first, const hb_reco
     }
     const hb_record *data = &preview->records[first];
     return record->filled < data->filled && !lacks_corner(preview, first, record) &&
-           !(has_corner(record, data) && has_row_names(preview, first));
+           !(hb_has_corner(record, data) && has_row_names(preview, first));
 }
 
 /* `names` has commas between them, or is NULL. */
@@ -117,7 +117,7 @@ hb_header hb_header_find(const hb_preview *preview, int first, const hb_file *fi
         if (hb_is_comment(record) && record->count != data->count) {
             /* Between spaces, the # that numpy.savetxt puts before a header is a cell of its own. */
             after_mark = preview->delimiter == ' ' && record->count == data->count + 1 ? record : after_mark;
-        } else if ((record->filled > 1 || data->filled == 1 || has_corner(record, data)) &&
+        } else if ((record->filled > 1 || data->filled == 1 || hb_has_corner(record, data)) &&
                    !(header && upper_is_header(preview, first, header, record, file))) {
             header = record;
             if (record->filled >= data->filled - 1 && hb_names_the_label(preview, i, file)) {

@@ -18,5 +18,8 @@ bool hb_names_the_label(const hb_preview *preview, int index, const hb_file *fil
 /* As numpy.savetxt writes them. A spreadsheet's #DIV/0! is no comment. */
 bool hb_is_comment(const hb_record *record);
 
+/* Whether the record starts with an empty cell, and fills one cell fewer than the data. */
+bool hb_has_corner(const hb_record *record, const hb_record *data);
+
 /* Whether the record has a cell for each of the data's, except perhaps for an empty corner. */
 bool hb_spans(const hb_record *record, const hb_record *data);

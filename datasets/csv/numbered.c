@@ -1,5 +1,6 @@
 #include "datasets/csv/numbered.h"
 
+#include "datasets/csv/header.h"
 #include "datasets/text.h"
 
 #include <math.h>
@@ -79,7 +80,7 @@ bool hb_numbers_the_columns(const hb_preview *preview, int index) {
         return false;
     }
     const order own = order_of(record);
-    if (record->cells[0].kind == HB_CELL_EMPTY && record->filled == record[1].filled - 1) {
+    if (hb_has_corner(record, record + 1)) {
         /* Above row numbers. A frame with one unnamed column has only its 0. */
         return own != NO_ORDER ||
                (record->filled == words + 1 && strcmp(hb_cell_at(record, 1).text, "0") == 0);

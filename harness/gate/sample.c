@@ -1,10 +1,10 @@
 #include "harness/gate/sample.h"
 
-#include "core/files.h"
 #include "harness/command.h"
 #include "harness/gate/words.h"
 #include "harness/system/process.h"
 #include "harness/system/scratch.h"
+#include "plots/files.h"
 #include "plots/words.h"
 
 #include <math.h>
@@ -56,10 +56,8 @@ static hb_status run_until(const char **words, double deadline, int *wait_status
 /* A refusal begins with its cause. Any other failure ends with it, after the notes and the progress. */
 static const char *complaint(hb_arena *arena, const char *folder, bool refused) {
     const char *found = "it printed no message";
-    char *path, *log, *rest;
-    size_t size;
-    if (hb_arena_printf(arena, &path, "%s/" LOG, folder) != HB_OK ||
-        hb_read_file(arena, path, &log, &size) != HB_OK) {
+    char *log, *rest;
+    if (hb_text_load(arena, folder, LOG, "", &log) != HB_OK) {
         return found;
     }
     for (char *line = strtok_r(log, "\n", &rest); line; line = refused ? NULL : strtok_r(NULL, "\n", &rest)) {
