@@ -12,13 +12,23 @@ void hb_flatten_output(const char *bytes, size_t count, char *text) {
     for (size_t i = 0; i < count; i++) {
         const char byte = bytes[i];
         const bool blank = byte == ' ' || iscntrl((unsigned char)byte);
-        const bool in_rule =
-            length >= 2 && strchr("-=*", byte) && text[length - 1] == byte && text[length - 2] == byte;
-        if (blank ? length && text[length - 1] != ' ' : !in_rule) {
+        if (!blank || (length && text[length - 1] != ' ')) {
             text[length++] = (char)(blank ? ' ' : byte);
         }
     }
     text[length - (length && text[length - 1] == ' ')] = '\0';
+}
+
+static void shorten_rules(char *text) {
+    size_t length = 0;
+    for (const char *byte = text; *byte; byte++) {
+        const bool in_rule =
+            length >= 2 && strchr("-=*", *byte) && text[length - 1] == *byte && text[length - 2] == *byte;
+        if (!in_rule) {
+            text[length++] = *byte;
+        }
+    }
+    text[length] = '\0';
 }
 
 static void read_from(const char *path, long offset, int origin, char text[HB_LOG_BYTES]) {
@@ -31,6 +41,7 @@ static void read_from(const char *path, long offset, int origin, char text[HB_LO
         fclose(file);
     }
     hb_flatten_output(bytes, count, text);
+    shorten_rules(text);
 }
 
 void hb_log_start(const char *path, char text[HB_LOG_BYTES]) {

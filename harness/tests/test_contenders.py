@@ -115,6 +115,8 @@ class Contenders(Case):
             "endless": (shell("yes | tr -d '\n'"), "failed", "'yyyy"),
             "eager": (shell(r"printf 'ready\ndone\ndone\n'; cat"), "failed", "before it was asked"),
             "phase": (shell("echo ready; read x; echo 'phase <b>'; read x"), "failed", "phase '<b>'"),
+            "dashes": (shell("echo 'unsupported a---b'"), "skipped", "a---b"),
+            "ruled": (shell("echo 'a ====== b' >&2; exit 1"), "failed", "a == b"),
             "silent": (shell(talk + "done"), "failed", "holds no array"),
             "sour": (shell(talk + "done; exit 5"), "failed", "status 5 after its answer"),
             "fractions": (plain("answer['labels'] = answer['labels'] + 0.5"), "failed", "not an integer"),
