@@ -12,12 +12,10 @@ static void solve(const char *data, const char *params) {
     answer = hb_test_textbook(&hb_dirichlet, &problem);
 }
 
-static hb_array *array(const char *name) {
-    int i = 0;
-    while (strcmp(answer.arrays[i].name, name) != 0) {
-        i++;
-    }
-    return &answer.arrays[i];
+static const hb_array *array(const char *name) {
+    const hb_array *found = hb_answer_find(&answer, name);
+    HB_REQUIRE(found, "the answer has no %s", name);
+    return found;
 }
 
 static void rejected(const char *words) {

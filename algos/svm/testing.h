@@ -9,12 +9,9 @@ static inline hb_problem problem_of(const char *data, const char *params) {
 }
 
 static inline void *array_of(const hb_answer *answer, const char *name) {
-    for (int i = 0; i < answer->array_count; i++) {
-        if (strcmp(answer->arrays[i].name, name) == 0) {
-            return answer->arrays[i].data;
-        }
-    }
-    HB_REQUIRE(false, "the answer has no %s", name);
+    const hb_array *array = hb_answer_find(answer, name);
+    HB_REQUIRE(array, "the answer has no %s", name);
+    return array->data;
 }
 
 static inline double accuracy_of(const hb_problem *whole, const hb_answer *answer) {
