@@ -50,11 +50,17 @@ const char *hb_blas_replacement(const char *kernel, hb_vectors cpu, const char *
     return !chosen && old && cpu >= HB_VECTORS_AVX2 ? "Haswell" : NULL;
 }
 
+/* An empty value names no kernel, so it is no choice. */
+static const char *chosen_kernel(void) {
+    const char *kernel = getenv("OPENBLAS_CORETYPE");
+    return kernel && *kernel ? kernel : NULL;
+}
+
 const char *hb_blas_coretype(void) {
     if (!strstr(openblas_get_config(), "DYNAMIC_ARCH")) {
         return NULL; /* it has one kernel, and ignores the variable */
     }
-    return hb_blas_replacement(openblas_get_corename(), hb_cpu_vectors(), getenv("OPENBLAS_CORETYPE"));
+    return hb_blas_replacement(openblas_get_corename(), hb_cpu_vectors(), chosen_kernel());
 }
 
 const char *hb_blas_worker_kernel(void) {
@@ -77,7 +83,7 @@ const char *hb_blas_widest_kernel(hb_vectors cpu) {
 }
 
 void hb_blas_widen_for_children(hb_vectors cpu) {
-    if ((getenv(corrected) || !getenv("OPENBLAS_CORETYPE")) && cpu >= HB_VECTORS_AVX2) {
+    if ((getenv(corrected) || !chosen_kernel()) && cpu >= HB_VECTORS_AVX2) {
         setenv("OPENBLAS_CORETYPE", hb_blas_widest_kernel(cpu), 1);
     }
 }

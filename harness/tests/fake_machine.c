@@ -68,5 +68,6 @@ hb_vectors fake_vectors(void) {
 }
 
 const char *fake_kernel(void) {
-    return getenv("HETBENCH_FAKE_OLD_BLAS") && !getenv("OPENBLAS_CORETYPE") ? "Prescott" : real_kernel();
+    const char *chosen = getenv("OPENBLAS_CORETYPE");
+    return getenv("HETBENCH_FAKE_OLD_BLAS") && !(chosen && *chosen) ? "Prescott" : real_kernel();
 }

@@ -48,15 +48,24 @@ class FakeMachine(Case):
         )
         self.assertIn("2 ranks share a GPU", str(case["warnings"]))
 
-    def test_a_contender_is_not_held_to_the_kernel_of_our_old_openblas(self):
+    def kernels_with_an_old_openblas(self):
+        """Ours, and a contender's."""
         if self.document("doctor")["host"]["cpu"]["vectors"] not in ("AVX2", "AVX-512"):
             self.skipTest("no AVX2")
         self.environment["HETBENCH_FAKE_OLD_BLAS"] = "1"
         peer = "--contender=peer=sh -c 'echo unsupported $OPENBLAS_CORETYPE'"
         run = self.document("run", *IRIS, "--reps=1", "--variant=single", peer)
+        return run["build"]["blas_kernel"], run["cases"][1]["reason"].split()[-1]
+
+    def test_a_contender_is_not_held_to_the_kernel_of_our_old_openblas(self):
+        ours, theirs = self.kernels_with_an_old_openblas()
         chosen = os.environ.get("OPENBLAS_CORETYPE")
-        self.assertTrue(chosen or run["build"]["blas_kernel"] == "Haswell", run["build"])
-        self.assertEqual(run["cases"][1]["reason"].split()[-1], chosen or "SkylakeX")
+        self.assertTrue(chosen or ours == "Haswell", ours)
+        self.assertEqual(theirs, chosen or "SkylakeX")
+
+    def test_an_empty_coretype_is_no_choice(self):
+        self.environment["OPENBLAS_CORETYPE"] = ""
+        self.assertEqual(self.kernels_with_an_old_openblas(), ("Haswell", "SkylakeX"))
 
     def test_a_contender_gets_the_widest_kernel_where_ours_needs_no_help(self):
         widest = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}.get(
@@ -67,4 +76,4 @@ class FakeMachine(Case):
         peer = "--contender=peer=sh -c 'echo unsupported $OPENBLAS_CORETYPE'"
         run = self.document("run", *IRIS, "--reps=1", "--variant=single", peer)
         reported = run["cases"][1]["reason"].split()[-1]
-        self.assertIn(reported, (os.environ.get("OPENBLAS_CORETYPE", widest), "SkylakeX"))
+        self.assertIn(reported, (os.environ.get("OPENBLAS_CORETYPE") or widest, "SkylakeX"))
