@@ -21,11 +21,11 @@ hb_status hb_answer_add_array(hb_answer *answer, const char *name, hb_type type,
     return HB_OK;
 }
 
-void hb_answer_add_figure(hb_answer *answer, const char *name, hb_figure_kind kind, double value) {
-    if (answer->figure_count == HB_MAX_FIGURES) {
-        abort(); /* an algorithm's figures are fixed in its code */
+void hb_answer_add_metric(hb_answer *answer, const char *name, hb_metric_kind kind, double value) {
+    if (answer->metric_count == HB_MAX_METRICS) {
+        abort(); /* an algorithm's metrics are fixed in its code */
     }
-    answer->figures[answer->figure_count++] = (hb_figure){name, kind, value};
+    answer->metrics[answer->metric_count++] = (hb_metric){name, kind, value};
 }
 
 const hb_array *hb_answer_find(const hb_answer *answer, const char *name) {
@@ -42,10 +42,10 @@ void *hb_answer_array(const hb_answer *answer, const char *name, hb_type type, i
     return array && array->type == type && array->rows == rows && array->cols == cols ? array->data : NULL;
 }
 
-double hb_answer_figure(const hb_answer *answer, const char *name) {
-    for (int i = 0; i < answer->figure_count; i++) {
-        if (strcmp(answer->figures[i].name, name) == 0) {
-            return answer->figures[i].value;
+double hb_answer_metric(const hb_answer *answer, const char *name) {
+    for (int i = 0; i < answer->metric_count; i++) {
+        if (strcmp(answer->metrics[i].name, name) == 0) {
+            return answer->metrics[i].value;
         }
     }
     return NAN;
@@ -57,8 +57,8 @@ uint64_t hb_answer_hash(const hb_answer *answer) {
         hash = 31 * hash + hb_hash(array->data,
                                    array->rows * hb_max(array->cols, 1) * (int64_t)hb_type_size(array->type));
     }
-    for (int i = 0; i < answer->figure_count; i++) {
-        hash = 31 * hash + hb_hash(&answer->figures[i].value, sizeof(double));
+    for (int i = 0; i < answer->metric_count; i++) {
+        hash = 31 * hash + hb_hash(&answer->metrics[i].value, sizeof(double));
     }
     return hash;
 }

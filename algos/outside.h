@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct hb_outside {
     const hb_array_spec *arrays;
-    const char *const *figures; /* those that are read from summary.json, ended by NULL */
+    const char *const *metrics; /* those that are read from summary.json, ended by NULL */
 
     /* Like `run`, for the arrays that a program needs to begin as we do. May be NULL. */
     hb_status (*start)(hb_exec *exec, const hb_problem *whole, hb_answer *answer);

@@ -8,7 +8,7 @@ HB_BEGIN_C
 /* What two answers to one problem must share. All zero where answers may differ. */
 typedef struct {
     uint64_t hash;           /* of the part that must be identical, or 0 */
-    double value, tolerance; /* a figure that must agree to this relative tolerance */
+    double value, tolerance; /* a metric that must agree to this relative tolerance */
 } hb_signature;
 
 typedef struct {

@@ -5,9 +5,9 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(hb_datasets STATIC
-  array.c blobs.c noise.c buffer.c catalogue.c classes.c dataset.c file.c generator.c hash.c idx.c libsvm.c memory.c notes.c npy.c packed.c
-  sample.c sparse.c stream.c text.c topics.c vecs.c csv/columns.c csv/layout.c csv/lexer.c csv/plain.c csv/preview.c csv/read.c)
-target_sources(hb_datasets PRIVATE catalogue_file.c extract.c normalize.c csv/header.c csv/numbered.c csv/start.c)
+  formats/array.c generators/blobs.c generators/noise.c formats/buffer.c catalogue/catalogue.c classes.c dataset.c formats/file.c generators/generator.c hash.c formats/idx.c formats/libsvm.c memory.c notes.c formats/npy.c formats/packed.c
+  transforms/sample.c transforms/sparse.c formats/stream.c formats/text.c generators/topics.c formats/vecs.c formats/csv/columns.c formats/csv/layout.c formats/csv/lexer.c formats/csv/plain.c formats/csv/preview.c formats/csv/read.c)
+target_sources(hb_datasets PRIVATE catalogue/file.c catalogue/extract.c transforms/normalize.c formats/csv/header.c formats/csv/numbered.c formats/csv/start.c)
 hb_embed(hb_datasets hb_dataset_files catalogue.ini bundled/iris.csv bundled/digits.csv.gz)
 target_include_directories(hb_datasets SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_datasets PUBLIC hb_core PRIVATE Iconv::Iconv OpenMP::OpenMP_C PkgConfig::DATASETS ${CSV_LIBRARY})

@@ -1,7 +1,7 @@
 #include "datasets/classes.h"
 
 #include "core/number.h"
-#include "datasets/text.h"
+#include "datasets/formats/text.h"
 
 #include <math.h>
 #include <search.h>

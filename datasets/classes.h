@@ -1,8 +1,8 @@
 /* From labels as they are spelled to class numbers. */
 #pragma once
 
-#include "datasets/buffer.h"
 #include "datasets/dataset.h"
+#include "datasets/formats/buffer.h"
 #include "datasets/split.h"
 
 /* Gathers a label for each row, keeping each spelling once. */

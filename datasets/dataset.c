@@ -1,13 +1,13 @@
 /* Turns a request into a dataset: finds each source, joins the splits and settles the classes. */
 #include "datasets/dataset.h"
 
-#include "datasets/catalogue.h"
+#include "datasets/catalogue/catalogue.h"
 #include "datasets/classes.h"
-#include "datasets/file.h"
-#include "datasets/generator.h"
+#include "datasets/formats/file.h"
+#include "datasets/formats/text.h"
+#include "datasets/generators/generator.h"
 #include "datasets/notes.h"
-#include "datasets/sparse.h"
-#include "datasets/text.h"
+#include "datasets/transforms/sparse.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "datasets/notes.h"
 
 #include "datasets/classes.h"
-#include "datasets/text.h"
+#include "datasets/formats/text.h"
 
 #include <inttypes.h>
 

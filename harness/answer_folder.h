@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algos/answer.h"
-#include "datasets/npy.h"
+#include "datasets/formats/npy.h"
 
 #define HB_SUMMARY_FILE "summary.json"
 

@@ -2,8 +2,8 @@
 
 #include "core/files.h"
 #include "core/sysfs.h"
-#include "datasets/catalogue.h"
-#include "datasets/extract.h"
+#include "datasets/catalogue/catalogue.h"
+#include "datasets/catalogue/extract.h"
 #include "harness/command.h"
 #include "harness/system/process.h"
 #include "harness/system/programs.h"

@@ -6,8 +6,8 @@ find_library(LAPACKE_LIBRARY NAMES lapacke openblas HINTS ${OPENBLAS_LIBRARY_DIR
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(hb_variants STATIC
-  clock.c dense.c dense_host.c device_host.c device_sim.c exchange.c locking.c memory.c opencl_source.c pass.c
-  relay.c ring.c rows.c session.c sparse.c threads.c transfer.c variant.c)
+  exec/clock.c dense/dense.c dense/host.c devices/host/device.c devices/sim/device.c comm/exchange.c exec/locking.c exec/memory.c devices/opencl/source.c exec/pass.c
+  exec/relay.c exec/ring.c exec/rows.c exec/session.c exec/sparse.c exec/threads.c exec/transfer.c variant.c)
 target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
 target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY}
   PRIVATE OpenMP::OpenMP_C PkgConfig::XXHASH)
@@ -19,37 +19,37 @@ if(HETBENCH_SANITIZE)
 endif()
 
 if(HB_HAVE_CUDA)
-  target_sources(hb_variants PRIVATE dense_cuda.c device_cuda.c gpu.c)
+  target_sources(hb_variants PRIVATE dense/cuda.c devices/cuda/device.c devices/cuda/gpu.c)
   target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 else()
-  target_sources(hb_variants PRIVATE no_cuda.c)
+  target_sources(hb_variants PRIVATE devices/cuda/absent.c)
 endif()
 
 if(HB_HAVE_MPI)
-  target_sources(hb_variants PRIVATE comm_mpi.c)
+  target_sources(hb_variants PRIVATE comm/mpi.c)
   target_link_libraries(hb_variants PRIVATE MPI::MPI_C)
 else()
-  target_sources(hb_variants PRIVATE comm_self.c)
+  target_sources(hb_variants PRIVATE comm/self.c)
 endif()
 
 add_subdirectory(ceilings)
 
 if(HB_HAVE_OPENCL)
-  target_sources(hb_variants PRIVATE opencl.c opencl_devices.c opencl_program.c)
+  target_sources(hb_variants PRIVATE devices/opencl/device.c devices/opencl/find.c devices/opencl/program.c)
   target_link_libraries(hb_variants PRIVATE OpenCL::OpenCL)
 else()
-  target_sources(hb_variants PRIVATE opencl_absent.c)
+  target_sources(hb_variants PRIVATE devices/opencl/absent.c)
 endif()
 
 if(HETBENCH_TESTS AND HB_HAVE_OPENCL)
-  add_library(fake_board MODULE opencl_fake_board.c)
+  add_library(fake_board MODULE devices/opencl/fake_board.c)
   target_link_libraries(fake_board PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 endif()
 
 if(HETBENCH_TESTS)
-  hb_test(variants SOURCES test.c LIBRARIES hb_variants)
+  hb_test(variants SOURCES exec/test.c LIBRARIES hb_variants)
   hb_test_again(variants mpi-sim 2 "")
   hb_test_again(variants mpi-sim 3 "")
-  hb_test(dense SOURCES dense_test.c LIBRARIES hb_variants)
+  hb_test(dense SOURCES dense/test.c LIBRARIES hb_variants)
   hb_test_again(dense gpu 0 "")
 endif()

@@ -120,8 +120,8 @@ static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer)
     const hb_map_request request = {
         .mode = HB_MAP_MEASURE, .model = &fitted, .whole = &chain->whole, .log_likelihood = &log_likelihood};
     HB_TRY(chain->mapper->map(chain->mapper, &request));
-    hb_answer_add_figure(answer, "clusters", HB_FIGURE_INTEGER, (double)found);
-    hb_answer_add_figure(answer, "log_likelihood", HB_FIGURE_REAL, log_likelihood);
+    hb_answer_add_metric(answer, "clusters", HB_METRIC_INTEGER, (double)found);
+    hb_answer_add_metric(answer, "log_likelihood", HB_METRIC_REAL, log_likelihood);
     if (chain->method == HB_METHOD_GIBBS && found == chain->clusters && found > 1) {
         snprintf(answer->warning, sizeof answer->warning,
                  "all %" PRId64 " clusters are in use, so the data may have more: raise max_clusters", found);

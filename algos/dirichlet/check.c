@@ -141,19 +141,19 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
     HB_TRY(HB_NEW(&scratch, claim.column_means, cols));
     HB_TRY(HB_NEW(&scratch, claim.column_variances, cols));
     measure_columns(&claim);
-    HB_TRY(check_moments(&claim, hb_answer_figure(answer, "clusters"), verdict));
+    HB_TRY(check_moments(&claim, hb_answer_metric(answer, "clusters"), verdict));
     HB_TRY(hb_judge_labels(&claim, verdict));
     /* Under a large alpha, the posterior itself favours clusters that are alike. */
     if (params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_ITERS] >= 10 &&
         params[HB_DIRICHLET_ALPHA] <= 10) {
         check_informative(&claim, verdict);
-        if (hb_answer_figure(answer, "clusters") == 1) {
+        if (hb_answer_metric(answer, "clusters") == 1) {
             hb_judge_single_cluster(&claim, verdict);
         }
     }
     double log_likelihood, allowance;
     HB_TRY(hb_recompute_likelihood(&claim, &log_likelihood, &allowance));
-    const double claimed = hb_answer_figure(answer, "log_likelihood");
+    const double claimed = hb_answer_metric(answer, "log_likelihood");
     if (!(fabs(claimed - log_likelihood) <= allowance)) {
         hb_verdict_reject(verdict, "the log-likelihood is given as %.12g, but the clusters give %.12g",
                           claimed, log_likelihood);

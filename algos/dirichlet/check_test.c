@@ -46,9 +46,9 @@ static void spoiled_numbers(void **state) {
     rejected_with(&means[5], INFINITY, "mean in column 1");
     rejected_with(&variances[2], variances[2] * 1.0001, "variance in column 2");
     rejected_with(&variances[2], NAN, "variance in column 2");
-    rejected_with(&answer.figures[0].value, 4, "4 clusters are claimed");
-    rejected_with(&answer.figures[1].value, answer.figures[1].value * 1.0001, "log-likelihood");
-    rejected_with(&answer.figures[1].value, NAN, "log-likelihood");
+    rejected_with(&answer.metrics[0].value, 4, "4 clusters are claimed");
+    rejected_with(&answer.metrics[1].value, answer.metrics[1].value * 1.0001, "log-likelihood");
+    rejected_with(&answer.metrics[1].value, NAN, "log-likelihood");
     rejected_with(&problem.params.values[HB_DIRICHLET_MAX_CLUSTERS], 2, "more than max_clusters");
     rejected_with((double *)array("last_model")->data + HB_LAST_MEANS, NAN, "implausible");
     accepted();
@@ -172,7 +172,7 @@ static void one_cluster_is_right_only_for_one_group(void **state) {
                                  "blobs:rows=20,cols=3,classes=1"};
     for (size_t i = 0; i < HB_COUNT(lumps); i++) {
         solve(lumps[i], "max_clusters=16 iters=15");
-        assert_near(hb_answer_figure(&answer, "clusters"), 1, 0);
+        assert_near(hb_answer_metric(&answer, "clusters"), 1, 0);
         accepted();
     }
 }

@@ -56,6 +56,6 @@ const hb_outside hb_dirichlet_outside = {
                                       {.name = "variances", .type = HB_FLOAT64},
                                       {"last_model", HB_FLOAT64, .own = true, .rows = "max_clusters"},
                                       {0}},
-    .figures = (const char *const[]){"clusters", "log_likelihood", NULL},
+    .metrics = (const char *const[]){"clusters", "log_likelihood", NULL},
     .assess = assess,
 };

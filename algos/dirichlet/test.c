@@ -47,13 +47,13 @@ static double ari_of(const hb_problem *whole, const hb_answer *answer) {
 }
 
 static bool recovers(const hb_problem *whole, const hb_answer *answer) {
-    return hb_answer_figure(answer, "clusters") == whole->classes && ari_of(whole, answer) >= 0.95;
+    return hb_answer_metric(answer, "clusters") == whole->classes && ari_of(whole, answer) >= 0.95;
 }
 
 static void expect_recovery(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
     HB_REQUIRE(recovers(whole, answer), "%g clusters for %d classes, with an ARI of %.3f",
-               hb_answer_figure(answer, "clusters"), whole->classes, ari_of(whole, answer));
+               hb_answer_metric(answer, "clusters"), whole->classes, ari_of(whole, answer));
 }
 
 static void expect_two_sample_variances(const hb_problem *whole, const hb_answer *answer, void *context) {

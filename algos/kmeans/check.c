@@ -125,7 +125,7 @@ static hb_status check_by_replay(const hb_problem *whole, double inertia, double
     HB_SCOPED_ARENA(scratch);
     hb_answer replay = {.arena = &scratch};
     HB_TRY(hb_kmeans_textbook(whole, &replay));
-    const double expected = hb_answer_figure(&replay, "inertia");
+    const double expected = hb_answer_metric(&replay, "inertia");
     if (!(fabs(inertia - expected) <= allowed * expected)) {
         hb_verdict_reject(verdict, "the inertia is %.12g, but Lloyd's iterations from this start give %.12g",
                           inertia, expected);
@@ -179,12 +179,12 @@ hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int 
     }
     HB_TRY(check_labels(&seen, threads, verdict));
 
-    const double inertia = inertia_of(&seen), claimed = hb_answer_figure(answer, "inertia");
+    const double inertia = inertia_of(&seen), claimed = hb_answer_metric(answer, "inertia");
     if (!(fabs(claimed - inertia) <= fmax(tolerance, seen.ties) * inertia)) {
         hb_verdict_reject(verdict, "the inertia is given as %.12g, but the labels and centroids give %.12g",
                           claimed, inertia);
     }
-    const double iterations = hb_answer_figure(answer, "iterations");
+    const double iterations = hb_answer_metric(answer, "iterations");
     if (!(iterations >= 1 && iterations <= iters)) {
         hb_verdict_reject(verdict, "%g iterations are not between 1 and iters", iterations);
     } else if (iterations < iters) {
@@ -247,8 +247,8 @@ hb_status hb_kmeans_assess(hb_assessment *assessment) {
     hb_assess_share(assessment, found.wrong, seen.sample.count,
                     "checked rows are not labelled with their nearest centroid");
 
-    const double inertia = inertia_of(&seen), claimed = hb_answer_figure(assessment->answer, "inertia"),
-                 expected = hb_answer_figure(assessment->reference, "inertia"),
+    const double inertia = inertia_of(&seen), claimed = hb_answer_metric(assessment->answer, "inertia"),
+                 expected = hb_answer_metric(assessment->reference, "inertia"),
                  unit = unit_of_inertia(seen.points, expected);
     if (!isnan(claimed)) {
         hb_assess(assessment, fabs(claimed - inertia) / unit, HB_OUTSIDE_ROUNDING,
@@ -257,7 +257,7 @@ hb_status hb_kmeans_assess(hb_assessment *assessment) {
     /* From a start that we do not know, any settled clustering is right. */
     double gain = INFINITY;
     if (assessment->any_start) {
-        HB_TRY(gain_from_moving(&seen, hb_answer_figure(assessment->reference, "empty_clusters"), &gain));
+        HB_TRY(gain_from_moving(&seen, hb_answer_metric(assessment->reference, "empty_clusters"), &gain));
     }
     if (gain < fabs(inertia - expected)) {
         hb_assess(

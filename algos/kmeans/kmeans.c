@@ -54,9 +54,9 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     double *centroids;
     HB_TRY(hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = lloyd.labels}));
     HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, k, cols, &centroids));
-    hb_answer_add_figure(answer, "inertia", HB_FIGURE_REAL, lloyd.inertia);
-    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)lloyd.iterations);
-    hb_answer_add_figure(answer, "empty_clusters", HB_FIGURE_INTEGER, (double)lloyd.empty_clusters);
+    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, lloyd.inertia);
+    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)lloyd.iterations);
+    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)lloyd.empty_clusters);
     return hb_download(exec, centroids, lloyd.centres, k * cols * (int64_t)sizeof *centroids);
 }
 
@@ -82,7 +82,7 @@ static const hb_outside outside = {
     .arrays = (const hb_array_spec[]){{"labels", HB_INT32, .vector = true},
                                       {"centroids", HB_FLOAT64, .rows = "k"},
                                       {0}},
-    .figures = (const char *const[]){"inertia", "iterations", NULL},
+    .metrics = (const char *const[]){"inertia", "iterations", NULL},
     .start = start,
     .assess = hb_kmeans_assess,
 };

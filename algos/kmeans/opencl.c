@@ -239,9 +239,9 @@ static hb_status finish(const clustering *job, bool moved, hb_answer *answer) {
         empty -= !used[job->assigned[row]];
         used[job->assigned[row]] = true;
     }
-    hb_answer_add_figure(answer, "inertia", HB_FIGURE_REAL, inertia / (job->scale * job->scale));
-    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)job->iteration);
-    hb_answer_add_figure(answer, "empty_clusters", HB_FIGURE_INTEGER, (double)empty);
+    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, inertia / (job->scale * job->scale));
+    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)job->iteration);
+    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)empty);
     return HB_OK;
 }
 

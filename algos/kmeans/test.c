@@ -29,8 +29,8 @@ static void real_data_with_exact_ties(void **state) {
 
 static void expect_no_inertia_and_two_empty(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)whole, (void)context;
-    assert_near(hb_answer_figure(answer, "inertia"), 0, 0);
-    assert_near(hb_answer_figure(answer, "empty_clusters"), 2, 0);
+    assert_near(hb_answer_metric(answer, "inertia"), 0, 0);
+    assert_near(hb_answer_metric(answer, "empty_clusters"), 2, 0);
 }
 
 static void more_clusters_than_distinct_rows(void **state) {
@@ -99,7 +99,7 @@ static void the_check_rejects_spoiled_answers(void **state) {
     labels[77] = 3;
     hb_assert_rejected(&hb_kmeans, &problem, &answer, "no cluster");
     labels[77] = label;
-    answer.figures[0].value *= 1.000001;
+    answer.metrics[0].value *= 1.000001;
     hb_assert_rejected(&hb_kmeans, &problem, &answer, "inertia is given as");
     *(double *)hb_answer_array(&answer, "centroids", HB_FLOAT64, 3, 4) = NAN;
     hb_assert_rejected(&hb_kmeans, &problem, &answer, "not finite");
@@ -108,7 +108,7 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_problem brief = hb_test_dataset(&hb_kmeans, "iris", "k=3 iters=1 init=first");
     answer = hb_test_textbook(&hb_kmeans, &brief);
     hb_assert_rejected(&hb_kmeans, &problem, &answer, "stopped early");
-    answer.figures[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
+    answer.metrics[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
 }
 
@@ -134,9 +134,9 @@ static void float32_answers_may_differ_only_in_near_ties(void **state) {
     hb_problem brief = hb_test_dataset(&hb_kmeans, "iris", "k=3 iters=1 init=first");
     hb_answer answer = hb_test_textbook(&hb_kmeans, &brief);
     answer.ties = HB_FLOAT32_TIES;
-    answer.figures[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
+    answer.metrics[1].value = brief.params.values[HB_KMEANS_ITERS] = 2;
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
-    answer.figures[0].value *= 1.00002;
+    answer.metrics[0].value *= 1.00002;
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "inertia is given as");
 }
 
@@ -150,7 +150,7 @@ static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answe
         sizes[labels[row]]++;
     }
     assert_memory_equal(sizes, expected, sizeof sizes);
-    assert_near(hb_answer_figure(answer, "inertia"), 1.26968388e11, 500 + answer->ties * 1.27e11);
+    assert_near(hb_answer_metric(answer, "inertia"), 1.26968388e11, 500 + answer->ties * 1.27e11);
 }
 
 static void large_fashion_mnist(void **state) {

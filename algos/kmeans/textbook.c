@@ -124,8 +124,8 @@ hb_status hb_kmeans_textbook(const hb_problem *whole, hb_answer *answer) {
     for (int64_t cluster = 0; cluster < state.k; cluster++) {
         empty += state.sizes[cluster] == 0;
     }
-    hb_answer_add_figure(answer, "inertia", HB_FIGURE_REAL, state.inertia);
-    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)iterations);
-    hb_answer_add_figure(answer, "empty_clusters", HB_FIGURE_INTEGER, (double)empty);
+    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, state.inertia);
+    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)iterations);
+    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)empty);
     return HB_OK;
 }

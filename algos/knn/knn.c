@@ -44,9 +44,9 @@ static hb_status vote(hb_exec *exec, const hb_problem *shard, hb_rows *labels, h
     if (options->comm.rank > 0) {
         return HB_OK;
     }
-    hb_election election;
-    HB_TRY(hb_election_open(exec, shard, known, answer, &election));
-    hb_vote(&election, 0, hb_problem_queries(shard)->total);
+    hb_vote vote;
+    HB_TRY(hb_vote_open(exec, shard, known, answer, &vote));
+    hb_vote_count(&vote, 0, hb_problem_queries(shard)->total);
     return HB_OK;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t *keys;
     int64_t *found;
     double *found_distances;
-    hb_election election;
+    hb_vote vote;
 } search;
 
 static hb_status allocate(search *job) {
@@ -98,8 +98,8 @@ static void conclude(search *job, int64_t first) {
             job->found_distances[(first + query) * job->k + i] = distance / (job->scale * job->scale);
         }
     }
-    if (job->election.predicted) {
-        hb_vote(&job->election, first, count);
+    if (job->vote.predicted) {
+        hb_vote_count(&job->vote, first, count);
     }
 }
 
@@ -154,7 +154,7 @@ hb_status hb_knn_on_opencl(hb_exec *exec, const hb_problem *whole, hb_answer *an
     HB_TRY(hb_answer_add_array(answer, "neighbors", HB_INT64, job.queries, job.k, &job.found));
     HB_TRY(hb_answer_add_array(answer, "distances", HB_FLOAT64, job.queries, job.k, &job.found_distances));
     if (whole->classes) {
-        HB_TRY(hb_election_open(exec, whole, whole->train.labels, answer, &job.election));
+        HB_TRY(hb_vote_open(exec, whole, whole->train.labels, answer, &job.vote));
     }
     return search_groups(&job);
 }

@@ -4,7 +4,7 @@
 #include "algos/kmeans/kmeans.h"
 #include "algos/knn/knn.h"
 #include "algos/opencl/program.h"
-#include "variants/opencl_runtime.h"
+#include "variants/devices/opencl/runtime.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

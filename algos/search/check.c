@@ -1,6 +1,6 @@
 #include "algos/search/check.h"
 #include "algos/checking.h"
-#include "algos/search/sparse_check.h"
+#include "algos/search/sparse/check.h"
 #include "variants/threads.h"
 #include "variants/vectors.h"
 

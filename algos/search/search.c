@@ -1,7 +1,7 @@
 /* Sets a search up, and describes its passes. */
-#include "algos/search/filter.h"
-#include "algos/search/host_product.h"
-#include "algos/search/sparse_filter.h"
+#include "algos/search/dense/filter.h"
+#include "algos/search/dense/host_product.h"
+#include "algos/search/sparse/filter.h"
 
 /* A packed block on the host is an extra copy of the data, so it stays small. On a device it is as large as
  * fits, because each block costs another pass over the queries. */

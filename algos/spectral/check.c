@@ -144,7 +144,7 @@ hb_status hb_spectral_check(const hb_problem *whole, const hb_answer *answer, in
     }
     HB_SCOPED_ARENA(scratch);
     HB_TRY(hb_plain_graph_of(&scratch, rows, t, lists.indices, lists.distances, &graph));
-    const double components = hb_answer_figure(answer, "components");
+    const double components = hb_answer_metric(answer, "components");
     if (components != (double)graph.components) {
         hb_verdict_reject(verdict, "the graph has %" PRId64 " components, not %g", graph.components,
                           components);

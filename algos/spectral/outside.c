@@ -51,6 +51,6 @@ const hb_outside hb_spectral_outside = {
                                       {"neighbors", HB_INT64, .own = true, .cols = "t"},
                                       {"distances", HB_FLOAT64, .own = true},
                                       {0}},
-    .figures = (const char *const[]){"components", "converged", NULL},
+    .metrics = (const char *const[]){"components", "converged", NULL},
     .assess = assess,
 };

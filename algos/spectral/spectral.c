@@ -47,8 +47,8 @@ static hb_status prepare(hb_problem *whole) {
 
 void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer) {
     const double *values = problem->params.values;
-    hb_answer_add_figure(answer, "components", HB_FIGURE_INTEGER, (double)outcome.components);
-    hb_answer_add_figure(answer, "converged", HB_FIGURE_BOOLEAN, outcome.converged);
+    hb_answer_add_metric(answer, "components", HB_METRIC_INTEGER, (double)outcome.components);
+    hb_answer_add_metric(answer, "converged", HB_METRIC_BOOLEAN, outcome.converged);
     int written = 0;
     if ((double)outcome.components > values[HB_SPECTRAL_K]) {
         written =

@@ -33,7 +33,7 @@ typedef struct {
 extern const hb_algorithm hb_spectral;
 extern const struct hb_outside hb_spectral_outside;
 
-/* Adds the figures, and says in words what the user should know. */
+/* Adds the metrics, and says in words what the user should know. */
 void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer);
 
 hb_status hb_spectral_textbook(const hb_problem *whole, hb_answer *answer);

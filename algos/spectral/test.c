@@ -16,7 +16,7 @@ static void expect_digits(const hb_problem *whole, const hb_answer *answer, void
                        0.983910, 0.973909, 0.969903, 0.966273, 0.952976};
     hb_expect_eigenvalues(whole, answer, values);
     assert_near(scores_of(whole, answer).nmi, 0.845, 0.025);
-    assert_near(hb_answer_figure(answer, "converged"), 1, 0);
+    assert_near(hb_answer_metric(answer, "converged"), 1, 0);
     assert_string_equal(answer->warning, "");
 }
 
@@ -35,7 +35,7 @@ static void large_digits_by_the_textbook_and_in_ragged_tiles(void **state) {
 static void expect_the_classes_as_components(const hb_problem *whole, const hb_answer *answer,
                                              void *context) {
     (void)context;
-    assert_near(hb_answer_figure(answer, "components"), whole->classes, 0);
+    assert_near(hb_answer_metric(answer, "components"), whole->classes, 0);
     assert_near(hb_eigenvalues_of(whole, answer)[whole->classes - 1], 1, 1e-12);
     assert_near(scores_of(whole, answer).ari, 1, 1e-12);
     assert_string_equal(answer->warning, "");
@@ -91,7 +91,7 @@ static void duplicated_rows(void **state) {
 
 static void expect_one_component(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
-    assert_near(hb_answer_figure(answer, "components"), 1, 0);
+    assert_near(hb_answer_metric(answer, "components"), 1, 0);
     assert_true(hb_eigenvalues_of(whole, answer)[1] < 0.99);
 }
 

@@ -54,7 +54,7 @@ static void spoiled_eigenpairs(void **state) {
 static void a_spoiled_graph(void **state) {
     (void)state;
     specimen spoiled = iris();
-    spoiled.answer.figures[0].value++;
+    spoiled.answer.metrics[0].value++;
     assert_rejected(&spoiled, "components");
     ((int64_t *)hb_answer_array(&spoiled.answer, "neighbors", HB_INT64, ROWS, T))[T] = 140;
     assert_rejected(&spoiled, "query 1");

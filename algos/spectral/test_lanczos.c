@@ -119,7 +119,7 @@ static void streams_under_a_cap_too_small_for_a_vector(void **state) {
 static void expect_no_convergence(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
     assert_non_null(strstr(answer->unconverged, "within 1 restarts"));
-    assert_near(hb_answer_figure(answer, "converged"), 0, 0);
+    assert_near(hb_answer_metric(answer, "converged"), 0, 0);
     assert_near(hb_eigenvalues_of(whole, answer)[hb_k_of(whole) - 1], 1, 0.2);
 }
 

@@ -82,7 +82,7 @@ static hb_status run_kmeans(const hb_matrix *embedding, uint64_t seed, double it
     HB_TRY(hb_kmeans_textbook(&problem, &answer));
     memcpy(labels, hb_answer_array(&answer, "labels", HB_INT32, embedding->rows, 0),
            (size_t)embedding->rows * sizeof *labels);
-    *inertia = hb_answer_figure(&answer, "inertia");
+    *inertia = hb_answer_metric(&answer, "inertia");
     return HB_OK;
 }
 

@@ -214,7 +214,7 @@ hb_status hb_svm_inspect_training(const hb_svm_inspection *seen, const hb_answer
     hb_parallel_for(seen->threads, rows, 64, sum_rows, &work);
     hb_parallel_for(seen->threads, work.sample.count, 16, find_residuals, &work);
     merge_shares(&work);
-    judge_factor(&work, hb_answer_figure(answer, "residual_trace"), verdict);
-    judge_machines(&work, hb_answer_figure(answer, "objective"), verdict);
+    judge_factor(&work, hb_answer_metric(answer, "residual_trace"), verdict);
+    judge_machines(&work, hb_answer_metric(answer, "objective"), verdict);
     return HB_OK;
 }

@@ -1,7 +1,7 @@
 /* What the passes that evaluate the kernel function agree on: extending the factor, and deciding. */
 #pragma once
 
-#include "algos/search/sparse_index.h"
+#include "algos/search/sparse/index.h"
 #include "algos/svm/svm.h"
 
 #include <math.h>

@@ -44,7 +44,7 @@ const hb_outside hb_svm_outside = {
                                       {"beta", HB_FLOAT64, .own = true},
                                       {"bias", HB_FLOAT64, .own = true},
                                       {0}},
-    .figures =
+    .metrics =
         (const char *const[]){"objective", "iterations", "converged", "residual_trace", "pivot_count", NULL},
     .assess = assess,
 };

@@ -1,5 +1,5 @@
 /* The kernel function between sparse rows, on CUDA. */
-#include "algos/search/sparse_cuda.cuh"
+#include "algos/search/sparse/cuda.cuh"
 #include "algos/svm/columns.h"
 
 namespace {

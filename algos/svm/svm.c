@@ -127,11 +127,11 @@ void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome
 }
 
 void hb_svm_model_close(const hb_svm_model *model, hb_answer *answer) {
-    hb_answer_add_figure(answer, "objective", HB_FIGURE_REAL, model->objective);
-    hb_answer_add_figure(answer, "iterations", HB_FIGURE_INTEGER, (double)model->iterations);
-    hb_answer_add_figure(answer, "converged", HB_FIGURE_BOOLEAN, !answer->unconverged[0]);
-    hb_answer_add_figure(answer, "residual_trace", HB_FIGURE_REAL, model->residual_trace);
-    hb_answer_add_figure(answer, "pivot_count", HB_FIGURE_INTEGER, (double)model->pivot_count);
+    hb_answer_add_metric(answer, "objective", HB_METRIC_REAL, model->objective);
+    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)model->iterations);
+    hb_answer_add_metric(answer, "converged", HB_METRIC_BOOLEAN, !answer->unconverged[0]);
+    hb_answer_add_metric(answer, "residual_trace", HB_METRIC_REAL, model->residual_trace);
+    hb_answer_add_metric(answer, "pivot_count", HB_METRIC_INTEGER, (double)model->pivot_count);
 }
 
 const hb_algorithm hb_svm = {

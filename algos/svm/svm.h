@@ -88,7 +88,7 @@ hb_status hb_svm_model_open(const hb_problem *problem, int64_t pivot_count, hb_a
 void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
                         hb_svm_model *model);
 
-/* Adds the figures to the answer. */
+/* Adds the metrics to the answer. */
 void hb_svm_model_close(const hb_svm_model *model, hb_answer *answer);
 
 /* The columns of the arrays that have one for each machine: a lone machine's are vectors. */

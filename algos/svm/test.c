@@ -4,8 +4,8 @@
 static void expect_the_same_model(const hb_problem *whole, const hb_answer *answer, void *context) {
     hb_answer *first = context;
     *first = first->array_count ? *first : *answer;
-    const double count = hb_answer_figure(first, "pivot_count");
-    assert_near(hb_answer_figure(answer, "pivot_count"), count, 0);
+    const double count = hb_answer_metric(first, "pivot_count");
+    assert_near(hb_answer_metric(answer, "pivot_count"), count, 0);
     assert_memory_equal(array_of(answer, "pivots"), array_of(first, "pivots"),
                         (size_t)count * sizeof(int64_t));
     const double *ours = array_of(answer, "decision"), *theirs = array_of(first, "decision");
@@ -74,8 +74,8 @@ static void expect_finite(const hb_problem *whole, const hb_answer *answer, void
     for (int64_t i = 0; i < whole->train.rows * hb_svm_machines(whole); i++) {
         assert_true(isfinite(decisions[i]));
     }
-    assert_true(isfinite(hb_answer_figure(answer, "objective")));
-    assert_near(hb_answer_figure(answer, "converged"), !answer->unconverged[0], 0);
+    assert_true(isfinite(hb_answer_metric(answer, "objective")));
+    assert_near(hb_answer_metric(answer, "converged"), !answer->unconverged[0], 0);
 }
 
 static void enormous_kernels_end_with_finite_answers(void **state) {
@@ -170,8 +170,8 @@ static void the_check_rejects_spoiled_answers(void **state) {
     reject_with(&problem, &answer, &duals[0], duals[0] < -0.5 ? -0.1 : -0.9, "duals sum to");
     reject_with(&problem, &answer, &beta[3], beta[3] + 0.01, "duality gap");
     reject_with(&problem, &answer, bias, NAN, "duality gap");
-    reject_with(&problem, &answer, &answer.figures[0].value, answer.figures[0].value * 1.00001, "objective");
-    reject_with(&problem, &answer, &answer.figures[3].value, 0, "residual_trace");
+    reject_with(&problem, &answer, &answer.metrics[0].value, answer.metrics[0].value * 1.00001, "objective");
+    reject_with(&problem, &answer, &answer.metrics[3].value, 0, "residual_trace");
     reject_with(&problem, &answer, &problem.params.values[HB_SVM_RANK], 9, "stops at 8 pivots");
     reject_with(&problem, &answer, &problem.params.values[HB_SVM_RANK], 7, "more than the rank");
     reject_with(&problem, &answer, &problem.params.values[HB_SVM_PREDICT], HB_SVM_BY_PSVM, "not the model's");

@@ -75,7 +75,7 @@ static void expect_libsvm(const hb_problem *whole, const hb_answer *answer, void
     const libsvm_answer *theirs = context;
     const double *decisions = array_of(answer, "decision");
     const double tolerance = 1e-4 + 2e-6 * whole->params.values[HB_SVM_C];
-    assert_near(hb_answer_figure(answer, "objective"), theirs->objective, 1e-6 * fabs(theirs->objective));
+    assert_near(hb_answer_metric(answer, "objective"), theirs->objective, 1e-6 * fabs(theirs->objective));
     for (int64_t q = 0; q < hb_problem_queries(whole)->rows; q++) {
         assert_near(decisions[q], theirs->decisions[q], tolerance * (1 + fabs(decisions[q])));
     }

@@ -1,10 +1,10 @@
 /* A libFuzzer target, built once for each parser with HB_FUZZ_PARSER as its name. Any input must either be
  * refused with a message, or give rows that keep every promise of core/matrix.h. */
-#include "datasets/array.h"
 #include "datasets/classes.h"
-#include "datasets/file.h"
-#include "datasets/generator.h"
-#include "datasets/sparse.h"
+#include "datasets/formats/array.h"
+#include "datasets/formats/file.h"
+#include "datasets/generators/generator.h"
+#include "datasets/transforms/sparse.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "core/random.h"
-#include "datasets/npy.h"
+#include "datasets/formats/npy.h"
 #include "datasets/tests/support.h"
 
 #include <stdio.h>

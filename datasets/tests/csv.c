@@ -1,8 +1,8 @@
 #include "core/random.h"
-#include "datasets/csv/lexer.h"
+#include "datasets/formats/csv/lexer.h"
+#include "datasets/formats/text.h"
 #include "datasets/split.h"
 #include "datasets/tests/support.h"
-#include "datasets/text.h"
 
 #include <stdio.h>
 

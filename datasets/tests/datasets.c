@@ -1,9 +1,9 @@
 #include "core/sysfs.h"
-#include "datasets/catalogue.h"
+#include "datasets/catalogue/catalogue.h"
+#include "datasets/formats/packed.h"
 #include "datasets/memory.h"
-#include "datasets/normalize.h"
-#include "datasets/packed.h"
 #include "datasets/tests/support.h"
+#include "datasets/transforms/normalize.h"
 
 #include <omp.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
-#include "datasets/sparse.h"
-#include "datasets/stream.h"
+#include "datasets/formats/stream.h"
 #include "datasets/tests/support.h"
+#include "datasets/transforms/sparse.h"
 
 static hb_dataset load_dense(const char *train, const char *test) {
     hb_dataset dataset =

@@ -1,7 +1,7 @@
 /* Seeded random tables, written in every format and style, must come back bit for bit. */
 #include "core/random.h"
-#include "datasets/sparse.h"
 #include "datasets/tests/support.h"
+#include "datasets/transforms/sparse.h"
 
 #include <stdio.h>
 

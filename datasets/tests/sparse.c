@@ -1,5 +1,5 @@
-#include "datasets/sparse.h"
-#include "datasets/packed.h"
+#include "datasets/transforms/sparse.h"
+#include "datasets/formats/packed.h"
 #include "datasets/tests/support.h"
 
 #include <omp.h>

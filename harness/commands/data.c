@@ -1,9 +1,9 @@
 /* hetbench data: downloads a dataset, describes it, or converts it to .npy. */
 #include "core/number.h"
 #include "datasets/classes.h"
-#include "datasets/normalize.h"
-#include "datasets/npy.h"
-#include "datasets/sparse.h"
+#include "datasets/formats/npy.h"
+#include "datasets/transforms/normalize.h"
+#include "datasets/transforms/sparse.h"
 #include "harness/command.h"
 #include "harness/download.h"
 #include "harness/json.h"

@@ -1,4 +1,4 @@
-#include "datasets/npy.h"
+#include "datasets/formats/npy.h"
 #include "datasets/tests/support.h"
 #include "harness/command.h"
 

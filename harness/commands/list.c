@@ -1,5 +1,5 @@
 /* hetbench list: what exists, with parameters, defaults and availability. */
-#include "datasets/catalogue.h"
+#include "datasets/catalogue/catalogue.h"
 #include "harness/command.h"
 #include "harness/papers/paper.h"
 #include "harness/plan/params.h"

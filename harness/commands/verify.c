@@ -1,7 +1,7 @@
 /* hetbench verify: checks any program's answer, and says how far off it is. */
 #include "algos/outside.h"
-#include "datasets/normalize.h"
-#include "datasets/packed.h"
+#include "datasets/formats/packed.h"
+#include "datasets/transforms/normalize.h"
 #include "harness/contenders/answer.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"

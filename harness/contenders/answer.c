@@ -29,11 +29,11 @@ static hb_status read_array(const char *folder, const hb_array_spec *spec, hb_an
 static hb_status read_figure(const json_t *summary, const char *name, hb_answer *answer) {
     const json_t *value = json_object_get(summary, name);
     if (json_is_boolean(value)) {
-        hb_answer_add_figure(answer, name, HB_FIGURE_BOOLEAN, json_is_true(value));
+        hb_answer_add_metric(answer, name, HB_METRIC_BOOLEAN, json_is_true(value));
     } else if (json_is_number(value)) {
         const double number = json_number_value(value);
         const bool whole = number == trunc(number) && fabs(number) < 0x1p53;
-        hb_answer_add_figure(answer, name, whole ? HB_FIGURE_INTEGER : HB_FIGURE_REAL, number);
+        hb_answer_add_metric(answer, name, whole ? HB_METRIC_INTEGER : HB_METRIC_REAL, number);
     } else if (value && !json_is_null(value)) {
         return HB_FAIL(HB_BAD_INPUT, HB_SUMMARY_FILE ": %s is not a number", name);
     }
@@ -56,7 +56,7 @@ hb_status hb_outside_read(hb_arena *arena, const hb_algorithm *algorithm, const 
     if (access(path, F_OK) == 0 && hb_json_load(arena, folder, HB_SUMMARY_FILE, summary) != HB_OK) {
         return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, hb_error());
     }
-    for (const char *const *name = algorithm->outside->figures; name && *name; name++) {
+    for (const char *const *name = algorithm->outside->metrics; name && *name; name++) {
         HB_TRY(read_figure(*summary, *name, answer));
     }
     if (json_is_false(json_object_get(*summary, "converged"))) {

@@ -1,4 +1,4 @@
-#include "datasets/catalogue.h"
+#include "datasets/catalogue/catalogue.h"
 #include "harness/doctor/doctor.h"
 #include "harness/meters/nvml.h"
 #include "harness/meters/sensors.h"

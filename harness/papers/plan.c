@@ -1,6 +1,6 @@
 #include "harness/papers/plan.h"
 
-#include "datasets/catalogue.h"
+#include "datasets/catalogue/catalogue.h"
 #include "harness/papers/paper.h"
 #include "harness/plan/cases.h"
 #include "harness/plan/experiment.h"

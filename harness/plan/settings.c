@@ -1,6 +1,6 @@
 /* The table of settings, and how the text of each is read. */
 #include "core/number.h"
-#include "datasets/normalize.h"
+#include "datasets/transforms/normalize.h"
 #include "harness/plan/experiment.h"
 #include "harness/plan/values.h"
 

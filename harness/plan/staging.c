@@ -1,8 +1,8 @@
 #include "harness/plan/staging.h"
 
-#include "datasets/normalize.h"
-#include "datasets/packed.h"
-#include "datasets/sparse.h"
+#include "datasets/formats/packed.h"
+#include "datasets/transforms/normalize.h"
+#include "datasets/transforms/sparse.h"
 #include "harness/command.h"
 #include "harness/contenders/choice.h"
 #include "harness/meters/energy.h"

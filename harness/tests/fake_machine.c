@@ -4,7 +4,7 @@
  * HETBENCH_FAKE_FREE      the bytes that each has free
  * HETBENCH_FAKE_OLD_BLAS  if set, the CPU has AVX-512 and OpenBLAS does not recognise it */
 #include "harness/machine/blas.h"
-#include "variants/device.h"
+#include "variants/devices/device.h"
 #include "variants/gpu.h"
 
 #include <stdio.h>

@@ -8,12 +8,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-static json_t *figure_value(const hb_figure *figure) {
-    if (figure->kind == HB_FIGURE_REAL || !isfinite(figure->value)) {
-        return hb_json_measured(figure->value);
+static json_t *metric_value(const hb_metric *metric) {
+    if (metric->kind == HB_METRIC_REAL || !isfinite(metric->value)) {
+        return hb_json_measured(metric->value);
     }
-    return figure->kind == HB_FIGURE_INTEGER ? json_integer((json_int_t)figure->value)
-                                             : json_boolean(figure->value != 0);
+    return metric->kind == HB_METRIC_INTEGER ? json_integer((json_int_t)metric->value)
+                                             : json_boolean(metric->value != 0);
 }
 
 static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summary) {
@@ -66,8 +66,8 @@ static hb_status judge(hb_job *job, const hb_dataset *whole, const hb_leniency *
     json_t *summary =
         json_pack("{so sb}", "seconds", hb_json_measured(job->median), "verified", !*verdict.wrong);
     HB_TRY(hb_json_set(job->outcome, "summary", summary));
-    for (int i = 0; i < answer->figure_count; i++) {
-        HB_TRY(hb_json_set(summary, answer->figures[i].name, figure_value(&answer->figures[i])));
+    for (int i = 0; i < answer->metric_count; i++) {
+        HB_TRY(hb_json_set(summary, answer->metrics[i].name, metric_value(&answer->metrics[i])));
     }
     HB_TRY(score(job, &problem, summary));
     if (*answer->warning) {

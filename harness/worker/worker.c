@@ -1,5 +1,5 @@
 /* hetbench worker: one case, in a process of its own, or one process for each rank. */
-#include "datasets/packed.h"
+#include "datasets/formats/packed.h"
 #include "harness/command.h"
 #include "harness/contenders/choice.h"
 #include "harness/machine/blas.h"

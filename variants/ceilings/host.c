@@ -2,7 +2,7 @@
 #include "core/random.h"
 #include "variants/ceilings/ceilings.h"
 #include "variants/ceilings/peak.h"
-#include "variants/device.h"
+#include "variants/devices/device.h"
 #include "variants/vectors.h"
 
 #include <cblas.h>

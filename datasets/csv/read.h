@@ -1,7 +1,0 @@
-/* Tables of delimited text. */
-#pragma once
-
-#include "datasets/file.h"
-#include "datasets/stream.h"
-
-hb_status hb_csv_read(hb_arena *arena, hb_stream *stream, const hb_file *file, hb_split *split);

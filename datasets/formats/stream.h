@@ -1,0 +1,34 @@
+/* A file's bytes, unpacked if it is compressed. It is read once from start to end, so a pipe will do.
+ * Messages leave out the path, for the caller to add. */
+#pragma once
+
+#include "core/embedded.h"
+#include "datasets/formats/buffer.h"
+
+enum { HB_MAX_LINE_BYTES = 64 << 20 };
+
+typedef struct {
+    struct archive *archive;
+    hb_buffer *head;  /* the first bytes, as far as they have been peeked at */
+    int64_t position; /* bytes read */
+    int64_t size;     /* of a plain file, else -1 */
+} hb_stream;
+
+hb_status hb_stream_open(hb_arena *arena, const char *path, hb_stream *stream);
+hb_status hb_stream_open_embedded(hb_arena *arena, const hb_embedded *file, hb_stream *stream);
+
+/* Extends the head to `size` bytes, or to the end of a shorter file. Only before the first read. */
+hb_status hb_stream_peek(hb_stream *stream, size_t size);
+
+/* Whether the head opens with these bytes. Opening a stream peeks far enough for any signature. */
+bool hb_stream_starts_with(const hb_stream *stream, const char *bytes, size_t size);
+
+/* *got is less than size only at the end. */
+hb_status hb_stream_read_some(hb_stream *stream, void *bytes, size_t size, size_t *got);
+
+/* Fails if the file ends first. */
+hb_status hb_stream_read(hb_stream *stream, void *bytes, size_t size);
+
+/* For after each block of text: refuses a file in which no row has ended for HB_MAX_LINE_BYTES. */
+hb_status hb_stream_check_progress(const hb_stream *stream, bool row_ended, int64_t line,
+                                   int64_t *last_row_at);

@@ -1,0 +1,33 @@
+/* The `noise` generator: uniform values, in which all rows are about equally far apart. */
+#include "core/random.h"
+#include "datasets/generators/generator.h"
+
+static hb_status draw(hb_arena *arena, const hb_generator_settings *settings, uint32_t stream,
+                      hb_split *split) {
+    const int64_t rows = split->rows, cols = split->cols;
+    float *values;
+    HB_TRY(HB_NEW(arena, values, rows * cols));
+#pragma omp parallel for if (rows * cols > 1 << 18)
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t first = 0; first < cols; first += 4) {
+            const hb_random random =
+                hb_random_draw(settings->seed, HB_RANDOM_DATA, stream + (uint32_t)(first / 4), row);
+            for (int64_t i = 0; i < hb_min(4, cols - first); i++) {
+                values[row * cols + first + i] = (float)(random.words[i] >> 8) * 0x1p-24F;
+            }
+        }
+    }
+    split->values = values;
+    return HB_OK;
+}
+
+static hb_status prepare(hb_generator_settings *settings, double *bytes) {
+    *bytes = ((double)settings->rows + (double)settings->test) * (double)settings->cols * sizeof(float);
+    return HB_OK;
+}
+
+const hb_generator hb_noise = {.name = "noise",
+                               .defaults = {.cols = 128, .classes = 2, .seed = 1},
+                               .most_cols = HB_MAX_COLUMNS,
+                               .prepare = prepare,
+                               .draw = draw};

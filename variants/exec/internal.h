@@ -1,0 +1,151 @@
+/* The executor's state, and what its files ask of each other. Private to variants/. */
+#pragma once
+
+#include "variants/devices/device.h"
+#include "variants/exec.h"
+
+enum { HB_RING_SLOTS = 2, HB_MARKS = 256, HB_TRACED_TILES = 256, HB_STAGES = 5 };
+enum { HB_STAGING_BUFFERS = HB_RELAY_ITEMS + 8 }; /* those with the threads, and those on the bus */
+enum { HB_MOST_LOCKS = 16 };
+
+/* How the device's events are shared out. */
+enum {
+    HB_EVENT_NOW,    /* recorded and waited for at once */
+    HB_EVENT_ORIGIN, /* the start of the run */
+    HB_EVENT_UPLOADED,
+    HB_EVENT_COMPUTED = HB_EVENT_UPLOADED + HB_RING_SLOTS,
+    HB_EVENT_DOWNLOADED = HB_EVENT_COMPUTED + HB_RING_SLOTS,
+    HB_EVENT_STAGED = HB_EVENT_DOWNLOADED + HB_RING_SLOTS,
+    HB_EVENT_MARKS = HB_EVENT_STAGED + HB_STAGING_BUFFERS,
+    HB_EVENT_TRACE = HB_EVENT_MARKS + HB_MARKS, /* the rest */
+};
+
+struct hb_rows {
+    hb_shape shape;
+    int64_t first, count;
+    int64_t stride;         /* elements between rows, or between columns */
+    void *device;           /* where resident */
+    void *host;             /* where streamed, or adopted */
+    const int64_t *offsets; /* of ragged rows, on the host */
+    const int64_t *device_offsets;
+    int64_t streamed_bytes; /* that the ring has carried of it */
+    int64_t *own_offsets;   /* a sparse shard's, counted from 0 */
+    bool adopted, derived, filled;
+};
+
+/* Memory that is kept from one pass to the next, and grows on demand. */
+typedef struct {
+    void *data;
+    int64_t bytes;
+} hb_region;
+
+typedef struct {
+    struct hb_allocation *newest;
+    int64_t device_bytes, host_bytes;
+    int64_t peak_device_bytes, peak_host_bytes;
+    hb_region workspace;            /* on the device: scratch, and the ring's slots */
+    hb_region locked;               /* page-locked, on the host */
+    hb_region merging;              /* on the host: folds on their way between ranks */
+    hb_region locks[HB_MOST_LOCKS]; /* parts of arrays that are page-locked where they lie */
+    int lock_count;
+} hb_memory;
+
+typedef struct {
+    double began;
+    hb_timing timing;
+    int phase;
+    int marks;                /* changes of phase whose times have not been read */
+    int mark_phase[HB_MARKS]; /* the phase that begins at each */
+    int traced_tiles;
+    int traced_in_phase[HB_MAX_PHASES];
+    hb_span spans[HB_TRACED_TILES * HB_STAGES];
+} hb_clock;
+
+typedef struct hb_opencl hb_opencl;
+
+struct hb_exec {
+    hb_exec_options options;
+    hb_device *device;
+    hb_opencl *opencl; /* of the `opencl` variant, whose `device` is the host */
+    hb_memory memory;
+    hb_clock clock;
+};
+
+static inline bool hb_on_host(const hb_exec *exec) {
+    return exec->device->kind == HB_DEVICE_HOST;
+}
+
+static inline bool hb_streams(const hb_exec *exec) {
+    return exec->options.variant->feed == HB_FEED_RING;
+}
+
+/* memory.c */
+
+/* What this rank can still allocate on the device, if it gives up its workspace. */
+int64_t hb_own_room(const hb_exec *exec);
+void hb_count_host_bytes(hb_exec *exec, int64_t bytes);
+hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace);
+hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);
+hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging);
+hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *pointer);
+
+/* locking.c */
+
+/* CUDA refuses a copy that is only partly page-locked. */
+typedef enum { HB_UNLOCKED, HB_PARTLY_LOCKED, HB_LOCKED } hb_locking;
+
+hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes);
+
+/* Locks an array's whole pages, if the system allows. Otherwise it goes on being staged. */
+void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes);
+void hb_unlock_within(hb_exec *exec, const void *host, int64_t bytes);
+
+/* opencl.c */
+
+hb_status hb_opencl_open(const hb_opencl_options *options, hb_opencl **opencl);
+void hb_opencl_close(hb_opencl *opencl);
+void *hb_opencl_allocate(hb_exec *exec, int64_t bytes); /* NULL if there is no room */
+void hb_opencl_release(hb_exec *exec, void *buffer);    /* waits for all queued work */
+
+/* transfer.c */
+
+/* Waits for the compute queue. */
+hb_status hb_synchronise(hb_exec *exec);
+
+/* clock.c */
+
+typedef enum { HB_STAGE, HB_STAGE_UPLOAD, HB_STAGE_COMPUTE, HB_STAGE_DOWNLOAD, HB_STAGE_MERGE } hb_stage;
+
+/* Starts a tile's entry in the timeline. Returns -1, which hb_trace ignores, once there are enough. */
+int hb_trace_tile(hb_exec *exec);
+
+/* Notes that a stage of the tile starts or ends here, in its queue or on the host. */
+void hb_trace(hb_exec *exec, int tile, hb_stage stage, bool end);
+
+/* rows.c */
+
+static inline int64_t hb_operand_columns(const hb_operand *operand) {
+    return operand->columns ? operand->columns : operand->rows->shape.width;
+}
+
+static inline int64_t hb_operand_row_bytes(const hb_operand *operand) {
+    return hb_operand_columns(operand) * (int64_t)operand->rows->shape.size;
+}
+
+/* The size of this rank's array. */
+int64_t hb_rows_bytes(const hb_rows *rows);
+
+/* The copy that packs some of this rank's rows of an operand into `packed`. It reads from `array`: the
+ * operand's `host` or `device`. */
+hb_copy hb_packing_copy(const hb_operand *operand, const void *array, int64_t begin, int64_t count,
+                        void *packed);
+
+/* Packs some of this rank's rows into host memory. */
+hb_status hb_read_rows(hb_exec *exec, const hb_operand *operand, int64_t begin, int64_t count, void *packed);
+
+/* pass.c and ring.c */
+
+/* The device memory that kernels need as scratch on tiles of so many rows. Sets the launch's piece_rows. */
+int64_t hb_plan_scratch(const hb_exec *exec, hb_launch *launch, int64_t tile_rows);
+int64_t hb_most_tile_rows(const hb_exec *exec, const hb_launch *launch);
+hb_status hb_feed_ring(hb_exec *exec, hb_launch *launch);
