@@ -31,6 +31,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *summary;
+    int revision; /* 0 at first. Raise it when a default or an answer changes. */
     hb_role role;
     const hb_param_spec *params;
     bool dense;  /* uses variants/dense.h, or cuBLAS in its kernels */

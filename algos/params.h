@@ -5,7 +5,7 @@
 
 HB_BEGIN_C
 
-enum { HB_MAX_PARAMS = 12, HB_PARAM_TEXT = 32 };
+enum { HB_MAX_PARAMS = 16, HB_PARAM_TEXT = 32 };
 
 typedef enum { HB_PARAM_INTEGER, HB_PARAM_REAL, HB_PARAM_CHOICE } hb_param_kind;
 
@@ -17,6 +17,10 @@ typedef struct {
     double least, most;          /* inclusive limits of a number */
     const char *const *choices;  /* ended by NULL */
     const char *const *variants; /* of `design`: where it means something, ended by NULL; NULL for all */
+
+    /* For a parameter added after a release: the value that behaves as the algorithm did without it. Stored
+       cases that lack the parameter count as having this value, so they still pair with today's. */
+    const char *neutral;
 } hb_param_spec;
 
 typedef struct {

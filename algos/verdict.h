@@ -15,6 +15,7 @@ typedef struct {
     char wrong[HB_NOTE_BYTES]; /* the first fault found; empty if the answer passed */
     double error;              /* how far it is from exact, in the algorithm's own measure; NaN if unknown */
     int64_t checked_rows;
+    char covered[HB_NOTE_BYTES]; /* what the check looked at, where it could not see everything; else empty */
     hb_signature signature;
 } hb_verdict;
 
