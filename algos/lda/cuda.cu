@@ -1,8 +1,7 @@
 /* LDA's tile kernels for CUDA. The products are cuBLAS's, on the float64 tensor cores where there are any. */
 #include "algos/cuda_tools.cuh"
 #include "algos/lda/kernels.h"
-
-#include <cublas_v2.h>
+#include "variants/cuda_libraries.h"
 
 namespace {
 
@@ -124,14 +123,14 @@ hb_status hb_lda_scatter_on_cuda(const hb_tile *tile, const void *arguments) {
     void *scratch = tile->scratch;
     const double *centred = centre(tile, scatter, tile->views[HB_LDA_LABELS].data, splits * share, &scratch);
     if (splits == 1) {
-        return hb_cublas_status(cublasDsyrk(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, cols,
-                                            (int)share, &one, centred, cols, &one, (double *)tile->folds[0],
-                                            cols),
+        return hb_cublas_status(HB_LOADED(cublasDsyrk)(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                                                       cols, (int)share, &one, centred, cols, &one,
+                                                       (double *)tile->folds[0], cols),
                                 "the scatter's product");
     }
     double *partials = (double *)scratch;
     for (int first = 0; first < cols; first += PANEL) {
-        HB_TRY_CUBLAS(cublasDgemmStridedBatched(
+        HB_TRY_CUBLAS(HB_LOADED(cublasDgemmStridedBatched)(
             tile->cuda->blas, CUBLAS_OP_N, CUBLAS_OP_T, cols - first, (int)hb_min(PANEL, cols - first),
             (int)share, &one, centred + first, cols, share * cols, centred + first, cols, share * cols, &zero,
             partials + first * (cols + 1), cols, square, splits));
@@ -147,8 +146,8 @@ hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments) {
     void *scratch = tile->scratch;
     const double *centred = centre(tile, predict, nullptr, rows, &scratch);
     double *scores = (double *)scratch;
-    HB_TRY_CUBLAS(cublasDgemm(tile->cuda->blas, CUBLAS_OP_T, CUBLAS_OP_N, rows, classes, cols, &one, centred,
-                              cols, predict->weights, cols, &zero, scores, rows));
+    HB_TRY_CUBLAS(HB_LOADED(cublasDgemm)(tile->cuda->blas, CUBLAS_OP_T, CUBLAS_OP_N, rows, classes, cols,
+                                         &one, centred, cols, predict->weights, cols, &zero, scores, rows));
     pick_classes<<<hb_grid(tile, rows), HB_BLOCK, 0, tile->cuda->stream>>>(
         scores, predict->biases, rows, classes, (int32_t *)tile->views[HB_LDA_LABELS].data);
     return HB_OK;

@@ -1,7 +1,6 @@
 /* Matrix products by cuBLAS, and by the classic hand-written kernel. */
 #include "algos/svm/products.cuh"
-
-#include <cublas_v2.h>
+#include "variants/cuda_libraries.h"
 
 namespace {
 
@@ -88,10 +87,10 @@ hb_status hb_svm_multiply(const hb_tile *tile, hb_svm_design design, const hb_sv
         return HB_OK;
     }
     const bool along = p.b.inner == 1 && p.b.outer >= p.depth;
-    HB_TRY_CUBLAS(cublasDgemm(tile->cuda->blas, along ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, (int)p.cols,
-                              (int)p.rows, (int)p.depth, &p.alpha, p.b.data,
-                              (int)(along ? p.b.outer : p.b.inner), p.a.data, (int)p.a.outer, &p.beta, p.c,
-                              (int)p.c_stride));
+    HB_TRY_CUBLAS(HB_LOADED(cublasDgemm)(tile->cuda->blas, along ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N,
+                                         (int)p.cols, (int)p.rows, (int)p.depth, &p.alpha, p.b.data,
+                                         (int)(along ? p.b.outer : p.b.inner), p.a.data, (int)p.a.outer,
+                                         &p.beta, p.c, (int)p.c_stride));
     return HB_OK;
 }
 
@@ -101,9 +100,9 @@ hb_status hb_svm_add_gram(const hb_tile *tile, hb_svm_design design, const hb_sv
     if (design == HB_SVM_CUBLAS) {
         const double one = 1;
         scale_rows<<<hb_grid(tile, gram.rows * HB_WARP), HB_BLOCK, 0, stream>>>(gram, scratch);
-        HB_TRY_CUBLAS(cublasDsyrk(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, (int)gram.rank,
-                                  (int)gram.rows, &one, scratch, (int)gram.rank, &one, gram.matrix,
-                                  (int)gram.rank + 1));
+        HB_TRY_CUBLAS(HB_LOADED(cublasDsyrk)(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                                             (int)gram.rank, (int)gram.rows, &one, scratch, (int)gram.rank,
+                                             &one, gram.matrix, (int)gram.rank + 1));
         return HB_OK;
     }
     bool queued = false;

@@ -2,8 +2,7 @@
  * others take three steps: G·direction, the rows' arithmetic, and the weighted sums of G. */
 #include "algos/svm/products.cuh"
 #include "algos/svm/sweep.h"
-
-#include <cublas_v2.h>
+#include "variants/cuda_libraries.h"
 
 namespace {
 
@@ -209,15 +208,15 @@ hb_status sweep_in_three_steps(const hb_tile *tile, const hb_svm_sweep &sweep, c
     const bool library = sweep.design == HB_SVM_CUBLAS;
     const double zero = 0, one = 1;
     if (rank && library) {
-        HB_TRY_CUBLAS(cublasDgemv(tile->cuda->blas, CUBLAS_OP_T, rank, rows, &one, data.g, stride,
-                                  sweep.direction, 1, &zero, data.weights, 1));
+        HB_TRY_CUBLAS(HB_LOADED(cublasDgemv)(tile->cuda->blas, CUBLAS_OP_T, rank, rows, &one, data.g, stride,
+                                             sweep.direction, 1, &zero, data.weights, 1));
     } else if (rank) {
         multiply_rows<<<hb_grid(tile, data.rows * HB_WARP), HB_BLOCK, 0, stream>>>(sweep, data);
     }
     visit_rows<<<hb_grid(tile, hb_divide_up(data.rows, 4)), HB_BLOCK, 0, stream>>>(sweep, data);
     if (rank && library) {
-        HB_TRY_CUBLAS(cublasDgemm(tile->cuda->blas, CUBLAS_OP_N, CUBLAS_OP_N, rank, 2, rows, &one, data.g,
-                                  stride, data.weights, rows, &one, data.sums, rank));
+        HB_TRY_CUBLAS(HB_LOADED(cublasDgemm)(tile->cuda->blas, CUBLAS_OP_N, CUBLAS_OP_N, rank, 2, rows, &one,
+                                             data.g, stride, data.weights, rows, &one, data.sums, rank));
     } else if (rank) {
         const unsigned across = (unsigned)hb_divide_up(rank, HB_BLOCK);
         const dim3 grid(across, (unsigned)hb_divide_up(hb_grid(tile, 8 * data.rows * across), across));

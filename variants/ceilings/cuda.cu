@@ -2,8 +2,8 @@
 #include "core/random.h"
 #include "variants/ceilings/ceilings.h"
 #include "variants/ceilings/peak.h"
+#include "variants/cuda_libraries.h"
 
-#include <cublas_v2.h>
 #include <cuda_fp16.h>
 #include <string.h>
 
@@ -31,8 +31,9 @@ hb_status check(cudaError_t error) {
 }
 
 hb_status check(cublasStatus_t error) {
-    return error == CUBLAS_STATUS_SUCCESS ? HB_OK
-                                          : HB_FAIL(HB_FAILED, "cuBLAS: %s", cublasGetStatusString(error));
+    return error == CUBLAS_STATUS_SUCCESS
+               ? HB_OK
+               : HB_FAIL(HB_FAILED, "cuBLAS: %s", HB_LOADED(cublasGetStatusString)(error));
 }
 
 hb_status finish() {
@@ -76,8 +77,8 @@ hb_status multiply(void *context, int64_t order) {
     const void *zero = wide ? static_cast<const void *>(doubles + 1) : floats + 1;
     const int n = static_cast<int>(order);
     char *a = work->memory, *b = a + work->bytes / 3, *c = b + work->bytes / 3;
-    HB_TRY(check(cublasGemmEx(work->blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, one, a, work->type, n, b,
-                              work->type, n, zero, c, work->type, n, work->compute, CUBLAS_GEMM_DEFAULT)));
+    HB_TRY(check(hb_cublas_gemm_ex(work->blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, one, a, n, b, n, work->type,
+                                   zero, c, n, work->type, work->compute)));
     return finish();
 }
 
@@ -116,9 +117,11 @@ hb_status measure_link(hb_arena *arena, const workspace *work, hb_gpu_ceilings *
 }
 
 hb_status open_workspace(hb_arena *arena, workspace *work) {
-    HB_TRY(check(cublasCreate(&work->blas)));
-    HB_TRY(hb_arena_own(arena, work->blas,
-                        [](void *blas) { cublasDestroy(static_cast<cublasHandle_t>(blas)); }));
+    HB_TRY(hb_cuda_libraries_load());
+    HB_TRY(check(HB_LOADED(cublasCreate)(&work->blas)));
+    HB_TRY(hb_arena_own(arena, work->blas, [](void *blas) {
+        HB_LOADED(cublasDestroy)(static_cast<cublasHandle_t>(blas));
+    }));
     size_t free_bytes, total_bytes;
     HB_TRY(check(cudaMemGetInfo(&free_bytes, &total_bytes)));
     work->order = static_cast<int64_t>(free_bytes) > 32 * LARGEST_ORDER * LARGEST_ORDER ? LARGEST_ORDER

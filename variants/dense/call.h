@@ -28,7 +28,3 @@ void hb_dense_on_host(const hb_tile *tile, const void *arguments);
 hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t bytes);
 hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call);
 hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments);
-
-/* device_cuda.c keeps the handles in its context, and has dense_cuda.c destroy them. */
-struct hb_cuda_context *hb_cuda_context_of(hb_device *device);
-void hb_dense_close_on_cuda(struct hb_cuda_context *context);

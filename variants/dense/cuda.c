@@ -1,17 +1,9 @@
 /* dense.h through cuBLAS and cuSOLVER, on the compute stream. */
 #include "variants/cuda_context.h"
+#include "variants/cuda_libraries.h"
 #include "variants/dense/call.h"
 
-#include <cublas_v2.h>
 #include <cusolverDn.h>
-
-hb_status hb_cublas_status(int status, const char *what) {
-    if (status == CUBLAS_STATUS_SUCCESS) {
-        return HB_OK;
-    }
-    return HB_FAIL(status == CUBLAS_STATUS_ALLOC_FAILED ? HB_NO_MEMORY : HB_FAILED, "%s: %s", what,
-                   cublasGetStatusString((cublasStatus_t)status));
-}
 
 static hb_status solver_status(cusolverStatus_t status, const char *what) {
     if (status == CUSOLVER_STATUS_SUCCESS) {
@@ -24,25 +16,18 @@ static hb_status solver_status(cusolverStatus_t status, const char *what) {
 hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t bytes) {
     hb_cuda_context *context = hb_cuda_context_of(device);
     if (!context->blas) {
-        HB_TRY_CUBLAS(cublasCreate(&context->blas));
+        HB_TRY(hb_cuda_libraries_load());
+        HB_TRY_CUBLAS(HB_LOADED(cublasCreate)(&context->blas));
     }
     if (!context->solver) {
-        HB_TRY(solver_status(cusolverDnCreate(&context->solver), "cusolverDnCreate"));
+        HB_TRY(solver_status(HB_LOADED(cusolverDnCreate)(&context->solver), "cusolverDnCreate"));
     }
-    HB_TRY(solver_status(cusolverDnSetStream(context->solver, context->stream), "cusolverDnSetStream"));
-    HB_TRY_CUBLAS(
-        cublasSetStream(context->blas, context->stream)); /* first, since it forgets the workspace */
-    return hb_cublas_status(cublasSetWorkspace(context->blas, workspace, (size_t)bytes),
+    HB_TRY(solver_status(HB_LOADED(cusolverDnSetStream)(context->solver, context->stream),
+                         "cusolverDnSetStream"));
+    HB_TRY_CUBLAS(HB_LOADED(cublasSetStream)(context->blas,
+                                             context->stream)); /* first, since it forgets the workspace */
+    return hb_cublas_status(HB_LOADED(cublasSetWorkspace)(context->blas, workspace, (size_t)bytes),
                             "cublasSetWorkspace");
-}
-
-void hb_dense_close_on_cuda(hb_cuda_context *context) {
-    if (context->solver) {
-        cusolverDnDestroy(context->solver);
-    }
-    if (context->blas) {
-        cublasDestroy(context->blas);
-    }
 }
 
 /* The arguments that the eigensolver shares with the query for its workspace. */
@@ -59,10 +44,10 @@ hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call) {
     int count = 0, found;
     cusolverStatus_t status = CUSOLVER_STATUS_SUCCESS;
     if (call->routine == HB_POTRF) {
-        status = cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, (int)call->c.rows,
-                                             HB_WITH_STRIDE(call->c), &count);
+        status = HB_LOADED(cusolverDnDpotrf_bufferSize)(solver, CUBLAS_FILL_MODE_LOWER, (int)call->c.rows,
+                                                        HB_WITH_STRIDE(call->c), &count);
     } else if (call->routine == HB_SYEV) {
-        status = cusolverDnDsyevdx_bufferSize(solver, EIGENPROBLEM(call, &found), &count);
+        status = HB_LOADED(cusolverDnDsyevdx_bufferSize)(solver, EIGENPROBLEM(call, &found), &count);
     }
     call->scratch_bytes = count * (int64_t)sizeof(double);
     return solver_status(status, "sizing a workspace");
@@ -79,20 +64,21 @@ static cublasStatus_t call_blas(cublasHandle_t blas, const hb_dense_call *call) 
     const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
     switch (call->routine) {
     case HB_GEMM:
-        return cublasDgemm(blas, operation(a), operation(b), rows, cols, inner, alpha, HB_WITH_STRIDE(a),
-                           HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
+        return HB_LOADED(cublasDgemm)(blas, operation(a), operation(b), rows, cols, inner, alpha,
+                                      HB_WITH_STRIDE(a), HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
     case HB_SYMV:
-        return cublasDsymv(blas, lower, rows, alpha, HB_WITH_STRIDE(a), b.data, 1, beta, c.data, 1);
+        return HB_LOADED(cublasDsymv)(blas, lower, rows, alpha, HB_WITH_STRIDE(a), b.data, 1, beta, c.data,
+                                      1);
     case HB_SYRK:
-        return cublasDsyrk(blas, lower, operation(a), rows, inner, alpha, HB_WITH_STRIDE(a), beta,
-                           HB_WITH_STRIDE(c));
+        return HB_LOADED(cublasDsyrk)(blas, lower, operation(a), rows, inner, alpha, HB_WITH_STRIDE(a), beta,
+                                      HB_WITH_STRIDE(c));
     case HB_SYR2K:
-        return cublasDsyr2k(blas, lower, operation(a), rows, inner, alpha, HB_WITH_STRIDE(a),
-                            HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
+        return HB_LOADED(cublasDsyr2k)(blas, lower, operation(a), rows, inner, alpha, HB_WITH_STRIDE(a),
+                                       HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
     default:
-        return cublasDtrsm(blas, call->side == HB_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, lower,
-                           operation(a), CUBLAS_DIAG_NON_UNIT, rows, cols, alpha, HB_WITH_STRIDE(a),
-                           HB_WITH_STRIDE(c));
+        return HB_LOADED(cublasDtrsm)(blas, call->side == HB_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+                                      lower, operation(a), CUBLAS_DIAG_NON_UNIT, rows, cols, alpha,
+                                      HB_WITH_STRIDE(a), HB_WITH_STRIDE(c));
     }
 }
 
@@ -102,12 +88,13 @@ hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments) {
     int found;
     switch (call->routine) {
     case HB_POTRF:
-        return solver_status(cusolverDnDpotrf(tile->cuda->solver, CUBLAS_FILL_MODE_LOWER, (int)call->c.rows,
-                                              HB_WITH_STRIDE(call->c), tile->scratch, count, call->failure),
+        return solver_status(HB_LOADED(cusolverDnDpotrf)(tile->cuda->solver, CUBLAS_FILL_MODE_LOWER,
+                                                         (int)call->c.rows, HB_WITH_STRIDE(call->c),
+                                                         tile->scratch, count, call->failure),
                              "the Cholesky factorisation");
     case HB_SYEV:
-        return solver_status(cusolverDnDsyevdx(tile->cuda->solver, EIGENPROBLEM(call, &found), tile->scratch,
-                                               count, call->failure),
+        return solver_status(HB_LOADED(cusolverDnDsyevdx)(tile->cuda->solver, EIGENPROBLEM(call, &found),
+                                                          tile->scratch, count, call->failure),
                              "the symmetric eigensolver");
     default:
         return hb_cublas_status(call_blas(tile->cuda->blas, call), "cuBLAS");

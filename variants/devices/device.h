@@ -57,6 +57,7 @@ struct hb_device {
 hb_status hb_open_host_device(int threads, hb_device **device);
 hb_status hb_open_sim_device(uint64_t seed, hb_device **device);
 hb_status hb_open_cuda_device(int index, hb_device **device);
+struct hb_cuda_context *hb_cuda_context_of(hb_device *device);
 
 /* threads.c: what the host device, `sim` and the staging buffers share. */
 

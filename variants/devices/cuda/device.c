@@ -1,7 +1,9 @@
 /* A CUDA GPU as a device: a stream for each queue. */
+#include "variants/devices/device.h"
 #include "variants/cuda_context.h"
-#include "variants/dense/call.h"
+#include "variants/cuda_libraries.h"
 
+#include <cusolverDn.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -97,7 +99,12 @@ static double cuda_seconds(hb_device *device, int from_event, int to_event) {
 
 static void cuda_close(hb_device *device) {
     cuda_device *cuda = (cuda_device *)device;
-    hb_dense_close_on_cuda(&cuda->context);
+    if (cuda->context.solver) {
+        HB_LOADED(cusolverDnDestroy)(cuda->context.solver);
+    }
+    if (cuda->context.blas) {
+        HB_LOADED(cublasDestroy)(cuda->context.blas);
+    }
     for (int event = 0; event < HB_EVENTS && cuda->events[event]; event++) {
         cudaEventDestroy(cuda->events[event]);
     }
