@@ -37,7 +37,7 @@ endif()
 add_subdirectory(ceilings)
 
 if(HB_HAVE_OPENCL)
-  target_sources(hb_variants PRIVATE devices/opencl/device.c devices/opencl/find.c devices/opencl/program.c)
+  target_sources(hb_variants PRIVATE devices/opencl/calls.c devices/opencl/device.c devices/opencl/find.c devices/opencl/program.c)
   target_link_libraries(hb_variants PRIVATE OpenCL::OpenCL)
 else()
   target_sources(hb_variants PRIVATE devices/opencl/absent.c)

@@ -24,12 +24,24 @@ void hb_comm_broadcast(const hb_comm *comm, void *data, int64_t bytes, int root)
 void hb_comm_sum(const hb_comm *comm, double *values, int64_t count);
 void hb_comm_bitwise_or(const hb_comm *comm, void *data, int64_t bytes);
 
-/* `all` receives each rank's `bytes`, in the order of the ranks. */
+/* `all` receives each rank's `bytes`, under 2 GiB, in the order of the ranks. */
 void hb_comm_allgather(const hb_comm *comm, const void *mine, int64_t bytes, void *all);
 
-/* Sends to one other rank while receiving from one. Only those ranks take part; 0 bytes skips a side. */
-void hb_comm_exchange(const hb_comm *comm, const void *out, int64_t out_bytes, int to, void *in,
-                      int64_t in_bytes, int from);
+/* The next three move items of `size` bytes, and fail where there are more than MPI can count. `starts` has
+ * an entry for each rank and one more: rank r's items are those from starts[r] to before starts[r + 1]. */
+
+/* Completes `items`, in which each rank has filled in its own, on every rank or else on rank 0. In that case
+ * the others' arrays hold just their own. */
+hb_status hb_comm_gather(const hb_comm *comm, void *items, size_t size, const int64_t *starts,
+                         bool everywhere);
+
+/* Sends each rank its items of `out`, and receives each one's into `in`, in any order. */
+hb_status hb_comm_alltoallv(const hb_comm *comm, size_t size, const void *out, const int64_t *out_starts,
+                            void *in, const int64_t *in_starts, const int64_t *in_ends);
+
+/* Leaves the merge of all ranks' arrays on each. `merge` is associative, and is given whole arrays. */
+hb_status hb_comm_merge(const hb_comm *comm, void *data, int64_t count, size_t size,
+                        void (*merge)(void *into, const void *from, int64_t count));
 
 /* The MPI library's name and version, or NULL in a build without one. Needs no communicator. */
 const char *hb_comm_library(void);

@@ -64,16 +64,6 @@ static hb_status prepare(hb_problem *whole) {
     return HB_OK;
 }
 
-hb_status hb_lda_accept_pivot(int64_t column, double pivot, double diagonal, double total) {
-    if (pivot > 1e-14 * diagonal && pivot > 1e-100 * total) {
-        return HB_OK;
-    }
-    return HB_FAIL(HB_BAD_INPUT,
-                   "the within-class scatter is singular: within the classes, feature %" PRId64
-                   " is constant or depends on those before it; raise ridge",
-                   column + 1);
-}
-
 /* An eigenvector's sign is arbitrary: each direction's largest entry is made positive. */
 static hb_status deliver(hb_exec *exec, const hb_lda_model *model, hb_answer *answer) {
     const int64_t cols = model->cols, components = model->components;

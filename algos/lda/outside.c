@@ -5,8 +5,8 @@
 #include <math.h>
 
 static hb_status assess(hb_assessment *assessment) {
-    hb_verdict strict;
-    HB_TRY(hb_algorithm_check(&hb_lda, assessment->whole, assessment->answer, assessment->threads, &strict));
+    hb_verdict strict = {.error = NAN};
+    HB_TRY(hb_lda_check(assessment->whole, assessment->answer, (int)hb_max(assessment->threads, 1), &strict));
     assessment->verdict->checked_rows = strict.checked_rows;
     hb_assess(assessment, strict.error, *strict.wrong ? -1 : INFINITY, "%s", strict.wrong);
     if (*strict.wrong) {

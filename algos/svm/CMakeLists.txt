@@ -1,6 +1,6 @@
-hb_algorithm_sources(svm.c train.c factor.c solve.c columns_host.c sweep_host.c columns_cuda.cu sweep_cuda.cu
+hb_algorithm_sources(svm.c model.c train.c factor.c solve.c columns_host.c sweep_host.c columns_cuda.cu sweep_cuda.cu
   products.cu tensor_gram.cu textbook.c textbook_solve.c check.c outside.c check_training.c
-  sparse_host.c sparse_cuda.cu)
+  inspection.c sparse_host.c sparse_cuda.cu)
 
 if(HETBENCH_TESTS)
   find_library(LIBSVM_LIBRARY svm REQUIRED)

@@ -1,5 +1,5 @@
 /* Pivoted incomplete Cholesky, a block of columns for each pass over the factor. */
-#include "algos/svm/train.h"
+#include "algos/svm/factor.h"
 
 #include <cblas.h>
 #include <lapacke.h>

@@ -1,5 +1,5 @@
 /* An SVM run: factor the kernel, solve for each machine, predict. */
-#include "algos/svm/train.h"
+#include "algos/svm/solve.h"
 
 enum { MOST_BLOCK_ROWS = 8192 };
 

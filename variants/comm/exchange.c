@@ -3,27 +3,26 @@
 
 #include <string.h>
 
-static int64_t start_of(const hb_exec *exec, const hb_operand *operand, int rank) {
-    return hb_shard_start(operand->rows->shape.total, rank, exec->options.comm.ranks);
+int64_t *hb_rank_starts(hb_exec *exec, const hb_rows *rows, int64_t first, int64_t count) {
+    for (int rank = 0; rank <= exec->options.comm.ranks; rank++) {
+        const int64_t start = hb_shard_start(rows->shape.total, rank, exec->options.comm.ranks);
+        exec->starts[rank] = hb_min(hb_max(start - first, 0), count);
+    }
+    return exec->starts;
 }
 
 hb_status hb_rows_gather(hb_exec *exec, hb_operand operand, void *whole) {
     const hb_comm *comm = &exec->options.comm;
-    const int64_t row_bytes = hb_operand_row_bytes(&operand);
+    const size_t row_bytes = (size_t)hb_operand_row_bytes(&operand);
+    void *shard = NULL;
     if (comm->rank > 0) {
-        void *shard;
-        HB_TRY(hb_host_alloc(exec, operand.rows->count, (size_t)row_bytes, &shard));
-        HB_TRY(hb_rows_download(exec, operand, shard));
-        hb_comm_exchange(comm, shard, operand.rows->count * row_bytes, 0, NULL, 0, 0);
-        hb_free(exec, shard);
-        return HB_OK;
+        HB_TRY(hb_host_alloc(exec, operand.rows->count, row_bytes, &shard));
+        whole = shard;
     }
     HB_TRY(hb_rows_download(exec, operand, whole));
-    for (int rank = 1; rank < comm->ranks; rank++) {
-        const int64_t first = start_of(exec, &operand, rank),
-                      count = start_of(exec, &operand, rank + 1) - first;
-        hb_comm_exchange(comm, NULL, 0, 0, (char *)whole + first * row_bytes, count * row_bytes, rank);
-    }
+    HB_TRY(hb_comm_gather(comm, whole, row_bytes,
+                          hb_rank_starts(exec, operand.rows, 0, operand.rows->shape.total), false));
+    hb_free(exec, shard);
     return HB_OK;
 }
 
@@ -79,39 +78,14 @@ hb_status hb_blocks_open(hb_exec *exec, hb_operand operand, int64_t most_rows, h
     return HB_OK;
 }
 
-/* A rank's rows in a block. */
-typedef struct {
-    char *data;
-    int64_t first, rows, bytes;
-} block_part;
-
-static block_part part_of(const hb_exec *exec, const hb_block *block, int rank) {
-    const hb_operand *operand = &block->operand;
-    const int64_t row_bytes = hb_operand_row_bytes(operand), end = block->first + block->rows;
-    const int64_t first = hb_min(hb_max(block->first, start_of(exec, operand, rank)), end);
-    const int64_t rows = hb_max(0, hb_min(end, start_of(exec, operand, rank + 1)) - first);
-    return (block_part){(char *)block->host_buffer + (first - block->first) * row_bytes, first, rows,
-                        rows * row_bytes};
-}
-
-/* Where every rank has a part, they swap them in pairs, all at once. Otherwise each owner broadcasts. */
 static hb_status assemble(hb_exec *exec, const hb_block *block) {
     const hb_comm *comm = &exec->options.comm;
     const hb_rows *rows = block->operand.rows;
-    const block_part own = part_of(exec, block, comm->rank);
-    HB_TRY(hb_read_rows(exec, &block->operand, own.first - rows->first, own.rows, own.data));
-    for (int step = 0; step < comm->ranks; step++) {
-        if (block->rows < rows->shape.total) {
-            const block_part part = part_of(exec, block, step);
-            hb_comm_broadcast(comm, part.data, part.bytes, step);
-        } else if (step > 0) {
-            const int to = (comm->rank + step) % comm->ranks,
-                      from = (comm->rank - step + comm->ranks) % comm->ranks;
-            const block_part part = part_of(exec, block, from);
-            hb_comm_exchange(comm, own.data, own.bytes, to, part.data, part.bytes, from);
-        }
-    }
-    return HB_OK;
+    const int64_t *starts = hb_rank_starts(exec, rows, block->first, block->rows), own = starts[comm->rank];
+    const int64_t row_bytes = hb_operand_row_bytes(&block->operand);
+    HB_TRY(hb_read_rows(exec, &block->operand, block->first + own - rows->first, starts[comm->rank + 1] - own,
+                        (char *)block->host_buffer + own * row_bytes));
+    return hb_comm_gather(comm, block->host_buffer, (size_t)row_bytes, starts, true);
 }
 
 hb_status hb_blocks_next(hb_exec *exec, hb_block *block) {
@@ -147,82 +121,43 @@ static int owner_of(const void *record, int64_t total, int ranks) {
     return (int)(row < large_rows ? row / (small + 1) : total % ranks + (row - large_rows) / small);
 }
 
-/* Sorts records by owner, keeping their order. Owner r's end at ends[r]. */
-static void sort_by_owner(hb_records sent, int64_t total, int ranks, int64_t *ends, char *sorted) {
+/* Sorts records by owner, keeping their order. Owner r's begin at starts[r]. */
+static void sort_by_owner(hb_records sent, int64_t total, int ranks, int64_t *starts, char *sorted) {
     const int64_t size = (int64_t)sent.size;
-    memset(ends, 0, (size_t)ranks * sizeof *ends);
+    memset(starts, 0, (size_t)(ranks + 1) * sizeof *starts);
     for (int64_t i = 0; i < sent.count; i++) {
-        ends[owner_of((char *)sent.data + i * size, total, ranks)]++;
+        starts[owner_of((char *)sent.data + i * size, total, ranks)]++;
     }
-    for (int64_t rank = 0, start = 0; rank < ranks; rank++) {
-        const int64_t count = ends[rank];
-        ends[rank] = start;
-        start += count;
+    for (int rank = 0; rank < ranks; rank++) {
+        starts[rank + 1] += starts[rank];
     }
-    for (int64_t i = 0; i < sent.count; i++) {
+    for (int64_t i = sent.count - 1; i >= 0; i--) {
         const char *record = (char *)sent.data + i * size;
-        memcpy(sorted + ends[owner_of(record, total, ranks)]++ * size, record, sent.size);
+        memcpy(sorted + --starts[owner_of(record, total, ranks)] * size, record, sent.size);
     }
-}
-
-static int64_t start_before(const int64_t *ends, int rank) {
-    return rank ? ends[rank - 1] : 0;
 }
 
 hb_status hb_route(hb_exec *exec, int64_t total, hb_records sent, hb_records *received) {
     const hb_comm *comm = &exec->options.comm;
-    const int me = comm->rank, ranks = comm->ranks;
-    const int64_t size = (int64_t)sent.size;
+    const int64_t ranks = comm->ranks;
     char *sorted;
-    int64_t *ends; /* this rank's, then every rank's */
+    int64_t *out, *in, *ends = exec->starts; /* `out` has this rank's starts, then every rank's */
     HB_TRY(hb_host_alloc(exec, sent.count, sent.size, &sorted));
-    HB_TRY(HB_HOST_NEW(exec, ends, (int64_t)(ranks + 1) * ranks));
-    sort_by_owner(sent, total, ranks, ends, sorted);
-    hb_comm_allgather(comm, ends, ranks * (int64_t)sizeof *ends, ends + ranks);
-
+    HB_TRY(HB_HOST_NEW(exec, out, (ranks + 1) * (ranks + 1)));
+    HB_TRY(HB_HOST_NEW(exec, in, ranks));
+    sort_by_owner(sent, total, comm->ranks, out, sorted);
+    hb_comm_allgather(comm, out, (ranks + 1) * (int64_t)sizeof *out, out + ranks + 1);
     *received = (hb_records){.size = sent.size};
-    for (int from = 0; from < ranks; from++) {
-        const int64_t *theirs = ends + (from + 1) * ranks;
-        received->count += theirs[me] - start_before(theirs, me);
+    for (int64_t shift = 0; shift < ranks; shift++) { /* this rank's own come first */
+        const int64_t from = (comm->rank - shift + ranks) % ranks,
+                      *theirs = out + (from + 1) * (ranks + 1) + comm->rank;
+        in[from] = received->count;
+        ends[from] = received->count += theirs[1] - theirs[0];
     }
     HB_TRY(hb_host_alloc(exec, received->count, sent.size, &received->data));
-    char *in = received->data;
-    for (int shift = 0; shift < ranks; shift++) {
-        const int to = (me + shift) % ranks, from = (me - shift + ranks) % ranks;
-        const int64_t *theirs = ends + (from + 1) * ranks;
-        const int64_t in_bytes = (theirs[me] - start_before(theirs, me)) * size;
-        const char *out = sorted + start_before(ends, to) * size;
-        if (shift == 0) {
-            memcpy(in, out, (size_t)in_bytes);
-        } else {
-            hb_comm_exchange(comm, out, (ends[to] - start_before(ends, to)) * size, to, in, in_bytes, from);
-        }
-        in += in_bytes;
-    }
+    HB_TRY(hb_comm_alltoallv(comm, sent.size, sorted, out, received->data, in, ends));
+    hb_free(exec, in);
     hb_free(exec, sorted);
-    hb_free(exec, ends);
-    return HB_OK;
-}
-
-/* Pairs of ranks merge up a tree, so that none holds more than one other's array. */
-hb_status hb_merge_ranks(hb_exec *exec, const hb_merge *merge, void *host, int64_t count) {
-    const hb_comm *comm = &exec->options.comm;
-    const int64_t bytes = count * (int64_t)merge->size;
-    if (merge == &hb_sum) {
-        hb_comm_sum(comm, host, count);
-        return HB_OK;
-    }
-    for (int step = 1; step < comm->ranks && comm->rank % step == 0; step *= 2) {
-        if (comm->rank & step) {
-            hb_comm_exchange(comm, host, bytes, comm->rank - step, NULL, 0, 0);
-        } else if (comm->rank + step < comm->ranks) {
-            void *theirs;
-            HB_TRY(hb_host_alloc(exec, count, merge->size, &theirs));
-            hb_comm_exchange(comm, NULL, 0, 0, theirs, bytes, comm->rank + step);
-            merge->merge(host, theirs, count);
-            hb_free(exec, theirs);
-        }
-    }
-    hb_comm_broadcast(comm, host, bytes, 0);
+    hb_free(exec, out);
     return HB_OK;
 }

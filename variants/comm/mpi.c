@@ -1,7 +1,10 @@
 /* All of the project's MPI. A lone process never calls it, so it needs no launcher. An MPI error ends
  * every rank, which is MPI's default and what we want. */
+#include "core/arena.h"
 #include "variants/comm.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <mpi.h>
 #include <string.h>
 
@@ -17,7 +20,7 @@
 enum { MOST_AT_ONCE = 1 << 27 }; /* MPI counts are ints */
 
 static int piece(int64_t count, int64_t done) {
-    return (int)hb_max(0, hb_min(count - done, MOST_AT_ONCE));
+    return (int)hb_min(count - done, MOST_AT_ONCE);
 }
 
 hb_status hb_comm_open(bool mpi, hb_comm *comm) {
@@ -82,25 +85,103 @@ void hb_comm_bitwise_or(const hb_comm *comm, void *data, int64_t bytes) {
 }
 
 void hb_comm_allgather(const hb_comm *comm, const void *mine, int64_t bytes, void *all) {
-    if (comm->ranks > 1 && bytes <= MOST_AT_ONCE) {
-        MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
-        return;
-    }
     memcpy((char *)all + comm->rank * bytes, mine, (size_t)bytes);
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        hb_comm_broadcast(comm, (char *)all + rank * bytes, bytes, rank);
+    if (comm->ranks > 1) {
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
     }
 }
 
-void hb_comm_exchange(const hb_comm *comm, const void *out, int64_t out_bytes, int to, void *in,
-                      int64_t in_bytes, int from) {
-    (void)comm;
-    for (int64_t done = 0; done < hb_max(out_bytes, in_bytes); done += MOST_AT_ONCE) {
-        const int sent = piece(out_bytes, done), received = piece(in_bytes, done);
-        MPI_Sendrecv(sent ? (const char *)out + done : NULL, sent, MPI_BYTE, sent ? to : MPI_PROC_NULL, 0,
-                     received ? (char *)in + done : NULL, received, MPI_BYTE, received ? from : MPI_PROC_NULL,
-                     0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+static hb_status require_countable(int64_t count) {
+    return count <= INT_MAX ? HB_OK
+                            : HB_FAIL(HB_FAILED, "%" PRId64 " items are more than MPI can count", count);
+}
+
+/* Each rank's count, then each one's displacement. */
+static hb_status lay_out(hb_arena *arena, int ranks, const int64_t *starts, const int64_t *ends,
+                         int **counts) {
+    HB_TRY(HB_NEW(arena, *counts, 2 * ranks));
+    for (int rank = 0; rank < ranks; rank++) {
+        HB_TRY(require_countable(ends[rank]));
+        (*counts)[rank] = (int)(ends[rank] - starts[rank]);
+        (*counts)[ranks + rank] = (int)starts[rank];
     }
+    return HB_OK;
+}
+
+/* For MPI_Type_free. */
+static MPI_Datatype new_type(int64_t count, size_t size) {
+    MPI_Datatype item, items;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &item);
+    MPI_Type_contiguous((int)count, item, &items);
+    MPI_Type_commit(&items);
+    MPI_Type_free(&item);
+    return items;
+}
+
+hb_status hb_comm_gather(const hb_comm *comm, void *items, size_t size, const int64_t *starts,
+                         bool everywhere) {
+    if (comm->ranks == 1) {
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    int *counts;
+    HB_TRY(lay_out(&scratch, comm->ranks, starts, starts + 1, &counts));
+    MPI_Datatype type = new_type(1, size);
+    if (everywhere) {
+        MPI_Allgatherv(MPI_IN_PLACE, 0, type, items, counts, counts + comm->ranks, type, MPI_COMM_WORLD);
+    } else {
+        MPI_Gatherv(comm->rank ? items : MPI_IN_PLACE, counts[comm->rank], type, comm->rank ? NULL : items,
+                    counts, counts + comm->ranks, type, 0, MPI_COMM_WORLD);
+    }
+    MPI_Type_free(&type);
+    return HB_OK;
+}
+
+hb_status hb_comm_alltoallv(const hb_comm *comm, size_t size, const void *out, const int64_t *out_starts,
+                            void *in, const int64_t *in_starts, const int64_t *in_ends) {
+    if (comm->ranks == 1) {
+        memcpy(in, out, (size_t)out_starts[1] * size);
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    int *sent, *received;
+    HB_TRY(lay_out(&scratch, comm->ranks, out_starts, out_starts + 1, &sent));
+    HB_TRY(lay_out(&scratch, comm->ranks, in_starts, in_ends, &received));
+    MPI_Datatype type = new_type(1, size);
+    MPI_Alltoallv(out, sent, sent + comm->ranks, type, in, received, received + comm->ranks, type,
+                  MPI_COMM_WORLD);
+    MPI_Type_free(&type);
+    return HB_OK;
+}
+
+/* MPI hands an operation no context of ours. */
+static struct {
+    void (*merge)(void *into, const void *from, int64_t count);
+    int64_t count;
+} merging;
+
+static void merge_arrays(void *from, void *into, int *arrays, MPI_Datatype *type) {
+    (void)arrays, (void)type;
+    merging.merge(into, from, merging.count);
+}
+
+/* The array is one item, so that MPI cannot split it. An operation that is not called commutative is applied
+ * in the order of the ranks, so all get the same bits. */
+hb_status hb_comm_merge(const hb_comm *comm, void *data, int64_t count, size_t size,
+                        void (*merge)(void *into, const void *from, int64_t count)) {
+    if (comm->ranks == 1) {
+        return HB_OK;
+    }
+    HB_TRY(require_countable(count));
+    merging.merge = merge;
+    merging.count = count;
+    MPI_Datatype type = new_type(count, size);
+    MPI_Op operation;
+    MPI_Op_create(merge_arrays, false, &operation);
+    MPI_Allreduce(MPI_IN_PLACE, data, 1, type, operation, MPI_COMM_WORLD);
+    MPI_Op_free(&operation);
+    MPI_Type_free(&type);
+    return HB_OK;
 }
 
 const char *hb_comm_library(void) {

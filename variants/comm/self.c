@@ -37,9 +37,23 @@ void hb_comm_allgather(const hb_comm *comm, const void *mine, int64_t bytes, voi
     memcpy(all, mine, (size_t)bytes);
 }
 
-void hb_comm_exchange(const hb_comm *comm, const void *out, int64_t out_bytes, int to, void *in,
-                      int64_t in_bytes, int from) {
-    (void)comm, (void)out, (void)out_bytes, (void)to, (void)in, (void)in_bytes, (void)from;
+hb_status hb_comm_gather(const hb_comm *comm, void *items, size_t size, const int64_t *starts,
+                         bool everywhere) {
+    (void)comm, (void)items, (void)size, (void)starts, (void)everywhere;
+    return HB_OK;
+}
+
+hb_status hb_comm_alltoallv(const hb_comm *comm, size_t size, const void *out, const int64_t *out_starts,
+                            void *in, const int64_t *in_starts, const int64_t *in_ends) {
+    (void)comm, (void)in_starts, (void)in_ends;
+    memcpy(in, out, (size_t)out_starts[1] * size);
+    return HB_OK;
+}
+
+hb_status hb_comm_merge(const hb_comm *comm, void *data, int64_t count, size_t size,
+                        void (*merge)(void *into, const void *from, int64_t count)) {
+    (void)comm, (void)data, (void)count, (void)size, (void)merge;
+    return HB_OK;
 }
 
 const char *hb_comm_library(void) {

@@ -69,6 +69,7 @@ struct hb_exec {
     hb_opencl *opencl; /* of the `opencl` variant, whose `device` is the host */
     hb_memory memory;
     hb_clock clock;
+    int64_t starts[]; /* scratch, with an entry for each rank and one more */
 };
 
 static inline bool hb_on_host(const hb_exec *exec) {
@@ -143,9 +144,28 @@ hb_copy hb_packing_copy(const hb_operand *operand, const void *array, int64_t be
 /* Packs some of this rank's rows into host memory. */
 hb_status hb_read_rows(hb_exec *exec, const hb_operand *operand, int64_t begin, int64_t count, void *packed);
 
-/* pass.c and ring.c */
+/* exchange.c */
+
+/* Where each rank's rows start among `count` from the global row `first` on. The result is exec->starts. */
+int64_t *hb_rank_starts(hb_exec *exec, const hb_rows *rows, int64_t first, int64_t count);
+
+/* What the two feeds share. */
+
+static inline int64_t hb_most_tile_rows(const hb_exec *exec, const hb_launch *launch) {
+    int64_t most = launch->tile.rows;
+    if (exec->device->kind == HB_DEVICE_CUDA && launch->pass.tile_rows) {
+        most = hb_min(most, launch->pass.tile_rows);
+    }
+    return exec->options.tile_rows ? hb_min(most, exec->options.tile_rows) : most;
+}
 
 /* The device memory that kernels need as scratch on tiles of so many rows. Sets the launch's piece_rows. */
-int64_t hb_plan_scratch(const hb_exec *exec, hb_launch *launch, int64_t tile_rows);
-int64_t hb_most_tile_rows(const hb_exec *exec, const hb_launch *launch);
+static inline int64_t hb_plan_scratch(const hb_exec *exec, hb_launch *launch, int64_t tile_rows) {
+    const int64_t host_rows = launch->pass.tile_rows ? launch->pass.tile_rows : HB_HOST_TILE_ROWS;
+    launch->piece_rows = exec->device->kind == HB_DEVICE_CUDA ? tile_rows : hb_min(tile_rows, host_rows);
+    return launch->threads * hb_thread_scratch(launch);
+}
+
+/* ring.c */
+
 hb_status hb_feed_ring(hb_exec *exec, hb_launch *launch);

@@ -45,11 +45,10 @@ int64_t hb_own_room(const hb_exec *exec) {
 }
 
 int64_t hb_device_room(hb_exec *exec) {
-    int64_t least = INT64_MAX;
+    int64_t least = hb_own_room(exec);
+    hb_comm_allgather(&exec->options.comm, &least, sizeof least, exec->starts);
     for (int rank = 0; rank < exec->options.comm.ranks; rank++) {
-        int64_t room = hb_own_room(exec);
-        hb_comm_broadcast(&exec->options.comm, &room, sizeof room, rank);
-        least = hb_min(least, room);
+        least = hb_min(least, exec->starts[rank]);
     }
     return least;
 }

@@ -24,41 +24,24 @@ static hb_status reset_fold(hb_exec *exec, const hb_fold *fold) {
     return hb_upload(exec, fold->data, identity, bytes);
 }
 
+hb_status hb_merge_ranks(hb_exec *exec, const hb_merge *merge, void *host, int64_t count) {
+    if (merge != &hb_sum) {
+        return hb_comm_merge(&exec->options.comm, host, count, merge->size, merge->merge);
+    }
+    hb_comm_sum(&exec->options.comm, host, count);
+    return HB_OK;
+}
+
 static hb_status merge_ranks(hb_exec *exec, const hb_fold *fold) {
-    const hb_comm *comm = &exec->options.comm;
+    if (hb_on_host(exec)) {
+        return hb_merge_ranks(exec, fold->merge, fold->data, fold->count);
+    }
     const int64_t bytes = fold->count * (int64_t)fold->merge->size;
-    const bool sum = fold->merge == &hb_sum;
-    if (sum && hb_on_host(exec)) {
-        hb_comm_sum(comm, fold->data, fold->count);
-        return HB_OK;
-    }
     char *merged;
-    HB_TRY(hb_reserve_merging(exec, sum ? bytes : (comm->ranks + 1) * bytes, &merged));
+    HB_TRY(hb_reserve_merging(exec, bytes, &merged));
     HB_TRY(hb_download(exec, merged, fold->data, bytes));
-    if (sum) {
-        hb_comm_sum(comm, (double *)merged, fold->count);
-    } else { /* every rank merges in the same order, so all get the same bits */
-        hb_comm_allgather(comm, merged, bytes, merged + bytes);
-        merged += bytes;
-        for (int rank = 1; rank < comm->ranks; rank++) {
-            fold->merge->merge(merged, merged + rank * bytes, fold->count);
-        }
-    }
+    HB_TRY(hb_merge_ranks(exec, fold->merge, merged, fold->count));
     return hb_upload(exec, fold->data, merged, bytes);
-}
-
-int64_t hb_most_tile_rows(const hb_exec *exec, const hb_launch *launch) {
-    int64_t most = launch->tile.rows;
-    if (hb_on_cuda(exec) && launch->pass.tile_rows) {
-        most = hb_min(most, launch->pass.tile_rows);
-    }
-    return exec->options.tile_rows ? hb_min(most, exec->options.tile_rows) : most;
-}
-
-int64_t hb_plan_scratch(const hb_exec *exec, hb_launch *launch, int64_t tile_rows) {
-    const int64_t host_rows = launch->pass.tile_rows ? launch->pass.tile_rows : HB_HOST_TILE_ROWS;
-    launch->piece_rows = hb_on_cuda(exec) ? tile_rows : hb_min(tile_rows, host_rows);
-    return launch->threads * hb_thread_scratch(launch);
 }
 
 /* The resident feed: one tile, unless its scratch would not fit. */

@@ -11,7 +11,7 @@ static hb_status open_device(const hb_exec_options *options, hb_device **device)
 }
 
 hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec) {
-    hb_exec *opened = calloc(1, sizeof *opened);
+    hb_exec *opened = calloc(1, sizeof *opened + (size_t)(options->comm.ranks + 1) * sizeof *opened->starts);
     if (!opened) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory");
     }

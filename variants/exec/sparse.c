@@ -61,7 +61,7 @@ hb_status hb_sparse_fetch(hb_exec *exec, const hb_rows *rows, const int64_t *ind
     return HB_OK;
 }
 
-/* Each owner broadcasts its part. A lone rank's lies in place. */
+/* A lone rank's block lies in place. */
 hb_status hb_sparse_block(hb_exec *exec, const hb_rows *rows, int64_t first, int64_t most_rows,
                           hb_matrix *block) {
     const hb_comm *comm = &exec->options.comm;
@@ -73,15 +73,12 @@ hb_status hb_sparse_block(hb_exec *exec, const hb_rows *rows, int64_t first, int
     }
     hb_entry *entries;
     HB_TRY(HB_HOST_NEW(exec, entries, block->offsets[count]));
-    for (int64_t rank = 0, begin = 0; rank < comm->ranks; rank++) {
-        const int64_t last_row = hb_shard_start(total, (int)rank + 1, comm->ranks) - first;
-        const int64_t end = block->offsets[hb_min(hb_max(last_row, 0), count)];
-        if (rank == comm->rank) {
-            copy_own(rows, first, count, entries + begin);
-        }
-        hb_comm_broadcast(comm, entries + begin, (end - begin) * (int64_t)sizeof *entries, (int)rank);
-        begin = end;
+    int64_t *starts = hb_rank_starts(exec, rows, first, count);
+    for (int rank = 0; rank <= comm->ranks; rank++) {
+        starts[rank] = block->offsets[starts[rank]];
     }
+    copy_own(rows, first, count, entries + starts[comm->rank]);
+    HB_TRY(hb_comm_gather(comm, entries, sizeof *entries, starts, true));
     block->entries = entries;
     return HB_OK;
 }

@@ -1,4 +1,4 @@
-/* The program: compiled from source or loaded from a binary, and saved as one. */
+/* The program: compiled from source or loaded from a binary, and its kernels. */
 #include "core/files.h"
 #include "variants/devices/opencl/runtime.h"
 
@@ -95,6 +95,35 @@ static hb_status create_kernels(hb_opencl *opencl) {
     return HB_OK;
 }
 
+static hb_status set_arguments(const hb_opencl_kernel *kernel, const hb_opencl_call *call) {
+    cl_uint set = 0;
+    for (; set < HB_OPENCL_ARGUMENTS && call->buffers[set]; set++) {
+        HB_TRY(hb_opencl_status(clSetKernelArg(kernel->handle, set, sizeof(cl_mem), &call->buffers[set]),
+                                kernel->name));
+    }
+    for (int i = 0; i < HB_OPENCL_ARGUMENTS && set < kernel->arguments; i++, set++) {
+        const cl_int number = (cl_int)call->numbers[i];
+        HB_TRY(hb_opencl_status(clSetKernelArg(kernel->handle, set, sizeof number, &number), kernel->name));
+    }
+    return HB_OK;
+}
+
+hb_status hb_opencl_enqueue(const hb_opencl *opencl, const hb_opencl_call *call) {
+    const size_t group = (size_t)opencl->limits.group,
+                 items = (size_t)hb_round_up(call->items, opencl->limits.group);
+    for (const hb_opencl_kernel *kernel = opencl->kernels; kernel < opencl->kernels + opencl->kernel_count;
+         kernel++) {
+        if (strcmp(kernel->name, call->kernel) == 0) {
+            HB_TRY(set_arguments(kernel, call));
+            HB_TRY(hb_opencl_status(
+                clEnqueueNDRangeKernel(opencl->queue, kernel->handle, 1, NULL, &items, &group, 0, NULL, NULL),
+                kernel->name));
+            return hb_opencl_status(clFlush(opencl->queue), kernel->name);
+        }
+    }
+    return HB_FAIL(HB_BAD_INPUT, "the OpenCL program lacks the kernel '%s'", call->kernel);
+}
+
 /* Only running it shows what a vendor's binary was compiled from. */
 static hb_status read_limits(hb_opencl *opencl, uint32_t source_id) {
     static const char what[] = "reading the program's limits";
@@ -134,33 +163,4 @@ hb_status hb_opencl_load(hb_opencl *opencl, const hb_opencl_options *options) {
     }
     return HB_FAIL(HB_BAD_INPUT, "%s is no binary of hetbench's kernels for %s: %s", options->binary,
                    opencl->device.name, hb_error());
-}
-
-static hb_status write_binary(hb_opencl *opencl, const char *path) {
-    static const char what[] = "asking for the binary";
-    size_t size;
-    unsigned char *bytes;
-    HB_TRY(hb_opencl_status(
-        clGetProgramInfo(opencl->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL), what));
-    if (!size) {
-        return HB_FAIL(HB_UNAVAILABLE, "the runtime of %s gives out no binaries", opencl->device.name);
-    }
-    HB_TRY(HB_NEW(&opencl->arena, bytes, (int64_t)size));
-    HB_TRY(hb_opencl_status(
-        clGetProgramInfo(opencl->program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL), what));
-    FILE *file = fopen(path, "wb");
-    if (!file) {
-        return HB_FAIL(HB_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
-    }
-    const bool written = fwrite(bytes, 1, size, file) == size;
-    return fclose(file) == 0 && written ? HB_OK
-                                        : HB_FAIL(HB_FAILED, "cannot write %s: %s", path, strerror(errno));
-}
-
-hb_status hb_opencl_save(const hb_opencl_options *options, const char *path) {
-    hb_opencl *opencl;
-    HB_TRY(hb_opencl_open(options, &opencl));
-    const hb_status status = write_binary(opencl, path);
-    hb_opencl_close(opencl);
-    return status;
 }

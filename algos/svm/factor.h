@@ -1,4 +1,4 @@
-/* The three steps of a run: factor, solve, predict. */
+/* The kernel matrix's factor, and what the steps that use it share. */
 #pragma once
 
 #include "algos/svm/columns.h"
@@ -18,10 +18,6 @@ typedef struct {
 } hb_svm_factor;
 
 hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor);
-
-/* Trains every machine. `duals`, rows × machines, gets y·α. */
-hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_factor *factor, hb_rows *labels,
-                       hb_rows *duals, hb_answer *answer, hb_svm_model *model);
 
 /* Every rank repeats the small host steps. Unlike processors round them differently, so rank 0's result
  * holds. */
