@@ -1,6 +1,6 @@
 /* Mehrotra's predictor-corrector method. An iteration reads the factor three times; see sweep.h. */
-#include "algos/svm/sweep.h"
 #include "algos/svm/solve.h"
+#include "algos/svm/sweep.h"
 #include "variants/dense.h"
 
 #include <cblas.h>
