@@ -13,7 +13,10 @@ typedef struct {
     const char *test_labels;    /* --test-labels */
     const char *label_column;   /* --label-column: a heading, or "none" */
     int64_t label_index;        /* --label-index, from 1 */
-    const char *ignore_columns; /* --ignore-columns: headings, with commas between */
+    const char *ignore_columns; /* --ignore-columns: headings or numbers, with commas between */
+    const char *header;         /* --header: "yes" or "no" */
+    const char *decimal;        /* --decimal: "point" or "comma" */
+    const char *encoding;       /* --encoding: a name that iconv knows */
     int64_t cols;               /* --cols; an error unless D is a generator */
     int64_t default_rows;       /* for a generator that gives no rows=: the largest of --rows */
     bool last_column_is_label;  /* in a table where nothing else marks the label: svm and lda */

@@ -31,12 +31,18 @@ const struct argp_option hb_data_option_list[] = {
     {"test-labels", KEY_DATA + 2, "FILE", 0, "The test rows' classes", 0},
     {"label-column", KEY_DATA + 3, "NAME|none", 0, "A table's column of classes, by its heading", 0},
     {"label-index", KEY_DATA + 4, "N", 0, "A table's column of classes, counted from 1", 0},
-    {"ignore-columns", KEY_DATA + 5, "NAME,...", 0, "A table's columns to leave out", 0},
+    {"ignore-columns", KEY_DATA + 5, "NAME,...", 0, "A table's columns to leave out, by heading or number",
+     0},
+    {"header", KEY_DATA + 6, "yes|no", 0, "Whether a table's first row holds headings", 0},
+    {"decimal", KEY_DATA + 7, "point|comma", 0, "A table's decimal mark; the other mark groups thousands", 0},
+    {"encoding", KEY_DATA + 8, "NAME", 0,
+     "The encoding of text files (UTF-8), such as UTF-16 or Windows-1252", 0},
     {0}};
 
 const char **hb_data_option(hb_data_options *options, const char *name) {
     const char **const fields[] = {&options->labels,       &options->test,        &options->test_labels,
-                                   &options->label_column, &options->label_index, &options->ignore_columns};
+                                   &options->label_column, &options->label_index, &options->ignore_columns,
+                                   &options->header,       &options->decimal,     &options->encoding};
     for (size_t i = 0; i < HB_COUNT(fields); i++) {
         if (strcmp(hb_data_option_list[i].name, name) == 0) {
             return fields[i];
@@ -51,7 +57,10 @@ hb_status hb_data_request(const char *data, const hb_data_options *options, hb_d
                                     .test = options->test,
                                     .test_labels = options->test_labels,
                                     .label_column = options->label_column,
-                                    .ignore_columns = options->ignore_columns};
+                                    .ignore_columns = options->ignore_columns,
+                                    .header = options->header,
+                                    .decimal = options->decimal,
+                                    .encoding = options->encoding};
     if (options->label_index &&
         (hb_parse_count(options->label_index, &request->label_index) != HB_OK || !request->label_index)) {
         return HB_FAIL(HB_BAD_INPUT, "--label-index: '%s' is not a column's number, counted from 1",

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     const char *labels, *test, *test_labels;
     const char *label_column, *label_index, *ignore_columns;
+    const char *header, *decimal, *encoding;
 } hb_data_options;
 
 /* One use of the program. */
