@@ -10,6 +10,34 @@
 /* Classes that have less to do with the clusters would let any labels pass. */
 static const double least_telling_ari = 0.1;
 
+static hb_status move_points(hb_arena *arena, const hb_matrix *train, hb_units units, int start,
+                             hb_array *array) {
+    const int64_t width = hb_max(array->cols, 1);
+    double *moved;
+    HB_TRY(HB_NEW(arena, moved, array->rows * width));
+    array->data = memcpy(moved, array->data, array->rows * width * sizeof *moved);
+    for (int64_t row = 0; row < array->rows; row++) {
+        for (int64_t col = 0; col < hb_min(train->cols, width - start); col++) {
+            moved[row * width + start + col] += units * train->origin[col];
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_answer_convert(hb_arena *arena, const hb_algorithm *algorithm, const hb_matrix *train,
+                            hb_units units, hb_answer *answer) {
+    if (!train->origin || !algorithm->outside) {
+        return HB_OK;
+    }
+    for (const hb_array_spec *spec = algorithm->outside->arrays; spec->name; spec++) {
+        hb_array *array = (hb_array *)hb_answer_find(answer, spec->name);
+        if (array && spec->points) {
+            HB_TRY(move_points(arena, train, units, spec->point_start, array));
+        }
+    }
+    return HB_OK;
+}
+
 void hb_assess(hb_assessment *assessment, double error, double rounding, const char *format, ...) {
     char words[HB_NOTE_BYTES];
     va_list arguments;

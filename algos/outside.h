@@ -25,6 +25,8 @@ typedef struct {
     bool vector;             /* one column is as good */
     bool own;                /* only our method has it, so an answer that does is held to our check */
     const char *rows, *cols; /* the parameter that each extent shows, or NULL */
+    bool points;             /* float64: each row holds a point among the data's rows, such as a centre */
+    int point_start;         /* the column at which that point starts */
 } hb_array_spec;
 
 typedef struct hb_outside {
@@ -36,6 +38,13 @@ typedef struct hb_outside {
 
     hb_status (*assess)(hb_assessment *assessment);
 } hb_outside;
+
+typedef enum { HB_TO_HELD_UNITS = -1, HB_TO_FILE_UNITS = 1 } hb_units;
+
+/* Algorithms and contenders work on rows from which the origin (core/matrix.h) was subtracted, while an
+ * answer's files are in the data file's units. This converts the arrays of points, into copies in `arena`. */
+hb_status hb_answer_convert(hb_arena *arena, const hb_algorithm *algorithm, const hb_matrix *train,
+                            hb_units units, hb_answer *answer);
 
 /* Counts an error, in words that are kept if it is the worst above `rounding`. The verdict's error is the
  * largest of all. One that is not finite rejects the answer. */

@@ -20,6 +20,10 @@ typedef struct {
        column. A shard shares `entries` with the whole, so its offsets[0] need not be 0. */
     const int64_t *offsets;
     const hb_entry *entries;
+
+    /* For each column, what was subtracted from the file's values so that float32 could tell them apart.
+       NULL where nothing was. Training and test rows have the same origin. */
+    const double *origin;
 } hb_matrix;
 
 static inline bool hb_matrix_is_sparse(const hb_matrix *matrix) {
@@ -50,7 +54,7 @@ static inline int64_t hb_stored_values(const hb_matrix *matrix) {
 
 /* A view of a whole dataset. */
 static inline hb_matrix hb_matrix_of(const float *values, const int32_t *labels, int64_t rows, int64_t cols) {
-    const hb_matrix matrix = {values, labels, rows, cols, 0, rows, NULL, NULL};
+    const hb_matrix matrix = {values, labels, rows, cols, 0, rows, NULL, NULL, NULL};
     return matrix;
 }
 

@@ -52,9 +52,10 @@ static hb_status assess(hb_assessment *assessment) {
 const hb_outside hb_dirichlet_outside = {
     .arrays = (const hb_array_spec[]){{"labels", HB_INT32, .vector = true},
                                       {"weights", HB_FLOAT64, .vector = true},
-                                      {.name = "means", .type = HB_FLOAT64},
+                                      {"means", HB_FLOAT64, .points = true},
                                       {.name = "variances", .type = HB_FLOAT64},
-                                      {"last_model", HB_FLOAT64, .own = true, .rows = "max_clusters"},
+                                      {"last_model", HB_FLOAT64, .own = true, .rows = "max_clusters",
+                                       .points = true, .point_start = HB_LAST_MEANS},
                                       {0}},
     .metrics = (const char *const[]){"clusters", "log_likelihood", NULL},
     .assess = assess,

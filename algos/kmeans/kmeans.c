@@ -80,7 +80,7 @@ static hb_status start(hb_exec *exec, const hb_problem *whole, hb_answer *answer
 
 static const hb_outside outside = {
     .arrays = (const hb_array_spec[]){{"labels", HB_INT32, .vector = true},
-                                      {"centroids", HB_FLOAT64, .rows = "k"},
+                                      {"centroids", HB_FLOAT64, .rows = "k", .points = true},
                                       {0}},
     .metrics = (const char *const[]){"inertia", "iterations", NULL},
     .start = start,

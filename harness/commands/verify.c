@@ -154,6 +154,7 @@ hb_status hb_command_verify(hb_call *call) {
     HB_TRY(hb_outside_read(job.arena, job.algorithm, options.answer, &job.answer, &summary));
     HB_TRY(learn_problem(&job, summary, options.settings));
     HB_TRY(load_problem(&job, &options, &whole));
+    HB_TRY(hb_answer_convert(job.arena, job.algorithm, &whole.train, HB_TO_HELD_UNITS, &job.answer));
     HB_TRY(hb_json_own(job.arena, json_pack("{s[]}", "warnings"), &job.outcome));
     const hb_leniency leniency = {
         .tolerance = json_number_value(json_object_get(options.settings, "tolerance")),

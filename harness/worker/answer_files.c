@@ -1,4 +1,5 @@
 /* What `fit` leaves in --out: an .npy file for each array, and summary.json. */
+#include "algos/outside.h"
 #include "harness/answer_folder.h"
 #include "harness/output.h"
 #include "harness/worker/job.h"
@@ -77,7 +78,8 @@ static hb_status summarise(const hb_job *job, const hb_dataset *whole, json_t **
 }
 
 hb_status hb_job_write_answer(const hb_job *job, const hb_dataset *whole) {
-    const hb_answer *answer = &job->answer;
+    hb_answer converted = job->answer, *answer = &converted;
+    HB_TRY(hb_answer_convert(job->arena, job->algorithm, &whole->train, HB_TO_FILE_UNITS, answer));
     json_t *summary;
     char *summary_path, *paths[HB_MAX_ARRAYS];
     const int count = answer->array_count;
