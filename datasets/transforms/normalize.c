@@ -10,7 +10,7 @@
 /* 256 MiB of float32. It does not follow the machine's memory, so that a problem is the same everywhere. */
 enum { MOST_FILLED_VALUES = 1 << 26 };
 
-static const char *const names[] = {"none", "standard", "minmax"};
+static const char *const names[] = {"none", "standard", "minmax", "unit"};
 
 /* Sums leave out zeros, and are taken in row order, so that sparse and dense rows give the same bits. */
 typedef struct {
@@ -27,7 +27,7 @@ hb_status hb_normalization_find(const char *name, hb_normalization *normalizatio
             return HB_OK;
         }
     }
-    return HB_FAIL(HB_BAD_INPUT, "'%s' is not standard, minmax or none", name);
+    return HB_FAIL(HB_BAD_INPUT, "'%s' is not standard, minmax, unit or none", name);
 }
 
 static void add_value(column *to, double value) {
@@ -107,6 +107,7 @@ static hb_status shift_and_scale(hb_arena *arena, const column *columns, hb_matr
         }
     }
     matrix->values = values;
+    matrix->origin = NULL;
     return HB_OK;
 }
 
@@ -122,6 +123,7 @@ static hb_status scale_sparse(hb_arena *arena, const column *columns, hb_matrix 
         }
     }
     matrix->entries = entries;
+    matrix->origin = NULL;
     return HB_OK;
 }
 
@@ -145,14 +147,10 @@ static bool is_small(const hb_dataset *whole) {
            (double)(whole->train.rows + whole->test.rows) * (double)whole->train.cols <= MOST_FILLED_VALUES;
 }
 
-hb_status hb_dataset_normalize(hb_arena *arena, hb_normalization normalization, const hb_dataset *whole,
-                               hb_dataset *sample) {
-    if (normalization == HB_NORMALIZE_NONE) {
-        return HB_OK;
-    }
+static hb_status normalize_columns(hb_arena *arena, hb_normalization normalization, const hb_dataset *whole,
+                                   hb_dataset *sample) {
     HB_SCOPED_ARENA(scratch);
     column *columns;
-    char *name;
     HB_TRY(hb_about("--normalize", hb_check_memory((double)sample->train.cols * sizeof *columns)));
     HB_TRY(HB_NEW(&scratch, columns, sample->train.cols));
     const bool shifted = fit(&sample->train, normalization, columns);
@@ -161,7 +159,55 @@ hb_status hb_dataset_normalize(hb_arena *arena, hb_normalization normalization, 
         sparse ? scale_sparse : shift_and_scale;
     HB_TRY(apply(arena, columns, &sample->train));
     HB_TRY(sample->test.rows ? apply(arena, columns, &sample->test) : HB_OK);
-    HB_TRY(hb_arena_printf(arena, &name, "%s (%s)", sample->name, names[normalization]));
-    sample->name = name;
     return sparse && shifted ? note_unshifted(arena, sample) : HB_OK;
+}
+
+/* Of a matrix's stored values: the one at `index`, in the file's units. */
+static inline double file_value(const hb_matrix *matrix, int64_t row, int64_t index) {
+    const hb_entry entry = hb_matrix_is_sparse(matrix)
+                               ? matrix->entries[index]
+                               : (hb_entry){(int32_t)(index - row * matrix->cols), matrix->values[index]};
+    return matrix->origin ? entry.value + matrix->origin[entry.column] : entry.value;
+}
+
+/* A row of zeros has no direction, and stays as it is. */
+static hb_status normalize_rows(hb_arena *arena, hb_matrix *matrix) {
+    const bool sparse = hb_matrix_is_sparse(matrix);
+    const int64_t count = hb_stored_values(matrix);
+    float *values = NULL;
+    hb_entry *entries = NULL;
+    HB_TRY(hb_check_memory((double)count * (sparse ? sizeof *entries : sizeof *values)));
+    HB_TRY(sparse ? HB_NEW(arena, entries, count) : HB_NEW(arena, values, count));
+    for (int64_t row = 0, first = 0; row < matrix->rows; row++) {
+        const int64_t end = sparse ? matrix->offsets[row + 1] : first + matrix->cols;
+        double square = 0;
+        for (int64_t i = first; i < end; i++) {
+            square += file_value(matrix, row, i) * file_value(matrix, row, i);
+        }
+        for (const double length = square > 0 ? sqrt(square) : 1; first < end; first++) {
+            const float value = (float)(file_value(matrix, row, first) / length);
+            if (sparse) {
+                entries[first] = (hb_entry){matrix->entries[first].column, value};
+            } else {
+                values[first] = value;
+            }
+        }
+    }
+    matrix->values = values;
+    matrix->entries = entries;
+    matrix->origin = NULL;
+    return HB_OK;
+}
+
+hb_status hb_dataset_normalize(hb_arena *arena, hb_normalization normalization, const hb_dataset *whole,
+                               hb_dataset *sample) {
+    if (normalization == HB_NORMALIZE_NONE) {
+        return HB_OK;
+    }
+    HB_TRY(hb_arena_printf(arena, (char **)&sample->name, "%s (%s)", sample->name, names[normalization]));
+    if (normalization != HB_NORMALIZE_UNIT) {
+        return normalize_columns(arena, normalization, whole, sample);
+    }
+    HB_TRY(normalize_rows(arena, &sample->train));
+    return sample->test.rows ? normalize_rows(arena, &sample->test) : HB_OK;
 }

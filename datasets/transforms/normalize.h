@@ -1,12 +1,18 @@
-/* Shifts and scales each column, by figures from the training rows alone. */
+/* Shifts and scales each column, by figures from the training rows alone, or scales each row. */
 #pragma once
 
 #include "datasets/dataset.h"
 
-#define HB_NORMALIZE_CHOICES "standard|minmax|none"
-#define HB_NORMALIZE_HELP "Give the training rows' columns mean 0 and variance 1, or the range 0 to 1"
+#define HB_NORMALIZE_CHOICES "standard|minmax|unit|none"
+#define HB_NORMALIZE_HELP                                                                                    \
+    "Give the training rows' columns mean 0 and variance 1, or the range 0 to 1; or give each row length 1"
 
-typedef enum { HB_NORMALIZE_NONE, HB_NORMALIZE_STANDARD, HB_NORMALIZE_MINMAX } hb_normalization;
+typedef enum {
+    HB_NORMALIZE_NONE,
+    HB_NORMALIZE_STANDARD,
+    HB_NORMALIZE_MINMAX,
+    HB_NORMALIZE_UNIT
+} hb_normalization;
 
 hb_status hb_normalization_find(const char *name, hb_normalization *normalization);
 

@@ -38,6 +38,18 @@ class Normalize(Case):
                     atol=1e-9,
                 )
 
+    def test_unit_gives_each_row_length_1_and_keeps_rows_sparse(self):
+        np.save(self.folder / "test.npy", np.vstack([TEST, 0 * TEST[:1]]))
+        data = ["train.npy", "--test", "test.npy", "--normalize", "unit"]
+        test = self.saved(*data, "--part", "test")
+        for ours, rows in [(self.saved(*data), TRAIN), (test[:-1], TEST)]:
+            np.testing.assert_allclose(ours, rows / np.linalg.norm(rows, axis=1)[:, None], rtol=1e-6)
+        self.assertFalse(test[-1].any())
+        (self.folder / "words.svm").write_text("1 7:3 90:-4\n2\n")
+        self.assertTrue(self.document("data", "info", "words.svm", "--normalize", "unit")["sparse"])
+        rows = self.saved("words.svm", "--normalize", "unit")
+        np.testing.assert_allclose(rows[rows != 0], [0.6, -0.8])
+
     def test_sparse_rows_become_their_dense_twin_while_that_is_small(self):
         sparse = "topics:rows=80,cols=900,nonzeros=8"
         np.save(self.folder / "twin.npy", self.saved(sparse))
@@ -78,7 +90,7 @@ class Normalize(Case):
         self.assertNotEqual(cases[0][2], cases[1][2])
 
     def test_what_cannot_be_normalised_is_refused(self):
-        self.refused("not standard, minmax or none", "run", "--data", "iris", "--normalize", "l2")
+        self.refused("not standard, minmax, unit or none", "run", "--data", "iris", "--normalize", "l2")
         np.save(self.folder / "far.npy", np.full((1, 4), 3e38))
         self.refused(
             "test row 1, column 4", "data", "info", "train.npy", "--test", "far.npy", "--normalize", "minmax"
