@@ -1,91 +1,157 @@
-/* The `blobs` generator: Gaussian clouds of unit variance round random centres. */
-#include "core/random.h"
-#include "datasets/generators/generator.h"
+/* The `blobs` generator: Gaussian clouds round random centres, which further settings bend into the shapes
+ * of real data. */
+#include "datasets/generators/kind.h"
 
-#include <string.h>
+/* What all rows have in common. */
+typedef struct {
+    const hb_generator_settings *settings;
+    float *centres, *widths;  /* for each class */
+    float *spectrum, *scales; /* for each column */
+    float deviation;          /* of a value, taken over all classes */
+    float threshold;          /* above which a value becomes a one */
+} blob_model;
 
-enum { BATCH = 256 };
-
-/* The series below stand in for libm, whose last bit varies between versions and processors and would change
-   the data's hash. They also vectorise. */
-static inline float logarithm(float x) {
-    int32_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    const int32_t exponent = (bits - 0x3f3504f3) >> 23; /* leaves x between √½ and √2 */
-    bits -= exponent * (1 << 23);
-    memcpy(&x, &bits, sizeof x);
-    const float t = (x - 1) / (x + 1), s = t * t;
-    return (float)exponent * (float)M_LN2 +
-           2 * t * (1 + s * (1.F / 3 + s * (1.F / 5 + s * (1.F / 7 + s * (1.F / 9)))));
+static hb_status make_model(hb_arena *arena, const hb_generator_settings *settings, blob_model *model) {
+    const int64_t cols = settings->cols;
+    *model = (blob_model){.settings = settings};
+    HB_TRY(HB_NEW(arena, model->centres, settings->classes * cols));
+    HB_TRY(HB_NEW(arena, model->widths, settings->classes));
+    HB_TRY(HB_NEW(arena, model->spectrum, cols));
+    HB_TRY(HB_NEW(arena, model->scales, cols));
+    for (int64_t label = 0; label < settings->classes; label++) {
+        float normal;
+        hb_draw_normals(settings->seed, HB_DRAW_SHARED, label, cols, model->centres + label * cols);
+        hb_draw_normals(settings->seed, HB_DRAW_SHARED + HB_DRAW_SCALE, label, 1, &normal);
+        model->widths[label] = hb_series_exp((float)settings->widths * normal);
+    }
+    double variance = 0;
+    for (int64_t col = 0; col < cols; col++) {
+        const hb_random random = hb_draw_for_row(settings, (hb_row_key){HB_DRAW_SHARED, col}, HB_DRAW_PLACE);
+        model->scales[col] =
+            hb_series_exp((float)(settings->scales * M_LN10) * hb_word_uniform(random.words[0]));
+        model->spectrum[col] = hb_series_exp((float)(-settings->decay / 2) * hb_series_log((float)(col + 1)));
+        variance += (double)model->spectrum[col] * model->spectrum[col] / (double)cols;
+    }
+    model->deviation = (float)sqrt(variance * (1 + settings->spread * settings->spread));
+    model->threshold = model->deviation * (float)hb_normal_threshold(settings->ones);
+    return HB_OK;
 }
 
-/* Two standard normal values from each two words (Box and Muller). */
-static void make_normal(const uint32_t *words, int64_t pairs, float *normal) {
+/* The factor that turns a normal row into one of Student's t distribution. */
+static float tail_factor(const hb_generator_settings *settings, hb_row_key key) {
+    float normals[HB_MOST_TAIL_DEGREES], square = 1e-12F;
+    hb_draw_normals(settings->seed, key.stream + HB_DRAW_SCALE, key.row, settings->tails, normals);
+    for (int64_t i = 0; i < settings->tails; i++) {
+        square += normals[i] * normals[i];
+    }
+    return sqrtf((float)settings->tails / square);
+}
+
+/* A fixed rotation, so that the principal axes are not the columns: the butterflies of Walsh and Hadamard's
+   transform, without those that would reach past the last column. */
+static void rotate(float *values, int64_t cols) {
+    for (int64_t stride = 1; stride < cols; stride *= 2) {
+        for (int64_t first = 0; first + stride < cols; first += 2 * stride) {
+            float *left = values + first, *right = left + stride;
+            const int64_t pairs = hb_min(stride, cols - first - stride);
 #pragma omp simd
-    for (int64_t i = 0; i < pairs; i++) {
-        const float uniform = ((float)(int32_t)(words[2 * i] >> 1) + 0.5F) * 0x1p-31F;
-        const float radius = sqrtf(-2 * logarithm(uniform));
-        /* x is half of an angle within a half turn; the word's last bit picks which half turn. */
-        const float x = (float)(int32_t)(words[2 * i + 1] | 1) * (float)(M_PI_4 * 0x1p-31), s = x * x;
-        const float sine = x * (1 - s * (1.F / 6 - s * (1.F / 120 - s * (1.F / 5040 - s * (1.F / 362880)))));
-        const float cosine = 1 - s * (1.F / 2 - s * (1.F / 24 - s * (1.F / 720 - s * (1.F / 40320))));
-        const float side = (float)(1 - 2 * (int32_t)(words[2 * i + 1] & 1));
-        normal[2 * i] = radius * side * (1 - 2 * sine * sine);
-        normal[2 * i + 1] = radius * 2 * sine * cosine;
+            for (int64_t i = 0; i < pairs; i++) {
+                const float sum = left[i] + right[i], difference = left[i] - right[i];
+                left[i] = sum * (float)M_SQRT1_2;
+                right[i] = difference * (float)M_SQRT1_2;
+            }
+        }
     }
 }
 
-/* A step serves four columns, so a value does not depend on how many columns there are. */
-static void draw_row(const hb_generator_settings *settings, uint32_t stream, int64_t row, float *values) {
-    uint32_t words[BATCH] = {0};
-    for (int64_t first = 0; first < settings->cols; first += BATCH) {
-        const int64_t count = hb_min(BATCH, settings->cols - first), draws = hb_divide_up(count, 4);
-        float normal[BATCH];
-        for (int64_t i = 0; i < draws; i++) {
-            const hb_random random =
-                hb_random_draw(settings->seed, HB_RANDOM_DATA, stream + (uint32_t)(first / 4 + i), row);
-            memcpy(&words[4 * i], random.words, sizeof random.words);
-        }
-        make_normal(words, 2 * draws, normal);
-        memcpy(values + first, normal, count * sizeof *values);
+static void multiply(float *values, const float *factors, int64_t cols) {
+#pragma omp simd
+    for (int64_t col = 0; col < cols; col++) {
+        values[col] *= factors[col];
     }
+}
+
+static void make_unit(float *values, int64_t cols) {
+    double square = 0;
+    for (int64_t col = 0; col < cols; col++) {
+        square += (double)values[col] * values[col];
+    }
+    const double factor = square > 0 ? 1 / sqrt(square) : 1;
+    for (int64_t col = 0; col < cols; col++) {
+        values[col] = (float)(values[col] * factor);
+    }
+}
+
+static void reshape(const blob_model *model, float *values) {
+    const hb_generator_settings *settings = model->settings;
+    const int64_t cols = settings->cols;
+    if (settings->decay > 0) {
+        multiply(values, model->spectrum, cols);
+        rotate(values, cols);
+    }
+    if (settings->ones > 0) {
+        for (int64_t col = 0; col < cols; col++) {
+            values[col] = (float)(values[col] > model->threshold);
+        }
+    }
+    if (settings->skew > 0) {
+        const float factor = (float)settings->skew / model->deviation;
+#pragma omp simd
+        for (int64_t col = 0; col < cols; col++) {
+            values[col] = hb_series_exp(factor * values[col]);
+        }
+    }
+    if (settings->scales > 0) {
+        multiply(values, model->scales, cols);
+    }
+    if (settings->unit) {
+        make_unit(values, cols);
+    }
+}
+
+static void draw_row(const blob_model *model, hb_row_key key, int32_t label, float *values) {
+    const hb_generator_settings *settings = model->settings;
+    const int64_t cols = settings->cols;
+    const float *centre = model->centres + label * cols, spread = (float)settings->spread;
+    const float width = model->widths[label] * (settings->tails ? tail_factor(settings, key) : 1);
+    hb_draw_normals(settings->seed, key.stream, key.row, cols, values);
+#pragma omp simd
+    for (int64_t col = 0; col < cols; col++) {
+        values[col] = width * values[col] + spread * centre[col];
+    }
+    reshape(model, values);
 }
 
 static hb_status draw(hb_arena *arena, const hb_generator_settings *settings, uint32_t stream,
                       hb_split *split) {
     HB_SCOPED_ARENA(scratch);
     const int64_t rows = split->rows, cols = split->cols;
-    const float spread = (float)settings->spread;
-    float *centres, *values;
-    HB_TRY(HB_NEW(&scratch, centres, settings->classes * cols));
+    blob_model model;
+    float *values;
+    HB_TRY(make_model(&scratch, settings, &model));
     HB_TRY(HB_NEW(arena, values, rows * cols));
-    for (int64_t label = 0; label < settings->classes; label++) {
-        draw_row(settings, HB_DRAW_SHARED, label, centres + label * cols);
-    }
 #pragma omp parallel for if (rows * cols > 1 << 18)
     for (int64_t row = 0; row < rows; row++) {
-        const float *centre = centres + split->labels.ids[row] * cols;
-        draw_row(settings, stream, row, values + row * cols);
-        for (int64_t col = 0; col < cols; col++) {
-            values[row * cols + col] += spread * centre[col];
-        }
+        draw_row(&model, hb_row_key_of(settings, stream, row), split->labels.ids[row], values + row * cols);
     }
     split->values = values;
     return HB_OK;
 }
 
 static hb_status prepare(hb_generator_settings *settings, double *bytes) {
-    if (settings->spread < 0 || settings->spread > 1e30) {
-        return HB_FAIL(HB_BAD_INPUT, "spread must be from 0 to 1e30");
+    if (settings->ones > 0 && settings->skew > 0) {
+        return HB_FAIL(HB_BAD_INPUT, "give ones or skew, not both");
     }
-    const double rows = (double)settings->rows + (double)settings->test + (double)settings->classes;
-    *bytes = rows * (double)settings->cols * sizeof(float);
+    if (settings->scales > 0 && settings->spread > 1e20) {
+        return HB_FAIL(HB_BAD_INPUT, "with scales, spread must be from 0 to 1e20");
+    }
+    *bytes = hb_dense_bytes(settings, settings->classes + 2);
     return HB_OK;
 }
 
 const hb_generator hb_blobs = {.name = "blobs",
-                               .own_setting = "spread",
-                               .defaults = {.cols = 128, .classes = 16, .seed = 1, .spread = 1},
+                               .own_settings = "spread, widths, tails, decay, ones, skew, scales, unit, ",
+                               .defaults = {.cols = 128, .classes = 16, .spread = 1},
                                .most_cols = HB_MAX_COLUMNS,
                                .prepare = prepare,
                                .draw = draw};

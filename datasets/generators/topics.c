@@ -2,8 +2,7 @@
  *
  * A word is known by its rank in the language, and ranks follow Zipf's law. A class's topic is the same law
  * started at a rank of its own. A row mixes the language, its class's topic and one more topic. */
-#include "core/random.h"
-#include "datasets/generators/generator.h"
+#include "datasets/generators/kind.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -38,8 +37,8 @@ static uint32_t below(uint32_t word, uint64_t limit) {
 }
 
 /* Word 0 sets the row's length, word 1 its second topic, and word 2 its own topic's share. */
-static hb_random plan_row(const hb_generator_settings *settings, uint32_t stream, int64_t row) {
-    return hb_random_draw(settings->seed, HB_RANDOM_DATA, stream, row);
+static hb_random plan_row(const hb_generator_settings *settings, hb_row_key key) {
+    return hb_draw_for_row(settings, key, 0);
 }
 
 static int64_t row_length(const hb_generator_settings *settings, hb_random plan) {
@@ -58,9 +57,8 @@ static bool add_word(word_bag *bag, uint32_t rank, uint32_t cols) {
 }
 
 /* Every octave of ranks is as likely as any other, which is Zipf's law in whole numbers. */
-static void fill_bag(const hb_generator_settings *settings, uint32_t stream, int64_t row, int32_t label,
-                     word_bag *bag) {
-    const hb_random plan = plan_row(settings, stream, row);
+static void fill_bag(const hb_generator_settings *settings, hb_row_key key, int32_t label, word_bag *bag) {
+    const hb_random plan = plan_row(settings, key);
     const uint32_t cols = (uint32_t)settings->cols, octaves = octave_of(cols - 1) + 1 - FIRST_OCTAVE;
     const uint32_t own_share =
         TOPICAL_SHARE * (LEAST_OWN_SHARE + below(plan.words[2], 65536 - LEAST_OWN_SHARE)) >> 16;
@@ -69,7 +67,7 @@ static void fill_bag(const hb_generator_settings *settings, uint32_t stream, int
                                (uint32_t)((other + 1) * settings->cols / (settings->classes + 1)), 0};
     int64_t missing = row_length(settings, plan);
     for (uint32_t step = 1; missing; step++) {
-        const hb_random random = hb_random_draw(settings->seed, HB_RANDOM_DATA, stream + step, row);
+        const hb_random random = hb_draw_for_row(settings, key, step);
         for (int half = 0; half < 4 && missing; half += 2) {
             const uint32_t choices = random.words[half], source = choices & 0xffff;
             const uint32_t first = STOP_WORDS << below(choices, octaves);
@@ -108,7 +106,8 @@ static hb_status draw(hb_arena *arena, const hb_generator_settings *settings, ui
     hb_entry *entries;
     HB_TRY(HB_NEW(arena, offsets, split->rows + 1));
     for (int64_t row = 0; row < split->rows; row++) {
-        offsets[row + 1] = offsets[row] + row_length(settings, plan_row(settings, stream, row));
+        offsets[row + 1] =
+            offsets[row] + row_length(settings, plan_row(settings, hb_row_key_of(settings, stream, row)));
     }
     HB_TRY(HB_NEW(arena, entries, offsets[split->rows]));
 
@@ -127,7 +126,7 @@ static hb_status draw(hb_arena *arena, const hb_generator_settings *settings, ui
 #pragma omp parallel for num_threads(threads)
     for (int64_t row = 0; row < split->rows; row++) {
         word_bag *bag = &bags[omp_get_thread_num()];
-        fill_bag(settings, stream, row, split->labels.ids[row], bag);
+        fill_bag(settings, hb_row_key_of(settings, stream, row), split->labels.ids[row], bag);
         empty_bag(bag, split->cols, entries + offsets[row]);
     }
     split->offsets = offsets;
@@ -150,8 +149,8 @@ static hb_status prepare(hb_generator_settings *settings, double *bytes) {
 }
 
 const hb_generator hb_topics = {.name = "topics",
-                                .own_setting = "nonzeros",
-                                .defaults = {.cols = 47236, .classes = 2, .seed = 1, .nonzeros = -1},
+                                .own_settings = "nonzeros, ",
+                                .defaults = {.cols = 47236, .classes = 2, .nonzeros = -1},
                                 .most_cols = HB_MAX_SPARSE_COLUMNS,
                                 .prepare = prepare,
                                 .draw = draw};

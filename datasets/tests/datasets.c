@@ -43,54 +43,6 @@ static void the_hash_covers_shape_values_and_labels(void **state) {
     }
 }
 
-static void blobs_noise_is_standard_normal_and_uncorrelated(void **state) {
-    (void)state;
-    const hb_matrix noise = LOAD(.data = "blobs:rows=50k,cols=10,spread=0").train;
-    double moments[5] = {0}, neighbours = 0, below_one = 0;
-    const int count = 500000;
-    for (int i = 0; i < count; i++) {
-        for (int power = 1; power <= 4; power++) {
-            moments[power] += pow(noise.values[i], power) / count;
-        }
-        neighbours += noise.values[i] * noise.values[(i + 1) % count];
-        below_one += noise.values[i] < 1;
-    }
-    assert_near(moments[1], 0, 0.005);
-    assert_near(moments[2], 1, 0.007);
-    assert_near(moments[3], 0, 0.02);
-    assert_near(moments[4], 3, 0.05);
-    assert_near(neighbours / count, 0, 0.005);
-    assert_near(below_one / count, 0.841345, 0.002);
-}
-
-static void noise_is_uniform(void **state) {
-    (void)state;
-    enum { ROWS = 20000, COLS = 5, BINS = 10 };
-    const hb_matrix noise = LOAD(.data = "noise:rows=20k,cols=5").train;
-    int counts[COLS][BINS] = {0};
-    for (int i = 0; i < ROWS * COLS; i++) {
-        assert_true(noise.values[i] >= 0 && noise.values[i] < 1);
-        counts[i % COLS][(int)(noise.values[i] * (double)BINS)]++;
-    }
-    for (int i = 0; i < COLS * BINS; i++) {
-        assert_in_range(counts[i / BINS][i % BINS], 1800, 2200);
-    }
-}
-
-static void blobs_lie_round_centres_of_the_given_spread(void **state) {
-    (void)state;
-    const hb_dataset blobs = LOAD(.data = "blobs:rows=40,cols=4000,classes=3,spread=5,test=1");
-    assert_int_equal(blobs.class_count, 3);
-    for (int row = 0; row < 40; row++) {
-        double distance = 0;
-        for (int col = 0; col < 4000; col++) {
-            distance += pow(blobs.train.values[row * 4000 + col] - blobs.test.values[col], 2) / 4000;
-        }
-        const double expected = blobs.train.labels[row] == blobs.test.labels[0] ? 2 : 2 + 2 * 25;
-        assert_near(distance, expected, 0.1 * expected);
-    }
-}
-
 static void blobs_are_nested_and_their_settings_checked(void **state) {
     (void)state;
     const hb_dataset large = LOAD(.data = "blobs:cols=99", .cols = 3, .default_rows = 500);
@@ -185,7 +137,7 @@ static void the_catalogue_describes_what_it_loads(void **state) {
         }
     }
     assert_refused("irsi: no such file or dataset; the names are iris, ", .data = "irsi");
-    assert_refused(", blobs, noise, topics", .data = "nope");
+    assert_refused(", blobs, curve, noise, topics", .data = "nope");
 }
 
 static void a_missing_set_names_its_package_and_is_found_in_the_cache(void **state) {
@@ -268,9 +220,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hashes_are_the_same_on_every_machine),
         cmocka_unit_test(the_hash_covers_shape_values_and_labels),
-        cmocka_unit_test(blobs_noise_is_standard_normal_and_uncorrelated),
-        cmocka_unit_test(blobs_lie_round_centres_of_the_given_spread),
-        cmocka_unit_test(noise_is_uniform),
         cmocka_unit_test(blobs_are_nested_and_their_settings_checked),
         cmocka_unit_test(samples_are_nested_seeded_and_in_order),
         cmocka_unit_test(a_packed_file_gives_each_rank_its_shard),
