@@ -7,6 +7,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum { BLOCK_ROWS = 256 };
 
@@ -214,6 +215,12 @@ static hb_status check_labels(const hb_lda_evidence *evidence, const int32_t *la
         wrong += state.wrong[thread];
     }
     verdict->checked_rows = state.sample.count;
+    if (state.sample.count < state.sample.total) {
+        snprintf(verdict->covered, sizeof verdict->covered,
+                 "the directions through all training rows, and the labels of %" PRId64 " of %" PRId64
+                 " rows",
+                 state.sample.count, state.sample.total);
+    }
     verdict->error = fmax(verdict->error, (double)wrong / (double)state.sample.count);
     if (wrong) {
         hb_verdict_reject(verdict, "%" PRId64 " of %" PRId64 " checked rows are not in their nearest class",

@@ -309,6 +309,41 @@ static void the_check_rejects_true_eigenpairs_that_are_not_the_leading_ones(void
     hb_assert_rejected(&hb_lda, &both, &whole, "do not descend");
 }
 
+/* One run of the shared loop, on one core. */
+static hb_answer run_once(const hb_problem *whole) {
+    hb_exec_options options = {0};
+    hb_exec *exec;
+    hb_answer answer;
+    assert_ok(hb_variant_find("single", &options.variant));
+    assert_ok(hb_comm_open(false, &options.comm));
+    assert_ok(hb_exec_open(&options, &exec));
+    assert_ok(hb_algorithm_run(&hb_lda, exec, whole, hb_test_arena(), &answer, &(hb_timing){0}));
+    hb_exec_close(exec);
+    return answer;
+}
+
+static void the_check_rejects_shortcuts_in_the_shared_loop(void **state) {
+    (void)state;
+    hb_problem problem = dataset("blobs:rows=100k,cols=24,classes=5,spread=0.3,test=500", "");
+    assert_ok(hb_lda.prepare(&problem));
+    hb_problem hasty = problem;
+    hasty.train.total = --hasty.train.rows; /* skips one row */
+    hb_answer answer = run_once(&hasty);
+    hb_assert_rejected(&hb_lda, &problem, &answer, "directions 0 and 0");
+
+    hasty = problem; /* moves the scatter by as little as float32 sums would */
+    hasty.params.values[HB_LDA_RIDGE] = 1e-6;
+    answer = run_once(&hasty);
+    hb_assert_rejected(&hb_lda, &problem, &answer, "directions 0 and 0");
+
+    hasty = problem; /* classifies without the last direction */
+    hasty.params.values[HB_LDA_COMPONENTS]--;
+    const hb_answer rough = run_once(&hasty);
+    answer = run_once(&problem);
+    memcpy(labels_of(&problem, &answer), labels_of(&hasty, &rough), 500 * sizeof(int32_t));
+    hb_assert_rejected(&hb_lda, &problem, &answer, "not in their nearest class");
+}
+
 static void large_fashion_mnist(void **state) {
     (void)state;
     const double eigenvalues[] = {13.364310, 6.590697, NAN, NAN, NAN, NAN, NAN, NAN, 0.297203};
@@ -339,5 +374,6 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(iris_in_any_units_and_digits),
                     cmocka_unit_test(without_a_ridge_singular_data_is_refused),
                     cmocka_unit_test(the_check_rejects_spoiled_answers),
                     cmocka_unit_test(the_check_rejects_true_eigenpairs_that_are_not_the_leading_ones),
+                    cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
                     cmocka_unit_test(large_fashion_mnist), cmocka_unit_test(slow_thousands_of_columns),
                     cmocka_unit_test(slow_more_values_than_32_bits_count))

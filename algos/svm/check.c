@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 static const double tolerance = 1e-10; /* of a decision value, against the sizes of its terms */
 
@@ -142,5 +142,13 @@ hb_status hb_svm_check(const hb_problem *whole, const hb_answer *answer, int thr
     }
     HB_TRY(hb_svm_inspect_training(&seen, answer, verdict));
     check_labels(&seen, verdict);
-    return check_decisions(&seen, verdict);
+    HB_TRY(check_decisions(&seen, verdict));
+    const int64_t queries = hb_problem_queries(whole)->rows;
+    if (whole->train.rows > HB_SVM_RESIDUAL_ROWS || verdict->checked_rows < queries) {
+        snprintf(verdict->covered, sizeof verdict->covered,
+                 "the duality gap over all training rows, the choice of pivots against %" PRId64
+                 " of them, and the decision values of %" PRId64 " of %" PRId64 " rows",
+                 hb_min(whole->train.rows, HB_SVM_RESIDUAL_ROWS), verdict->checked_rows, queries);
+    }
+    return HB_OK;
 }

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { RESIDUAL_ROWS = 1000 };
 static const double tolerance = 1e-7;
 static const double rounding = 1e-15;  /* of a sum, against the sizes of its terms */
 static const double most_doubt = 1e-3; /* the most of a gap that is put down to rounding */
@@ -24,7 +23,7 @@ typedef struct {
     double *products; /* K(P, X)·yα: machines × pivots */
     machine_sums *sums;
     double residual_trace, kernel_trace;
-    int64_t infeasible, unexplained;
+    int64_t infeasible, unexplained, passed_over;
 } share;
 
 typedef struct {
@@ -99,12 +98,26 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
     }
 }
 
+/* No pivot is taken while another row's residual is more than a block's range above its own. */
+static bool was_passed_over(const audit *work, double diagonal, const double *g) {
+    double residual = diagonal * (1 - explained);
+    for (int64_t j = 0; j < work->count; j++) {
+        const double root = work->triangle[j * (work->count + 1)];
+        if (residual > 1.01 * (1 << HB_SVM_BLOCK_OCTAVES) * root * root) {
+            return true;
+        }
+        residual -= g[j] * g[j];
+    }
+    return false;
+}
+
 static void find_residuals(void *context, int64_t begin, int64_t end, int thread) {
     const audit *work = context;
     share *own = &work->shares[thread];
     for (int64_t i = begin; i < end; i++) {
         const double diagonal = compare_with_pivots(work, hb_sample_row(&work->sample, i), own);
         const double residual = diagonal - solve_forwards(work, own->values, work->count);
+        own->passed_over += was_passed_over(work, diagonal, own->values);
         own->residual_trace += residual;
         own->kernel_trace += diagonal;
         own->unexplained += !(residual <= explained * diagonal);
@@ -118,6 +131,7 @@ static void merge_shares(const audit *work) {
         all->kernel_trace += own->kernel_trace;
         all->infeasible += own->infeasible;
         all->unexplained += own->unexplained;
+        all->passed_over += own->passed_over;
         for (int64_t m = 0; m < work->seen->machines; m++) {
             all->sums[m].hinge += own->sums[m].hinge;
             all->sums[m].lengths += own->sums[m].lengths;
@@ -137,6 +151,11 @@ static void judge_factor(const audit *work, double residual_trace, hb_verdict *v
         hb_verdict_reject(verdict,
                           "the factor stops at %" PRId64 " pivots, but its residual is not negligible",
                           work->count);
+    }
+    if (all->passed_over) {
+        hb_verdict_reject(verdict,
+                          "the choice of pivots passed over %" PRId64 " rows with far larger residuals",
+                          all->passed_over);
     }
     if (work->sample.count == work->sample.total &&
         !(fabs(residual_trace - all->residual_trace) <= explained * all->kernel_trace)) {
@@ -208,7 +227,8 @@ static hb_status open_audit(audit *work) {
 hb_status hb_svm_inspect_training(const hb_svm_inspection *seen, const hb_answer *answer,
                                   hb_verdict *verdict) {
     const int64_t rows = seen->whole->train.rows;
-    audit work = {seen, seen->pivot_count, .sample = {hb_min(rows, RESIDUAL_ROWS), rows, seen->whole->seed}};
+    audit work = {seen, seen->pivot_count,
+                  .sample = {hb_min(rows, HB_SVM_RESIDUAL_ROWS), rows, seen->whole->seed}};
     HB_TRY(open_audit(&work));
     factor_pivots(&work);
     hb_parallel_for(seen->threads, rows, 64, sum_rows, &work);

@@ -3,6 +3,8 @@
 
 #include "algos/svm/svm.h"
 
+enum { HB_SVM_RESIDUAL_ROWS = 1000 }; /* those on which the factor's residuals are worked out */
+
 typedef struct {
     const hb_problem *whole;
     hb_svm_kernel kernel;

@@ -184,6 +184,62 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
 }
 
+/* One run of the shared loop, on one core. */
+static hb_answer run_once(const hb_problem *whole) {
+    hb_exec_options options = {0};
+    hb_exec *exec;
+    hb_answer answer;
+    assert_ok(hb_variant_find("single", &options.variant));
+    assert_ok(hb_comm_open(false, &options.comm));
+    assert_ok(hb_exec_open(&options, &exec));
+    assert_ok(hb_algorithm_run(&hb_svm, exec, whole, hb_test_arena(), &answer, &(hb_timing){0}));
+    hb_exec_close(exec);
+    return answer;
+}
+
+/* Trains on the first rows alone. The others get duals of 0. */
+static hb_answer run_on_first_rows(hb_problem problem, int64_t rows) {
+    const int64_t total = problem.train.rows;
+    problem.train.rows = problem.train.total = rows;
+    hb_answer answer = run_once(&problem);
+    hb_array *duals = (hb_array *)hb_answer_find(&answer, "duals");
+    double *padded;
+    assert_ok(HB_NEW(hb_test_arena(), padded, total));
+    duals->data = memcpy(padded, duals->data, (size_t)rows * sizeof *padded);
+    duals->rows = total;
+    return answer;
+}
+
+static void the_check_rejects_shortcuts_in_the_shared_loop(void **state) {
+    (void)state;
+    hb_problem problem = problem_of("blobs:rows=20k,cols=8,classes=2,spread=0.4,test=100", "rank=24");
+    assert_ok(hb_svm.prepare(&problem));
+    hb_answer answer = run_once(&problem);
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_svm, &problem, &answer, 1, &verdict));
+    assert_string_equal(verdict.wrong, "");
+    HB_REQUIRE(strstr(verdict.covered, "pivots against 1000 of them"), "%s", verdict.covered);
+
+    hb_problem hasty = problem; /* stops where a looser tolerance would */
+    hasty.params.values[HB_SVM_ITERS] = hb_answer_metric(&answer, "iterations") - 4;
+    answer = run_once(&hasty);
+    hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
+    hasty = problem;
+    hasty.params.values[HB_SVM_RANK]--;
+    answer = run_once(&hasty);
+    hb_assert_rejected(&hb_svm, &problem, &answer, "stops at 23 pivots");
+    answer = run_on_first_rows(problem, 19980);
+    hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
+
+    for (int64_t i = 19000 * 8; i < 20000 * 8; i++) { /* now the skipped rows hold the best pivots */
+        ((float *)problem.train.values)[i] += 50;
+    }
+    problem.params.values[HB_SVM_RANK] = 64;
+    problem.params.values[HB_SVM_GAMMA] = 0.01;
+    answer = run_on_first_rows(problem, 19000);
+    hb_assert_rejected(&hb_svm, &problem, &answer, "passed over");
+}
+
 static void large_iris_at_degree_seven(void **state) {
     (void)state;
     hb_conform(&hb_svm, problem_of("iris", "kernel=poly degree=7 gamma=4000"),
@@ -229,6 +285,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(streams_a_factor_four_times_its_cap),
     cmocka_unit_test(a_rank_holds_only_its_share_of_the_factor),
     cmocka_unit_test(impossible_problems_are_refused), cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
     cmocka_unit_test(large_iris_at_degree_seven), cmocka_unit_test(large_several_blocks_and_tiles),
     cmocka_unit_test(slow_fashion_mnist_shirts), cmocka_unit_test(slow_a_rank_beyond_the_fused_kernels),
     cmocka_unit_test(slow_more_values_than_32_bits_count))
