@@ -21,7 +21,7 @@ static const hb_param_spec params[] = {
                       .help = "the share of each column's total scatter added to the within-class diagonal"},
     [HB_LDA_METHOD] = {.name = "method",
                        .kind = HB_PARAM_CHOICE,
-                       .preset = "hessenberg",
+                       .preset = "lowrank",
                        .choices = methods,
                        .help = "the eigensolver: our blocked reduction, LAPACK's or cuSOLVER's, or the "
                                "classes x classes problem"},
@@ -115,6 +115,7 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
 const hb_algorithm hb_lda = {
     .name = "lda",
     .summary = "Fisher's linear discriminant analysis",
+    .revision = 1,
     .role = HB_CLASSIFIER,
     .params = params,
     .dense = true,
