@@ -101,12 +101,17 @@ def converse(solvers: dict[str, Solver], gpu: bool, folder: Path, channel: Chann
         channel.say("done")
 
 
+def wants_float32() -> bool:
+    """Whether the command says `float32`, for data on which a library's fastest precision goes wrong."""
+    return sys.argv[1:-1] == ["float32"]
+
+
 def serve(solvers: dict[str, Solver], gpu: bool = False) -> None:
     """Answers hetbench's requests with the solver of the case's algorithm."""
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 2 + wants_float32():
         sys.exit(f"hetbench starts this program: hetbench run --contender 'NAME=python3 {sys.argv[0]}'")
     channel = Channel()
     try:
-        converse(solvers, gpu, Path(sys.argv[1]), channel)
+        converse(solvers, gpu, Path(sys.argv[-1]), channel)
     except Unsupported as reason:
         channel.say(f"unsupported {reason}")

@@ -1,9 +1,9 @@
-"""Plain PyTorch on a GPU as a contender: matrix products at its default precision, in blocks."""
+"""Plain PyTorch on a GPU as a contender: matrix products in blocks."""
 
 from collections.abc import Iterator
 
 import torch
-from protocol import Answer, Problem, serve
+from protocol import Answer, Problem, serve, wants_float32
 from torch import Tensor
 from torch.distributions import Beta, Gamma
 from torch_gpu import download, enter, upload
@@ -14,7 +14,8 @@ BLOCK_VALUES = 2**28
 
 def scores(queries: Tensor, references: Tensor) -> Iterator[Tensor]:
     """Blocks of rows of the squared distances, less each query's own squared length."""
-    lengths = references.square().sum(dim=1)
+    torch.backends.cuda.matmul.allow_tf32 = not wants_float32()
+    lengths = torch.linalg.vector_norm(references, dim=1).square()
     for block in queries.split(max(BLOCK_VALUES // len(references), 1)):
         yield torch.addmm(lengths, block, references.T, alpha=-2)
 
