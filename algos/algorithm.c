@@ -4,17 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-hb_status hb_algorithm_find(const char *name, const hb_algorithm **algorithm) {
-    for (int i = 0; hb_algorithms[i]; i++) {
-        if (strcmp(hb_algorithms[i]->name, name) == 0) {
-            *algorithm = hb_algorithms[i];
-            return HB_OK;
-        }
-    }
-    return HB_FAIL(HB_BAD_INPUT, "unknown algorithm '%s'; `hetbench list algorithms` shows them", name);
-}
 
 hb_status hb_algorithm_has(const hb_algorithm *algorithm, const hb_variant *variant) {
     return variant->device == HB_DEVICE_OPENCL && !algorithm->opencl

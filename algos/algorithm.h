@@ -15,6 +15,7 @@ typedef struct {
     int classes;    /* 0 without labels */
     uint64_t seed;
     hb_params params;
+    hb_matrix centres; /* k-means' starting centres, whole on every rank; all zero to choose them by `init` */
 } hb_problem;
 
 /* The rows that a classifier's `labels` are for. */
@@ -23,7 +24,7 @@ static inline const hb_matrix *hb_problem_queries(const hb_problem *problem) {
 }
 
 typedef enum {
-    HB_CLUSTERER,  /* ignores labels and test rows; its `labels` are the training rows' clusters */
+    HB_CLUSTERER,  /* ignores labels; its `labels` are the training rows' clusters */
     HB_SEARCHER,   /* predicts classes if there are labels, and works without */
     HB_CLASSIFIER, /* needs labels */
 } hb_role;
@@ -33,6 +34,8 @@ typedef struct {
     const char *summary;
     int revision; /* 0 at first. Raise it when a default or an answer changes. */
     hb_role role;
+    bool
+        labels_test_rows; /* a clusterer that gets the rows of --test, though not a dataset's own test rows */
     const hb_param_spec *params;
     bool dense;  /* uses variants/dense.h, or cuBLAS in its kernels */
     bool sparse; /* takes sparse rows as they are; otherwise the harness makes them dense */

@@ -13,10 +13,16 @@ hb_sample hb_sample_rows(int64_t total, double operations_per_row, int threads, 
 }
 
 int64_t hb_sample_row(const hb_sample *sample, int64_t index) {
+    if (sample->count == sample->total) {
+        return index;
+    }
     const int64_t begin = (int64_t)((__int128)sample->total * index / sample->count);
     const int64_t end = (int64_t)((__int128)sample->total * (index + 1) / sample->count);
-    if (end - begin == 1) {
+    if (end - begin == 1 || index == 0) {
         return begin;
+    }
+    if (index == sample->count - 1) {
+        return end - 1;
     }
     return begin + hb_random_draw(sample->seed, HB_RANDOM_CHECK, 0, (uint64_t)index).words[0] % (end - begin);
 }

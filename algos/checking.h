@@ -4,7 +4,7 @@
 #include "core/matrix.h"
 
 /* The rows that a costly check looks at: all of them where that takes a second or two, else an even,
- * seeded sample of at least 10,000. */
+ * seeded sample of at least 10,000. It holds the first row and the last, where ragged tiles go wrong. */
 typedef struct {
     int64_t count, total;
     uint64_t seed;

@@ -181,12 +181,15 @@ typedef struct {
     hb_trial trial;
     const char *first; /* the variant whose signature the others must share */
     hb_signature signature;
+    uint64_t
+        passed; /* the hash of the last answer that passed the check, which the same bits need not again */
 } comparison;
 
 static void judge(comparison *hearing, const char *variant, const hb_answer *answer) {
     const hb_trial *trial = &hearing->trial;
     HB_REQUIRE(trial->may_not_converge || !answer->unconverged[0], "%s: %s", variant, answer->unconverged);
-    if (!answer->unconverged[0]) {
+    if (!answer->unconverged[0] && hb_answer_hash(answer) != hearing->passed) {
+        hearing->passed = hb_answer_hash(answer);
         hb_verdict verdict;
         assert_ok(
             hb_algorithm_check(hearing->algorithm, &hearing->whole, answer, threads_for(true), &verdict));
@@ -264,6 +267,7 @@ static void hear_each_design(comparison *hearing, hb_exec_options setup) {
 static void begin_hearing(comparison *hearing, hb_problem whole, const char *textbook) {
     assert_ok(hearing->algorithm->prepare(&whole));
     hearing->whole = whole;
+    hearing->passed = 0;
     if (!hearing->trial.large && target.comm.rank == 0) {
         hb_answer answer = {.arena = &target.arena};
         assert_ok(hearing->algorithm->textbook(&whole, &answer));

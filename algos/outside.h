@@ -32,6 +32,7 @@ typedef struct {
 typedef struct hb_outside {
     const hb_array_spec *arrays;
     const char *const *metrics; /* those that are read from summary.json, ended by NULL */
+    bool may_stop_at_iters; /* `"converged": false` is then no fault in a summary that gives `iterations` */
 
     /* Like `run`, for the arrays that a program needs to begin as we do. May be NULL. */
     hb_status (*start)(hb_exec *exec, const hb_problem *whole, hb_answer *answer);
@@ -57,9 +58,14 @@ void hb_assess_share(hb_assessment *assessment, int64_t faulty, int64_t checked,
 /* If the answer has this float64 array: its distance from the right one, over the length of that. */
 void hb_assess_array(hb_assessment *assessment, const hb_answer *right, const char *name);
 
-/* For methods whose right answers differ. The error is how far the accuracy, or a clusterer's ARI, falls
- * short of the reference's. Without known classes that bear on the answer, the reference's labels stand for
- * them. */
+/* For methods whose right answers differ. The error is how far a clusterer's ARI falls short of the
+ * reference's, or a classifier's accuracy, over all rows and by class. Without known classes that bear on the
+ * answer, the reference's labels stand for them. */
 hb_status hb_assess_labels(hb_assessment *assessment, hb_role role, int64_t label_count);
+
+/* The part of that which judges by class, so that a rare class counts as much as a common one. `classes` are
+ * those of the queries, and all labels are below the problem's number of classes. */
+hb_status hb_assess_by_class(hb_assessment *assessment, const int32_t *theirs, const int32_t *ours,
+                             const int32_t *classes);
 
 HB_END_C

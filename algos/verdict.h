@@ -22,6 +22,9 @@ typedef struct {
 /* Marks the answer as wrong. The first reason stays. */
 void hb_verdict_reject(hb_verdict *verdict, const char *format, ...) HB_PRINTF(2);
 
+/* Adds to what the check is said to have covered, such as "the lists of 10000 of 50000 queries". */
+void hb_verdict_cover(hb_verdict *verdict, const char *format, ...) HB_PRINTF(2);
+
 bool hb_signatures_agree(const hb_signature *a, const hb_signature *b);
 
 HB_END_C

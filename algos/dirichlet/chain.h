@@ -1,4 +1,4 @@
-/* The Markov chain's state, and its steps that touch no row. They run on the host of every rank alike. */
+/* The Markov chain's state. It is on the host, and the same on every rank. */
 #pragma once
 
 #include "algos/dirichlet/draws.h"
@@ -32,24 +32,21 @@ typedef struct {
     double *lifetime_counts; /* Mahout's: summed over all sweeps */
     double *evidence;        /* for each cluster, while merging */
     hb_ranked *ranking;
+    int64_t *history; /* the answer's, or NULL */
 } hb_chain;
-
-/* The whole run. */
-hb_status hb_chain_run(const hb_mapper *mapper, const hb_problem *problem, hb_answer *answer);
 
 hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_problem *problem, hb_chain *chain);
 
-/* Sets `whole`, the priors and the first model. */
-hb_status hb_chain_start(hb_chain *chain);
-
-/* From the model to labels and moments, and back. */
+/* From the model to labels and moments. */
 hb_status hb_chain_map(hb_chain *chain, hb_map_mode mode);
-void hb_chain_reduce(hb_chain *chain);
 
-/* Burn-in's moves, which change the moments between a map and its reduce. */
-void hb_chain_merge(hb_chain *chain);
-void hb_chain_split(hb_chain *chain);
+/* Fits the priors' scales to the moments. */
 void hb_chain_fit_prior(hb_chain *chain);
+
+/* Sorts by falling key, then by cluster. */
+void hb_rank(hb_ranked *ranking, int64_t count);
+
+void hb_copy_cluster(int64_t cols, hb_moments *to, int64_t place, const hb_moments *from, int64_t k);
 
 /* Puts the moments in order of falling size. `ranking` then says where each came from. Returns how many
  * clusters have rows. */

@@ -118,6 +118,26 @@ static void check_informative(const hb_mixture_claim *claim, hb_verdict *verdict
     }
 }
 
+/* One label that rounding flips leads a chain elsewhere, so the earlier sweeps cannot be repeated. */
+static void check_history(const hb_problem *whole, const hb_answer *answer, hb_verdict *verdict) {
+    const int64_t iters = (int64_t)whole->params.values[HB_DIRICHLET_ITERS];
+    const int64_t *history = hb_answer_array(answer, "history", HB_INT64, iters, HB_SWEEP_WIDTH);
+    if (!history) {
+        hb_verdict_reject(verdict, "the history of %" PRId64 " sweeps is missing, or has the wrong shape",
+                          iters);
+        return;
+    }
+    for (int64_t sweep = 1; sweep <= iters; sweep++, history += HB_SWEEP_WIDTH) {
+        if (history[HB_SWEEP_ROWS] != whole->train.rows) {
+            hb_verdict_reject(verdict, "sweep %" PRId64 " labelled %" PRId64 " of the %" PRId64 " rows",
+                              sweep, history[HB_SWEEP_ROWS], whole->train.rows);
+        }
+    }
+    hb_verdict_cover(verdict,
+                     "the last sweep, and that each earlier one labelled every row, but not how good a "
+                     "mode the chain found");
+}
+
 hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, int threads,
                              hb_verdict *verdict) {
     const double *params = whole->params.values;
@@ -142,7 +162,6 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
     HB_TRY(HB_NEW(&scratch, claim.column_variances, cols));
     measure_columns(&claim);
     HB_TRY(check_moments(&claim, hb_answer_metric(answer, "clusters"), verdict));
-    HB_TRY(hb_judge_labels(&claim, verdict));
     /* Under a large alpha, the posterior itself favours clusters that are alike. */
     if (params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_ITERS] >= 10 &&
         params[HB_DIRICHLET_ALPHA] <= 10) {
@@ -151,6 +170,8 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
             hb_judge_single_cluster(&claim, verdict);
         }
     }
+    HB_TRY(hb_judge_labels(&claim, verdict));
+    check_history(whole, answer, verdict);
     double log_likelihood, allowance;
     HB_TRY(hb_recompute_likelihood(&claim, &log_likelihood, &allowance));
     const double claimed = hb_answer_metric(answer, "log_likelihood");

@@ -1,5 +1,6 @@
 #include "algos/checking.h"
 #include "algos/dirichlet/check.h"
+#include "algos/dirichlet/draws.h"
 #include "variants/threads.h"
 #include "variants/vectors.h"
 
@@ -8,11 +9,13 @@
 
 static const double impossible = 45; /* nats: a fair draw has no such label in 10^12 rows */
 static const double most_deviations = 7;
+static const double draw_slack = 0.01; /* of a cluster's probability, beyond the rounding of its score */
 
 typedef struct {
     double log_likelihood, allowance;
     double implausible, example;
     double excess, variance; /* of the labels' surprise, over what fair draws have on average */
+    double undrawn;          /* rows whose random numbers do not lead to their labels */
 } findings;
 
 typedef struct {
@@ -133,7 +136,8 @@ static void add_findings(findings *all, findings more) {
                       all->implausible + more.implausible,
                       fmax(all->example, more.example),
                       all->excess + more.excess,
-                      all->variance + more.variance};
+                      all->variance + more.variance,
+                      all->undrawn + more.undrawn};
 }
 
 static void measure_rows(void *context, int64_t begin, int64_t end, int thread) {
@@ -146,6 +150,38 @@ static void measure_rows(void *context, int64_t begin, int64_t end, int thread) 
         found.allowance += rounding_of(model, scores, best);
     }
     add_findings(&model->found[thread], found);
+}
+
+/* Whether the last sweep's random numbers give the row the cluster `own`, for some scores within rounding of
+ * these. A label that is left from an earlier sweep is a fair draw too, but not this one. */
+static bool is_drawn(const mixture *model, const double *scores, int64_t best, int64_t row, int64_t own) {
+    const hb_problem *problem = model->claim->problem;
+    double total = 0, total_slack = 0;
+    for (int64_t first = 0; first < model->clusters; first += HB_GROUP) {
+        double mass = 0, slack = 0, before = 0, through = 0;
+        for (int64_t k = first; k < hb_min(first + HB_GROUP, model->clusters); k++) {
+            const double gap = scores[best] - scores[k];
+            before = k == own ? mass : before;
+            if (gap <= impossible || (model->blurs[k] > draw_slack && isfinite(gap))) {
+                mass += exp(-gap);
+                slack += exp(rounding_of(model, scores, k) + draw_slack - gap) - exp(-gap);
+            }
+            through = k == own ? mass : through;
+        }
+        total += mass;
+        total_slack += slack;
+        if (own >= first + HB_GROUP) {
+            continue;
+        }
+        const hb_row_draw draw = hb_draw_for_row(
+            problem->seed, (uint32_t)problem->params.values[HB_DIRICHLET_ITERS], row, first / HB_GROUP);
+        const double shortfall = draw.takeover * total - mass, target = draw.within * mass;
+        if (own >= first ? shortfall > total_slack || target < before - slack || target > through + slack
+                         : shortfall < -total_slack) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool by_mahout(const hb_mixture_claim *claim) {
@@ -166,6 +202,7 @@ static void judge_rows(void *context, int64_t begin, int64_t end, int thread) {
             found.implausible++;
             found.example = (double)row;
         }
+        found.undrawn += !by_mahout(claim) && !is_drawn(model, scores, best, row, own);
         const posterior fair = posterior_of(model, scores, best);
         found.excess += fair.log_total - scores[own] - fair.mean;
         found.variance += fair.variance;
@@ -198,7 +235,7 @@ hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict) {
     HB_SCOPED_ARENA(scratch);
     mixture model;
     HB_TRY(open_last(&scratch, claim, &model));
-    model.sample = hb_sample_rows(problem->train.rows, (double)model.clusters * (double)(model.cols + 8),
+    model.sample = hb_sample_rows(problem->train.rows, (double)model.clusters * (double)(model.cols + 12),
                                   claim->threads, problem->seed);
     const findings all = survey(&model, model.sample.count, judge_rows);
     verdict->checked_rows = model.sample.count;
@@ -213,6 +250,15 @@ hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict) {
     if (!by_mahout(claim) && !(fabs(all.excess) <= room)) {
         hb_verdict_reject(verdict, "the labels are no fair draw: they are %.0f nats %s likely than one",
                           fabs(all.excess), all.excess > 0 ? "less" : "more");
+    }
+    if (all.undrawn > 0) {
+        hb_verdict_reject(verdict,
+                          "%.0f of %" PRId64 " checked rows do not have the label that the last sweep draws",
+                          all.undrawn, model.sample.count);
+    }
+    if (model.sample.count < problem->train.rows) {
+        hb_verdict_cover(verdict, "the labels of %" PRId64 " of %" PRId64 " rows", model.sample.count,
+                         problem->train.rows);
     }
     return HB_OK;
 }

@@ -1,6 +1,6 @@
 /* The check rejects spoiled answers. */
 #include "algos/conformance.h"
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/sweeps.h"
 
 static const char apart[] = "blobs:rows=2000,cols=4,classes=3,spread=10";
 
@@ -98,6 +98,21 @@ static void miss_a_cluster(hb_map_request *request) {
     }
 }
 
+static void reuse_the_first_draws(hb_map_request *request) {
+    request->sweep = 1;
+}
+
+static void sweeps_that_were_left_out(void **state) {
+    (void)state;
+    static const char overlapping[] = "blobs:rows=2000,cols=2,classes=3,spread=3";
+    solve_with(reuse_the_first_draws, overlapping, "max_clusters=70 iters=2");
+    rejected("the label that the last sweep draws");
+    solve(overlapping, "max_clusters=70 iters=6");
+    accepted();
+    ((int64_t *)array("history")->data)[3 * HB_SWEEP_WIDTH + HB_SWEEP_ROWS] = 0;
+    rejected("sweep 4 labelled 0 of the 2000 rows");
+}
+
 static void faulty_kernels(void **state) {
     (void)state;
     solve_with(never_draw, apart, "max_clusters=16 iters=1");
@@ -178,5 +193,6 @@ static void one_cluster_is_right_only_for_one_group(void **state) {
 }
 
 HB_CONFORMANCE_MAIN(cmocka_unit_test(spoiled_numbers), cmocka_unit_test(faulty_kernels),
+                    cmocka_unit_test(sweeps_that_were_left_out),
                     cmocka_unit_test(labels_that_ignore_the_rows),
                     cmocka_unit_test(one_cluster_is_right_only_for_one_group))

@@ -1,5 +1,5 @@
-/* Dirichlet-process clustering as the harness sees it. The loop is in chain.c. */
-#include "algos/dirichlet/chain.h"
+/* Dirichlet-process clustering as the harness sees it. The loop is in sweeps.c. */
+#include "algos/dirichlet/sweeps.h"
 
 static const char *const methods[] = {[HB_METHOD_GIBBS] = "gibbs", [HB_METHOD_MAHOUT] = "mahout", NULL};
 
@@ -44,6 +44,7 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
 const hb_algorithm hb_dirichlet = {
     .name = "dirichlet",
     .summary = "A Dirichlet-process mixture of Gaussians, which finds the number of clusters",
+    .revision = 1,
     .role = HB_CLUSTERER,
     .params = params,
     .prepare = prepare,

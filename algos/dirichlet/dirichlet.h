@@ -11,6 +11,10 @@ typedef enum { HB_METHOD_GIBBS, HB_METHOD_MAHOUT } hb_dirichlet_method;
  * weight, its means, then its variances. */
 enum { HB_LAST_LABEL, HB_LAST_LOG_WEIGHT, HB_LAST_MEANS };
 
+/* A row of the answer's `history`, which has one for each sweep: the rows that it labelled, and the clusters
+ * that they fell into. */
+enum { HB_SWEEP_ROWS, HB_SWEEP_CLUSTERS, HB_SWEEP_WIDTH };
+
 /* The variance that `log_likelihood` uses. Equal values would have an infinite density. */
 static inline double hb_likelihood_variance(double variance, double column_variance) {
     return variance > 0 ? variance : column_variance > 0 ? 1e-6 * column_variance : 1;

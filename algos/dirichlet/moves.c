@@ -1,61 +1,8 @@
 /* Burn-in's moves. They need only the moments: the next map step relabels the rows. */
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/steps.h"
 #include "variants/threads.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { VALUES_IN_TASK = 2048 };
-
-static int by_falling_key(const void *left, const void *right) {
-    const hb_ranked *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key) - (a->key > b->key) : (int)(a->cluster - b->cluster);
-}
-
-static void copy_cluster(int64_t cols, hb_moments *to, int64_t place, const hb_moments *from, int64_t k) {
-    to->counts[place] = from->counts[k];
-    memcpy(to->means + place * cols, from->means + k * cols, (size_t)cols * sizeof(double));
-    memcpy(to->scatters + place * cols, from->scatters + k * cols, (size_t)cols * sizeof(double));
-}
-
-int64_t hb_chain_sort(hb_chain *chain) {
-    const hb_moments unsorted = chain->moments;
-    int64_t used = 0;
-    for (int64_t k = 0; k < chain->clusters; k++) {
-        chain->ranking[k] = (hb_ranked){unsorted.counts[k], k};
-        used += unsorted.counts[k] > 0;
-    }
-    qsort(chain->ranking, (size_t)chain->clusters, sizeof *chain->ranking, by_falling_key);
-    chain->moments = chain->spare;
-    chain->spare = unsorted;
-    for (int64_t k = 0; k < chain->clusters; k++) {
-        copy_cluster(chain->cols, &chain->moments, k, &unsorted, chain->ranking[k].cluster);
-    }
-    return used;
-}
-
-/* The scale is a geometric mean over the rows, which one wide cluster or one outlier cannot take over. Means
- * reach far beyond the data, so that they pull no variance up, and over 10,000 times its volume, so that an
- * empty cluster seldom lands among the rows and keeps a few. */
-void hb_chain_fit_prior(hb_chain *chain) {
-    const double reach = fmax(10, pow(1e4, 1 / (double)chain->cols));
-    const hb_moments *moments = &chain->moments;
-    for (int64_t c = 0; c < chain->cols; c++) {
-        hb_prior *prior = &chain->priors[c];
-        const double overall = hb_column_variance(chain, c) + hb_least_variance(prior, prior->centre);
-        double logarithms = 0, freedom = 0;
-        for (int64_t k = 0, i = c; k < chain->clusters; k++, i += chain->cols) {
-            const double own = moments->counts[k] - 1;
-            if (own > 0) {
-                logarithms +=
-                    own * log(moments->scatters[i] / own + hb_least_variance(prior, moments->means[i]));
-                freedom += own;
-            }
-        }
-        prior->scale = freedom > 0 ? exp(logarithms / freedom) : overall;
-        prior->strength = prior->scale / (reach * reach * overall);
-    }
-}
 
 /* A sum of logarithms that takes few of them. Factors are at least 1. */
 typedef struct {
@@ -178,7 +125,7 @@ static void halve(hb_chain *chain, int64_t k, int64_t vacant) {
     moments->counts[k] /= 2;
     const double step = sqrt(M_2_PI * moments->scatters[k * cols + widest] / moments->counts[k]);
     moments->scatters[k * cols + widest] *= 1 - M_2_PI;
-    copy_cluster(cols, moments, vacant, moments, k);
+    hb_copy_cluster(cols, moments, vacant, moments, k);
     moments->means[k * cols + widest] -= step;
     moments->means[vacant * cols + widest] += step;
 }
@@ -193,7 +140,7 @@ void hb_chain_split(hb_chain *chain) {
         }
         chain->ranking[k] = (hb_ranked){width * chain->moments.counts[k], k};
     }
-    qsort(chain->ranking, (size_t)used, sizeof *chain->ranking, by_falling_key);
+    hb_rank(chain->ranking, used);
     for (int64_t i = 0, vacant = used; i < used && vacant < chain->clusters; i++) {
         if (chain->moments.counts[chain->ranking[i].cluster] > 1) {
             halve(chain, chain->ranking[i].cluster, vacant++);

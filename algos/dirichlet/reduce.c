@@ -1,5 +1,5 @@
 /* The reduce step: a new model from the moments. */
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/steps.h"
 #include "variants/threads.h"
 
 enum { VALUES_IN_TASK = 256 };

@@ -2,7 +2,7 @@
  * posterior.
  */
 #include "algos/conformance.h"
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/steps.h"
 #include "variants/exec.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The first model and the priors, from one pass over the rows and a sample of them. */
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/steps.h"
 #include "variants/vectors.h"
 
 enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 8192, ROWS_FOR_SEED = 16 };

@@ -1,6 +1,7 @@
 /* The map step in plain float64 loops. The steps that touch no row are plain float64 already, and have no
  * second version: the test against the exact posterior is their oracle. */
-#include "algos/dirichlet/chain.h"
+#include "algos/dirichlet/draws.h"
+#include "algos/dirichlet/sweeps.h"
 
 #include <string.h>
 

@@ -1,272 +1,197 @@
 /* Verifies a k-means answer. Its error is the share of the checked rows whose label is not their nearest
- * centroid. */
-#include "algos/checking.h"
-#include "algos/kmeans/kmeans.h"
-#include "variants/threads.h"
+ * centroid. Only the run itself shows that the centroids are Lloyd's, so the check repeats it: whole where
+ * that takes a few seconds, else as far as it can, beside the answer's history. */
+#include "algos/kmeans/claim.h"
+#include "algos/kmeans/plain_start.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-static const double tolerance = 1e-9;        /* float64 sums, taken in another order */
-static const double float32_inertia = 1e-4;  /* between whole runs, once a tie has gone the other way */
-static const double replay_operations = 1e9; /* about a second of the textbook's loops */
-
-typedef struct {
-    int64_t wrong, example;
-} finding;
+static const double tolerance = 1e-9;       /* float64 sums, taken in another order */
+static const double float32_inertia = 1e-4; /* between whole runs, once a tie has gone the other way */
 
 typedef struct {
-    const hb_matrix *points;
-    int64_t k;
-    const int32_t *labels;
-    const double *centroids;
-    double ties;
-    hb_sample sample;
-    finding *findings; /* for each thread */
+    hb_kmeans_claim claim;
+    const hb_answer *answer;
+    hb_verdict *verdict;
+    int64_t iters, iterations;
+    double least_shift, allowed; /* `allowed` is the relative difference of two runs' inertia */
 } inspection;
 
-static bool is_nearest(const inspection *seen, int64_t row) {
-    const int64_t cols = seen->points->cols, label = seen->labels[row];
-    const float *point = seen->points->values + row * cols;
-    const double *own = seen->centroids + label * cols;
-    const double close = hb_rough_distance(own, point, cols) * (1 + HB_REORDERING);
-    for (int64_t cluster = 0; cluster < seen->k; cluster++) {
-        const double *other = seen->centroids + cluster * cols;
-        if (cluster == label || hb_rough_distance(other, point, cols) > close) {
-            continue;
-        }
-        const double theirs = hb_defined_distance(other, point, cols),
-                     ours = hb_defined_distance(own, point, cols);
-        if (!(cluster < label && seen->ties == 0 ? ours < theirs : ours <= theirs * (1 + seen->ties))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void search_rows(void *context, int64_t begin, int64_t end, int thread) {
-    const inspection *seen = context;
-    for (int64_t i = begin; i < end; i++) {
-        const int64_t row = hb_sample_row(&seen->sample, i);
-        if (!is_nearest(seen, row)) {
-            seen->findings[thread] = (finding){seen->findings[thread].wrong + 1, row};
-        }
-    }
-}
-
-static hb_status find_mislabelled(inspection *seen, int threads, finding *found) {
-    HB_SCOPED_ARENA(scratch);
-    HB_TRY(HB_NEW(&scratch, seen->findings, threads));
-    hb_parallel_for(threads, seen->sample.count, 256, search_rows, seen);
-    finding all = {0};
-    for (int thread = 0; thread < threads; thread++) {
-        all = (finding){all.wrong + seen->findings[thread].wrong,
-                        hb_max(all.example, seen->findings[thread].example)};
-    }
-    *found = all;
-    return HB_OK;
-}
-
-static hb_status check_labels(inspection *seen, int threads, hb_verdict *verdict) {
-    finding all;
-    HB_TRY(find_mislabelled(seen, threads, &all));
-    verdict->checked_rows = seen->sample.count;
-    verdict->error = (double)all.wrong / (double)seen->sample.count;
-    if (all.wrong) {
+static hb_status check_labels(inspection *seen, const hb_matrix *rows, const int32_t *labels,
+                              const char *kind) {
+    hb_verdict *verdict = seen->verdict;
+    hb_mislabelled found;
+    HB_TRY(hb_find_mislabelled(&seen->claim, rows, labels, &found));
+    verdict->checked_rows += found.checked;
+    verdict->error = fmax(verdict->error, (double)found.count / (double)found.checked);
+    if (found.count) {
         hb_verdict_reject(verdict,
                           "%" PRId64 " of %" PRId64
-                          " checked rows are not labelled with their nearest centroid, such as row %" PRId64,
-                          all.wrong, seen->sample.count, all.example);
+                          " checked %s are not labelled with their nearest centroid, such as row %" PRId64,
+                          found.count, found.checked, kind, found.example);
+    }
+    if (found.checked < rows->rows) {
+        hb_verdict_cover(verdict, "the labels of %" PRId64 " of %" PRId64 " %s", found.checked, rows->rows,
+                         kind);
     }
     return HB_OK;
 }
 
-static double inertia_of(const inspection *seen) {
-    const hb_matrix *points = seen->points;
-    double inertia = 0;
-    for (int64_t row = 0; row < points->rows; row++) {
-        inertia += hb_rough_distance(seen->centroids + seen->labels[row] * points->cols,
-                                     points->values + row * points->cols, points->cols);
+static hb_status check_metrics(const inspection *seen) {
+    const hb_kmeans_claim *claim = &seen->claim;
+    hb_verdict *verdict = seen->verdict;
+    const double inertia = hb_answer_metric(seen->answer, "inertia"),
+                 empty = hb_answer_metric(seen->answer, "empty_clusters");
+    const bool converged = hb_answer_metric(seen->answer, "converged") == 1;
+    hb_settling settling;
+    HB_TRY(hb_measure_settling(claim, &settling));
+    if (!(fabs(inertia - claim->inertia) <= fmax(tolerance, claim->ties) * claim->inertia)) {
+        hb_verdict_reject(verdict, "the inertia is given as %.12g, but the labels and centroids give %.12g",
+                          inertia, claim->inertia);
     }
-    return inertia;
-}
-
-/* A run that stopped early has settled, so each centroid is the mean of its rows. */
-static hb_status check_settled(const inspection *seen, hb_verdict *verdict) {
-    const int64_t cols = seen->points->cols;
-    HB_SCOPED_ARENA(scratch);
-    double *offsets, *masses;
-    HB_TRY(HB_NEW(&scratch, offsets, seen->k * cols));
-    HB_TRY(HB_NEW(&scratch, masses, seen->k));
-    for (int64_t row = 0; row < seen->points->rows; row++) {
-        const int64_t label = seen->labels[row];
-        double mass = 0;
-        for (int64_t c = 0; c < cols; c++) {
-            offsets[label * cols + c] +=
-                seen->points->values[row * cols + c] - seen->centroids[label * cols + c];
-            mass += fabsf(seen->points->values[row * cols + c]);
-        }
-        masses[label] += mass;
+    if (empty != (double)settling.empty_clusters) {
+        hb_verdict_reject(verdict, "%" PRId64 " clusters are empty, not %g", settling.empty_clusters, empty);
     }
-    for (int64_t i = 0; i < seen->k * cols; i++) {
-        if (!(fabs(offsets[i]) <= tolerance * masses[i / cols])) {
-            hb_verdict_reject(verdict,
-                              "the run stopped early, but centroid %" PRId64 " is not the mean of its rows",
-                              i / cols);
-        }
+    if (seen->iterations < seen->iters && !converged) {
+        hb_verdict_reject(verdict, "the run stopped early, but has not converged");
+    }
+    if (converged && seen->least_shift == 0 && settling.unsettled >= 0) {
+        hb_verdict_reject(verdict,
+                          "the run is said to have converged, but centroid %" PRId64
+                          " is not the mean of its rows",
+                          settling.unsettled);
     }
     return HB_OK;
 }
 
-/* Only the whole run shows that these are Lloyd's centroids. Where it is too long to repeat, the variants'
- * agreement has to show it. */
-static hb_status check_by_replay(const hb_problem *whole, double inertia, double allowed,
-                                 hb_verdict *verdict) {
-    HB_SCOPED_ARENA(scratch);
-    hb_answer replay = {.arena = &scratch};
-    HB_TRY(hb_kmeans_textbook(whole, &replay));
-    const double expected = hb_answer_metric(&replay, "inertia");
-    if (!(fabs(inertia - expected) <= allowed * expected)) {
-        hb_verdict_reject(verdict, "the inertia is %.12g, but Lloyd's iterations from this start give %.12g",
-                          inertia, expected);
+static void compare_inertia(const inspection *seen, double expected) {
+    if (!(fabs(seen->claim.inertia - expected) <= seen->allowed * expected)) {
+        hb_verdict_reject(seen->verdict,
+                          "the inertia is %.12g, but Lloyd's iterations from this start give %.12g",
+                          seen->claim.inertia, expected);
+    }
+}
+
+static hb_status set_start(inspection *seen, int64_t number) {
+    hb_replay *replay = &seen->claim.replay;
+    const hb_plain_starter starter = {replay->points, replay->k, replay->threads, hb_rough_distance};
+    return hb_plain_kmeans_start(starter, seen->claim.whole, number, replay->centres);
+}
+
+/* Repeats the first `count` starts. The answer is the best of all starts, so none of these may beat it. */
+static hb_status repeat_starts(inspection *seen, int64_t count, bool all) {
+    double best = INFINITY;
+    for (int64_t number = 0; number < count; number++) {
+        HB_TRY(set_start(seen, number));
+        const double inertia = hb_replay_run(&seen->claim.replay, seen->iters, seen->least_shift);
+        best = hb_kmeans_improves(inertia, best) ? inertia : best;
+    }
+    if (all || hb_kmeans_improves(best, seen->claim.inertia)) {
+        compare_inertia(seen, best);
     }
     return HB_OK;
 }
 
-static bool well_formed(const inspection *seen, hb_verdict *verdict) {
-    if (!seen->labels || !seen->centroids) {
-        hb_verdict_reject(verdict, "labels or centroids are missing, or have the wrong type or shape");
-        return false;
+/* An iteration that was skipped leaves no entry, or the one before it again. */
+static bool has_gaps(const inspection *seen, const int64_t *history) {
+    bool gaps = history[HB_HISTORY_MOVED] != seen->claim.whole->train.rows;
+    for (int64_t iteration = 1; iteration < seen->iterations; iteration++) {
+        const int64_t *entry = history + iteration * HB_HISTORY_WIDTH, *earlier = entry - HB_HISTORY_WIDTH;
+        const bool settles =
+            iteration + 1 == seen->iterations && hb_answer_metric(seen->answer, "converged") == 1;
+        gaps |= (entry[HB_HISTORY_MOVED] <= 0 && !settles) ||
+                memcmp(entry, earlier, HB_HISTORY_WIDTH * sizeof *entry) == 0;
     }
-    for (int64_t row = 0; row < seen->points->rows; row++) {
-        if (seen->labels[row] < 0 || seen->labels[row] >= seen->k) {
-            hb_verdict_reject(verdict, "row %" PRId64 " has the label %d, which is no cluster", row,
-                              seen->labels[row]);
-            return false;
-        }
-    }
-    for (int64_t i = 0; i < seen->k * seen->points->cols; i++) {
-        if (!isfinite(seen->centroids[i])) {
-            hb_verdict_reject(verdict, "centroid %" PRId64 " is not finite", i / seen->points->cols);
-            return false;
-        }
-    }
-    return true;
+    return gaps;
 }
 
-static inspection inspect(const hb_problem *whole, const hb_answer *answer, int threads) {
-    const hb_matrix *points = &whole->train;
-    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
-    return (inspection){
-        .points = points,
-        .k = k,
-        .labels = hb_answer_array(answer, "labels", HB_INT32, points->rows, 0),
-        .centroids = hb_answer_array(answer, "centroids", HB_FLOAT64, k, points->cols),
-        .ties = answer->ties,
-        .sample = hb_sample_rows(points->rows, (double)k * (double)points->cols, threads, whole->seed),
-    };
+/* Follows the history from the answer's own start. Rounding can explain a difference, so one does not reject
+ * the answer: it has the rest of the run repeated, whatever that costs. */
+static void follow_history(inspection *seen, const int64_t *history, double passes) {
+    hb_replay *replay = &seen->claim.replay;
+    bool to_the_end = passes > (double)seen->iterations || has_gaps(seen, history);
+    for (int64_t iteration = 0; iteration < seen->iters; iteration++) {
+        if (!to_the_end && (double)(iteration + 1) > passes) {
+            hb_verdict_cover(seen->verdict,
+                             "%" PRId64 " of %" PRId64 " iterations, and the history of the rest", iteration,
+                             seen->iterations);
+            return;
+        }
+        const hb_replayed_step step = hb_replay_step(replay, iteration == 0);
+        if (!step.moved || step.shift < seen->least_shift) {
+            break;
+        }
+        const int64_t *entry = history + iteration * HB_HISTORY_WIDTH;
+        to_the_end = to_the_end || iteration + 1 == seen->iterations ||
+                     entry[HB_HISTORY_MOVED] != step.moved || entry[HB_HISTORY_LABEL_SUM] != step.label_sum;
+    }
+    compare_inertia(seen, hb_replay_finish(replay));
+}
+
+static hb_status check_run(inspection *seen) {
+    const hb_problem *whole = seen->claim.whole;
+    hb_replay *replay = &seen->claim.replay;
+    const int64_t k = replay->k, cols = whole->train.cols,
+                  starts = (int64_t)whole->params.values[HB_KMEANS_STARTS];
+    const hb_init init = whole->centres.rows ? HB_INIT_FIRST : (hb_init)whole->params.values[HB_KMEANS_INIT];
+    const double passes = hb_replay_affordable_passes(replay),
+                 run_passes = hb_plain_start_cost(init, k, cols) / hb_replay_row_cost(k, cols) +
+                              (double)seen->iterations + 1;
+    const int64_t affordable = (int64_t)fmin(passes / run_passes, (double)starts);
+    HB_TRY(repeat_starts(seen, affordable, affordable == starts));
+    if (affordable == starts) {
+        return HB_OK;
+    }
+    const double *start = hb_answer_array(seen->answer, "start", HB_FLOAT64, k, cols);
+    const int64_t *history =
+        hb_answer_array(seen->answer, "history", HB_INT64, seen->iterations, HB_HISTORY_WIDTH);
+    if (!start || !history) {
+        return repeat_starts(seen, starts, true); /* nothing else can vouch for it */
+    }
+    if (init == HB_INIT_FIRST) {
+        HB_TRY(set_start(seen, 0));
+    } else {
+        hb_verdict_cover(seen->verdict, "the run from start.npy, but not the choice of that start");
+        memcpy(replay->centres, start, (size_t)(k * cols) * sizeof *start);
+    }
+    follow_history(seen, history, passes);
+    return HB_OK;
 }
 
 hb_status hb_kmeans_check(const hb_problem *whole, const hb_answer *answer, int threads,
                           hb_verdict *verdict) {
-    const hb_matrix *points = &whole->train;
-    const int64_t k = (int64_t)whole->params.values[HB_KMEANS_K];
-    const double iters = whole->params.values[HB_KMEANS_ITERS],
-                 row_operations = (double)k * (double)points->cols;
-    inspection seen = inspect(whole, answer, threads);
-    if (!well_formed(&seen, verdict)) {
-        return HB_OK;
-    }
-    HB_TRY(check_labels(&seen, threads, verdict));
-
-    const double inertia = inertia_of(&seen), claimed = hb_answer_metric(answer, "inertia");
-    if (!(fabs(claimed - inertia) <= fmax(tolerance, seen.ties) * inertia)) {
-        hb_verdict_reject(verdict, "the inertia is given as %.12g, but the labels and centroids give %.12g",
-                          claimed, inertia);
-    }
-    const double iterations = hb_answer_metric(answer, "iterations");
-    if (!(iterations >= 1 && iterations <= iters)) {
-        hb_verdict_reject(verdict, "%g iterations are not between 1 and iters", iterations);
-    } else if (iterations < iters) {
-        HB_TRY(check_settled(&seen, verdict));
-    }
-    const bool exact = seen.ties == 0;
-    const double allowed = exact ? tolerance : float32_inertia;
-    if (!verdict->wrong[0] && (double)points->rows * row_operations * iterations <= replay_operations) {
-        HB_TRY(check_by_replay(whole, inertia, allowed, verdict));
-    }
-    verdict->signature = (hb_signature){
-        exact ? hb_hash(seen.labels, points->rows * (int64_t)sizeof(int32_t)) : 0, inertia, allowed};
-    return HB_OK;
-}
-
-/* How much moving each centroid to the mean of its rows would lower the inertia. Infinite where more clusters
- * are empty than need be, since one cluster of all the rows has settled too. */
-static hb_status gain_from_moving(const inspection *seen, double most_empty, double *gain) {
-    const int64_t cols = seen->points->cols;
+    const double *params = whole->params.values, iterations = hb_answer_metric(answer, "iterations");
+    const bool exact = answer->ties == 0;
     HB_SCOPED_ARENA(scratch);
-    double *offsets, *sizes;
-    HB_TRY(HB_NEW(&scratch, offsets, seen->k * cols));
-    HB_TRY(HB_NEW(&scratch, sizes, seen->k));
-    for (int64_t row = 0; row < seen->points->rows; row++) {
-        sizes[seen->labels[row]]++;
-        for (int64_t c = 0, i = seen->labels[row] * cols; c < cols; c++, i++) {
-            offsets[i] += seen->points->values[row * cols + c] - seen->centroids[i];
-        }
+    inspection seen = {
+        .answer = answer,
+        .verdict = verdict,
+        .iters = (int64_t)params[HB_KMEANS_ITERS],
+        .least_shift =
+            params[HB_KMEANS_TOL] > 0 ? params[HB_KMEANS_TOL] * hb_mean_variance(&whole->train) : 0,
+        .allowed = exact ? tolerance : float32_inertia,
+    };
+    const hb_kmeans_claim *claim = &seen.claim;
+    HB_TRY(hb_read_claim(&scratch, whole, answer, threads, &seen.claim, verdict));
+    if (whole->test.rows && !claim->test_labels) {
+        hb_verdict_reject(verdict, "test_labels are missing, or have the wrong type or shape");
     }
-    double empty = 0;
-    for (int64_t cluster = 0; cluster < seen->k; cluster++) {
-        empty += sizes[cluster] == 0;
+    if (!(iterations >= 1 && iterations <= params[HB_KMEANS_ITERS])) {
+        hb_verdict_reject(verdict, "%g iterations are not between 1 and iters", iterations);
     }
-    *gain = empty > most_empty ? INFINITY : 0;
-    for (int64_t i = 0; i < seen->k * cols; i++) {
-        const int64_t cluster = i / cols;
-        *gain += offsets[i] * offsets[i] / fmax(sizes[cluster], 1);
-    }
-    return HB_OK;
-}
-
-/* An inertia of 0 is no unit for the little that rounding the centroids leaves. */
-static double unit_of_inertia(const hb_matrix *points, double expected) {
-    double squares = 0;
-    for (int64_t i = 0; expected == 0 && i < points->rows * points->cols; i++) {
-        squares += (double)points->values[i] * points->values[i];
-    }
-    return expected > 0 ? expected : squares > 0 ? squares : 1;
-}
-
-hb_status hb_kmeans_assess(hb_assessment *assessment) {
-    inspection seen = inspect(assessment->whole, assessment->answer, assessment->threads);
-    seen.ties = HB_FLOAT32_TIES;
-    if (!well_formed(&seen, assessment->verdict)) {
+    if (*verdict->wrong) {
         return HB_OK;
     }
-    finding found;
-    HB_TRY(find_mislabelled(&seen, assessment->threads, &found));
-    assessment->verdict->checked_rows = seen.sample.count;
-    hb_assess_share(assessment, found.wrong, seen.sample.count,
-                    "checked rows are not labelled with their nearest centroid");
-
-    const double inertia = inertia_of(&seen), claimed = hb_answer_metric(assessment->answer, "inertia"),
-                 expected = hb_answer_metric(assessment->reference, "inertia"),
-                 unit = unit_of_inertia(seen.points, expected);
-    if (!isnan(claimed)) {
-        hb_assess(assessment, fabs(claimed - inertia) / unit, HB_OUTSIDE_ROUNDING,
-                  "the inertia is given as %.9g, but the labels and centroids give %.9g", claimed, inertia);
+    seen.iterations = (int64_t)iterations;
+    verdict->signature =
+        (hb_signature){exact ? hb_hash(claim->labels, whole->train.rows * (int64_t)sizeof(int32_t)) : 0,
+                       claim->inertia, seen.allowed};
+    HB_TRY(check_labels(&seen, &whole->train, claim->labels, "rows"));
+    if (whole->test.rows) {
+        HB_TRY(check_labels(&seen, &whole->test, claim->test_labels, "test rows"));
     }
-    /* From a start that we do not know, any settled clustering is right. */
-    double gain = INFINITY;
-    if (assessment->any_start) {
-        HB_TRY(gain_from_moving(&seen, hb_answer_metric(assessment->reference, "empty_clusters"), &gain));
-    }
-    if (gain < fabs(inertia - expected)) {
-        hb_assess(
-            assessment, gain / unit, HB_OUTSIDE_ROUNDING,
-            "the centroids are not the means of their rows, which would give an inertia of %.9g, not %.9g",
-            inertia - gain, inertia);
-    } else {
-        hb_assess(assessment, fabs(inertia - expected) / unit, HB_OUTSIDE_ROUNDING,
-                  "the inertia is %.9g, but Lloyd's iterations from the start give %.9g", inertia, expected);
-    }
-    return HB_OK;
+    HB_TRY(check_metrics(&seen));
+    return *verdict->wrong ? HB_OK : check_run(&seen);
 }

@@ -1,6 +1,8 @@
 #include "algos/kmeans/lloyd.h"
 #include "algos/kmeans/kernels.h"
 
+#include <string.h>
+
 static const hb_kernel assign_and_sum = {"k-means assign", hb_kmeans_assign_on_host,
                                          HB_IF_CUDA(hb_kmeans_assign_on_cuda)};
 static const hb_kernel move_centres = {"k-means move", hb_kmeans_move_on_host,
@@ -77,19 +79,110 @@ static hb_status finish(hb_exec *exec, hb_lloyd *lloyd, bool moved) {
     HB_TRY(sweep(exec, lloyd, &assign_and_measure, lloyd->k + 1, moved, true));
     hb_work(exec, HB_ARITHMETIC_FLOAT64, 3 * values, sizeof(float) * values);
     HB_TRY(hb_download(exec, lloyd->host_report, lloyd->changes, (lloyd->k + 1) * (int64_t)sizeof(double)));
-    lloyd->empty_clusters = clusters_reporting(lloyd, 0);
-    lloyd->inertia = lloyd->host_report[lloyd->k];
+    lloyd->outcome.empty_clusters = clusters_reporting(lloyd, 0);
+    lloyd->outcome.inertia = lloyd->host_report[lloyd->k];
     return HB_OK;
 }
 
+static hb_status record(hb_exec *exec, hb_lloyd *lloyd, int64_t iteration, int64_t moved) {
+    if (iteration == lloyd->history_room) {
+        int64_t *longer;
+        lloyd->history_room = 2 * iteration + 64;
+        HB_TRY(HB_HOST_NEW(exec, longer, lloyd->history_room * HB_HISTORY_WIDTH));
+        memset(longer, 0, (size_t)lloyd->history_room * HB_HISTORY_WIDTH * sizeof *longer);
+        if (lloyd->history) {
+            memcpy(longer, lloyd->history, (size_t)iteration * HB_HISTORY_WIDTH * sizeof *longer);
+            hb_free(exec, lloyd->history);
+        }
+        lloyd->history = longer;
+    }
+    int64_t *entry = lloyd->history + iteration * HB_HISTORY_WIDTH;
+    entry[HB_HISTORY_MOVED] = moved;
+    entry[HB_HISTORY_LABEL_SUM] = 0;
+    for (int64_t cluster = 0; cluster < lloyd->k; cluster++) {
+        entry[HB_HISTORY_LABEL_SUM] += cluster * (int64_t)lloyd->host_report[cluster];
+    }
+    return HB_OK;
+}
+
+bool hb_lloyd_step_is_small(hb_lloyd *lloyd, const double *centres) {
+    double shift = 0;
+    for (int64_t i = 0; i < lloyd->k * lloyd->cols; i++) {
+        shift += (centres[i] - lloyd->earlier_centres[i]) * (centres[i] - lloyd->earlier_centres[i]);
+        lloyd->earlier_centres[i] = centres[i];
+    }
+    return shift < lloyd->least_shift;
+}
+
 hb_status hb_lloyd_run(hb_exec *exec, hb_lloyd *lloyd, int64_t iters) {
-    bool moved = true;
-    for (lloyd->iterations = 0; moved && lloyd->iterations < iters; lloyd->iterations++) {
-        HB_TRY(iterate(exec, lloyd, true, lloyd->iterations == 0));
-        moved = lloyd->host_report[lloyd->k] > 0;
+    const int64_t centre_bytes = lloyd->k * lloyd->cols * (int64_t)sizeof(double);
+    hb_lloyd_outcome *outcome = &lloyd->outcome;
+    int64_t moved = 0;
+    if (lloyd->least_shift > 0) {
+        HB_TRY(hb_download(exec, lloyd->earlier_centres, lloyd->centres, centre_bytes));
+    }
+    for (*outcome = (hb_lloyd_outcome){0}; !outcome->converged && outcome->iterations < iters;
+         outcome->iterations++) {
+        HB_TRY(iterate(exec, lloyd, true, outcome->iterations == 0));
+        moved = (int64_t)lloyd->host_report[lloyd->k];
         if (clusters_reporting(lloyd, HB_DRIFTED)) {
             HB_TRY(iterate(exec, lloyd, false, true));
         }
+        HB_TRY(record(exec, lloyd, outcome->iterations, moved));
+        outcome->converged = moved == 0;
+        if (moved && lloyd->least_shift > 0) {
+            HB_TRY(hb_download(exec, lloyd->host_centres, lloyd->centres, centre_bytes));
+            outcome->converged = hb_lloyd_step_is_small(lloyd, lloyd->host_centres);
+        }
     }
-    return finish(exec, lloyd, moved);
+    return finish(exec, lloyd, moved > 0);
+}
+
+hb_status hb_lloyd_label(hb_exec *exec, hb_lloyd *lloyd) {
+    return finish(exec, lloyd, true);
+}
+
+hb_status hb_lloyd_set_centres(hb_exec *exec, hb_lloyd *lloyd, const float *rows, int64_t first,
+                               int64_t count) {
+    const int64_t values = count * lloyd->cols;
+    double *wide;
+    HB_TRY(HB_HOST_NEW(exec, wide, values));
+    for (int64_t i = 0; i < values; i++) {
+        wide[i] = rows[i];
+    }
+    HB_TRY(hb_upload(exec, lloyd->centres + first * lloyd->cols, wide, values * (int64_t)sizeof *wide));
+    hb_free(exec, wide);
+    return HB_OK;
+}
+
+/* The columns' variances add up to the inertia of a single cluster, over the rows. */
+hb_status hb_lloyd_set_tolerance(hb_exec *exec, hb_lloyd *lloyd, double tolerance) {
+    if (tolerance == 0) {
+        return HB_OK;
+    }
+    hb_lloyd single = *lloyd;
+    single.k = 1;
+    single.own_phases = false;
+    hb_device_fill(exec, single.centres, 0, single.cols * (int64_t)sizeof(double));
+    HB_TRY(iterate(exec, &single, true, true));
+    HB_TRY(finish(exec, &single, true));
+    const double values = (double)hb_rows_shape(lloyd->labels)->total * (double)lloyd->cols;
+    lloyd->least_shift = tolerance * single.outcome.inertia / values;
+    HB_TRY(HB_HOST_NEW(exec, lloyd->host_centres, lloyd->k * lloyd->cols));
+    return HB_HOST_NEW(exec, lloyd->earlier_centres, lloyd->k * lloyd->cols);
+}
+
+hb_status hb_lloyd_predict(hb_exec *exec, const hb_lloyd *lloyd, hb_rows *others, hb_rows **labels) {
+    hb_lloyd other;
+    HB_TRY(hb_lloyd_open(exec, others, lloyd->k, &other));
+    hb_device_copy(exec, other.centres, lloyd->centres, lloyd->k * lloyd->cols * (int64_t)sizeof(double));
+    *labels = other.labels;
+    return finish(exec, &other, true);
+}
+
+void hb_lloyd_add_metrics(hb_lloyd_outcome outcome, hb_answer *answer) {
+    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, outcome.inertia);
+    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)outcome.iterations);
+    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)outcome.empty_clusters);
+    hb_answer_add_metric(answer, "converged", HB_METRIC_BOOLEAN, outcome.converged);
 }

@@ -1,11 +1,12 @@
 /* FP-Kmeans and CU-Kmeans: the host's side. The kernels are in opencl.cl. Both designs label rows with the
  * same kernel and sum every row in every iteration, so they differ only in who sums. */
 #include "algos/kmeans/kmeans.h"
-#include "algos/kmeans/lloyd.h"
+#include "algos/kmeans/start.h"
 #include "algos/opencl/bands.h"
 #include "variants/threads.h"
 #include "variants/vectors.h"
 
+#include <math.h>
 #include <string.h>
 
 /* FP-Kmeans's pipeline takes the rows in pieces, each a whole number of pages of labels. */
@@ -17,14 +18,17 @@ enum { UPDATE_ITEMS = 1 << 18, MOST_SLICES = 1024, SLICE_ROWS_PER_CLUSTER = 8, T
 
 typedef struct {
     hb_exec *exec;
+    bool fp; /* else CU-Kmeans */
     const float *rows_on_host;
     int64_t rows, cols, k, iteration;
     double scale;
     hb_opencl_buffer *points, *centres, *labels, *distances;
-    double *centroids;   /* the answer's */
-    int32_t *assigned;   /* the answer's */
-    float *split;        /* the centres as the device holds them */
-    int32_t *new_labels; /* as read from the device */
+    hb_lloyd host; /* for the starts, the tolerance and the test rows. Its centres are the centroids. */
+    double *centroids;
+    int32_t *assigned;
+    float *split;          /* the centres as the device holds them */
+    int32_t *new_labels;   /* as read from the device */
+    float *host_distances; /* likewise */
 
     /* FP-Kmeans: each thread's share of a piece has its own sums, then sizes, then count of moved rows. */
     int threads;
@@ -84,9 +88,7 @@ static hb_status read_labels(const clustering *job, int64_t first, int64_t end) 
 static hb_status open_fp(clustering *job) {
     job->threads = hb_exec_options_of(job->exec)->threads;
     job->share_values = hb_round_up(job->k * (job->cols + 1) + 1, 8); /* a cache line is one thread's */
-    HB_TRY(HB_HOST_NEW(job->exec, job->shares, job->threads * job->share_values));
-    memset(job->assigned, -1, (size_t)job->rows * sizeof *job->assigned);
-    return HB_OK;
+    return HB_HOST_NEW(job->exec, job->shares, job->threads * job->share_values);
 }
 
 /* Shares are fixed, so that a run's sums repeat to the last bit. */
@@ -196,71 +198,114 @@ static hb_status iterate_cu(clustering *job, bool *moved) {
     return HB_OK;
 }
 
-/* The starting centres come from the host's passes, so they are every other variant's. */
-static hb_status start(clustering *job, const hb_problem *whole) {
+static hb_status open_job(clustering *job, const hb_problem *whole) {
     hb_exec *exec = job->exec;
-    hb_lloyd lloyd = {.k = job->k, .cols = job->cols, .centres = job->centroids};
-    HB_TRY(hb_rows_input(exec, &whole->train, &lloyd.search.queries));
-    hb_phase(exec, "start");
-    HB_TRY(hb_lloyd_start(exec, &lloyd, (hb_init)whole->params.values[HB_KMEANS_INIT], whole->seed));
+    hb_rows *points;
+    HB_TRY(hb_rows_input(exec, &whole->train, &points));
     HB_TRY(hb_upload_bands(exec, &whole->train, 1, &job->points, &job->scale));
 
     hb_phase(exec, "start");
+    HB_TRY(hb_lloyd_open(exec, points, job->k, &job->host));
+    HB_TRY(hb_lloyd_set_tolerance(exec, &job->host, whole->params.values[HB_KMEANS_TOL]));
+    job->centroids = job->host.centres;
+    HB_TRY(HB_HOST_NEW(exec, job->assigned, job->rows));
     HB_TRY(hb_opencl_alloc(exec, split_values(job), sizeof(float), &job->centres));
     HB_TRY(hb_opencl_alloc(exec, job->rows, sizeof(int32_t), &job->labels));
     HB_TRY(hb_opencl_alloc(exec, job->rows, sizeof(float), &job->distances));
     HB_TRY(hb_opencl_host_alloc(exec, job->rows, sizeof(int32_t), &job->new_labels));
+    HB_TRY(hb_opencl_host_alloc(exec, job->rows, sizeof(float), &job->host_distances));
     HB_TRY(hb_opencl_host_alloc(exec, split_values(job), sizeof(float), &job->split));
     memset(job->split, 0, (size_t)split_values(job) * sizeof(float));
-    return write_centres(job);
+    return (job->fp ? open_fp : open_cu)(job);
 }
 
-static hb_status finish(const clustering *job, bool moved, hb_answer *answer) {
-    float *distances;
+static hb_status finish(const clustering *job, bool moved, hb_lloyd_outcome *outcome) {
     bool *used;
     hb_phase(job->exec, "finish");
     if (moved) {
         HB_TRY(start_labelling(job, 0, job->rows));
     }
-    HB_TRY(hb_opencl_host_alloc(job->exec, job->rows, sizeof *distances, &distances));
-    HB_TRY(hb_opencl_read(job->exec, distances, job->distances, 0, job->rows * (int64_t)sizeof *distances));
-    double inertia = 0;
+    HB_TRY(hb_opencl_read(job->exec, job->host_distances, job->distances, 0,
+                          job->rows * (int64_t)sizeof *job->host_distances));
     for (int64_t row = 0; row < job->rows; row++) {
-        inertia += distances[row];
+        outcome->inertia += job->host_distances[row];
     }
+    outcome->inertia /= job->scale * job->scale;
 
     hb_phase(job->exec, HB_DOWNLOAD);
     HB_TRY(read_labels(job, 0, job->rows));
     HB_TRY(HB_HOST_NEW(job->exec, used, job->k));
     memset(used, 0, (size_t)job->k * sizeof *used);
-    int64_t empty = job->k;
+    outcome->empty_clusters = job->k;
     for (int64_t row = 0; row < job->rows; row++) {
-        job->assigned[row] = job->new_labels[row];
-        empty -= !used[job->assigned[row]];
-        used[job->assigned[row]] = true;
+        outcome->empty_clusters -= !used[job->new_labels[row]];
+        used[job->new_labels[row]] = true;
     }
-    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, inertia / (job->scale * job->scale));
-    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)job->iteration);
-    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)empty);
-    return HB_OK;
+    hb_free(job->exec, used);
+    return job->fp ? HB_OK : read_centres(job);
+}
+
+/* The starting centres come from the host's passes, so they are every other variant's. */
+static hb_status run_start(clustering *job, const hb_problem *whole, int64_t number,
+                           hb_lloyd_outcome *outcome) {
+    const int64_t values = job->k * job->cols, iters = (int64_t)whole->params.values[HB_KMEANS_ITERS];
+    const bool has_tolerance = job->host.least_shift > 0;
+    float *start;
+    hb_phase(job->exec, "start");
+    HB_TRY(HB_HOST_NEW(job->exec, start, values));
+    HB_TRY(hb_kmeans_start(job->exec, &job->host, whole, number, start));
+    hb_free(job->exec, start);
+    HB_TRY(write_centres(job));
+    memset(job->assigned, -1, (size_t)job->rows * sizeof *job->assigned);
+    if (has_tolerance) {
+        memcpy(job->host.earlier_centres, job->centroids, (size_t)values * sizeof *job->centroids);
+    }
+    bool moved = true;
+    *outcome = (hb_lloyd_outcome){0};
+    for (job->iteration = 0; !outcome->converged && job->iteration < iters; job->iteration++) {
+        HB_TRY((job->fp ? iterate_fp : iterate_cu)(job, &moved));
+        if (has_tolerance && !job->fp) {
+            HB_TRY(read_centres(job));
+        }
+        outcome->converged = !moved || (has_tolerance && hb_lloyd_step_is_small(&job->host, job->centroids));
+    }
+    outcome->iterations = job->iteration;
+    return finish(job, moved, outcome);
+}
+
+/* The thesis has no design for test rows, so the host's passes label them. */
+static hb_status predict(clustering *job, const hb_problem *whole, const double *centroids,
+                         hb_answer *answer) {
+    hb_rows *test, *labels;
+    hb_phase(job->exec, "predict");
+    memcpy(job->centroids, centroids, (size_t)(job->k * job->cols) * sizeof *centroids);
+    HB_TRY(hb_rows_input(job->exec, &whole->test, &test));
+    HB_TRY(hb_lloyd_predict(job->exec, &job->host, test, &labels));
+    return hb_answer_gather(job->exec, answer, "test_labels", HB_INT32, 0, (hb_operand){.rows = labels});
 }
 
 hb_status hb_kmeans_on_opencl(hb_exec *exec, const hb_problem *whole, hb_answer *answer) {
     const double *params = whole->params.values;
-    const bool fp = params[HB_KMEANS_DESIGN] == HB_KMEANS_FP;
     clustering job = {.exec = exec,
+                      .fp = params[HB_KMEANS_DESIGN] == HB_KMEANS_FP,
                       .rows_on_host = whole->train.values,
                       .rows = whole->train.rows,
                       .cols = whole->train.cols,
                       .k = (int64_t)params[HB_KMEANS_K]};
-    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, job.rows, 0, &job.assigned));
-    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, job.k, job.cols, &job.centroids));
-    HB_TRY(start(&job, whole));
-    HB_TRY((fp ? open_fp : open_cu)(&job));
-    bool moved = true;
-    for (; moved && job.iteration < (int64_t)params[HB_KMEANS_ITERS]; job.iteration++) {
-        HB_TRY((fp ? iterate_fp : iterate_cu)(&job, &moved));
+    int32_t *labels;
+    double *centroids;
+    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, job.rows, 0, &labels));
+    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, job.k, job.cols, &centroids));
+    HB_TRY(open_job(&job, whole));
+    hb_lloyd_outcome best = {.inertia = INFINITY}, outcome;
+    for (int64_t number = 0; number < (int64_t)params[HB_KMEANS_STARTS]; number++) {
+        HB_TRY(run_start(&job, whole, number, &outcome));
+        if (number == 0 || hb_kmeans_improves(outcome.inertia, best.inertia)) {
+            best = outcome;
+            memcpy(labels, job.new_labels, (size_t)job.rows * sizeof *labels);
+            memcpy(centroids, job.centroids, (size_t)(job.k * job.cols) * sizeof *centroids);
+        }
     }
-    HB_TRY(finish(&job, moved, answer));
-    return fp ? HB_OK : read_centres(&job);
+    hb_lloyd_add_metrics(best, answer);
+    return whole->test.rows ? predict(&job, whole, centroids, answer) : HB_OK;
 }

@@ -1,6 +1,7 @@
 #include "algos/conformance.h"
 #include "algos/kmeans/kmeans.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static void conform(const char *data, const char *params) {
@@ -76,6 +77,69 @@ static void a_huge_row_leaves_no_trace_in_its_old_cluster(void **state) {
                (hb_trial){.expect = expect_the_mean_of_the_small_rows});
 }
 
+static void expect_outcome(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)whole;
+    const double *expected = context;
+    assert_near(hb_answer_metric(answer, "iterations"), expected[0], 0);
+    assert_near(hb_answer_metric(answer, "converged"), expected[1], 0);
+    assert_near(hb_answer_metric(answer, "inertia"), expected[2], 1e-4);
+}
+
+/* The values are scikit-learn's. */
+static void a_run_ends_at_iters_or_tol_or_once_it_has_settled(void **state) {
+    (void)state;
+    const char *const params[] = {"k=3 init=first iters=3", "k=3 init=first tol=0.01", "k=3 init=first"};
+    double outcomes[][3] = {{3, 0, 84.49193}, {4, 1, 83.57911}, {12, 1, 78.85566}};
+    for (size_t i = 0; i < HB_COUNT(params); i++) {
+        hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "iris", params[i]),
+                   (hb_trial){.expect = expect_outcome, .context = outcomes[i]});
+    }
+}
+
+static void expect_inertia(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)whole;
+    assert_near(hb_answer_metric(answer, "inertia"), *(double *)context, 1e-5 * *(double *)context);
+}
+
+static void the_best_of_several_starts_wins(void **state) {
+    (void)state;
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "blobs:rows=300,cols=4,classes=12,spread=4,test=50",
+                                         "k=15 init=kmeans++");
+    double inertias[4], least = INFINITY;
+    for (int start = 0; start < 4; start++) {
+        hb_problem alone = problem;
+        alone.seed = hb_kmeans_seed(&problem, start);
+        const hb_answer answer = hb_test_textbook(&hb_kmeans, &alone);
+        inertias[start] = hb_answer_metric(&answer, "inertia");
+        least = fmin(least, inertias[start]);
+    }
+    assert_true(inertias[0] > least && inertias[3] > least);
+    const hb_answer first = hb_test_textbook(&hb_kmeans, &problem);
+    problem.params.values[HB_KMEANS_STARTS] = 4;
+    hb_conform(&hb_kmeans, problem, (hb_trial){.expect = expect_inertia, .context = &least});
+    hb_assert_rejected(&hb_kmeans, &problem, &first, "Lloyd's iterations");
+}
+
+static void given_centres_are_the_start(void **state) {
+    (void)state;
+    static const float rows[] = {0, 1, 10, 11, 20, 21}, centres[] = {-1, 2, 15}, test[] = {0.4f, 9, 0.6f};
+    double inertia = 101;
+    hb_problem problem = hb_test_problem(&hb_kmeans, hb_matrix_of(rows, NULL, 6, 1), 0, "k=3");
+    problem.centres = hb_matrix_of(centres, NULL, 3, 1);
+    problem.test = hb_matrix_of(test, NULL, 3, 1);
+    hb_conform(&hb_kmeans, problem, (hb_trial){.expect = expect_inertia, .context = &inertia});
+
+    const hb_answer answer = hb_test_textbook(&hb_kmeans, &problem);
+    int32_t *labels = hb_answer_array(&answer, "test_labels", HB_INT32, 3, 0);
+    assert_memory_equal(labels, ((int32_t[]){0, 2, 1}), 3 * sizeof *labels);
+    labels[2] = 0;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "1 of 3 checked test rows");
+    problem.params.values[HB_KMEANS_STARTS] = 2;
+    assert_fails(hb_kmeans.prepare(&problem), HB_BAD_INPUT, "the given centres would make them all the same");
+    problem.params.values[HB_KMEANS_K] = 2;
+    assert_fails(hb_kmeans.prepare(&problem), HB_BAD_INPUT, "3 starting centres of 1 columns, but k is 2");
+}
+
 static void streams_four_times_its_cap(void **state) {
     (void)state;
     hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "blobs:rows=8192,cols=32", "k=5 iters=3"),
@@ -140,6 +204,36 @@ static void float32_answers_may_differ_only_in_near_ties(void **state) {
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "inertia is given as");
 }
 
+/* The first answer is right, and too long for one thread to repeat. */
+static void expect_the_history_to_count(const hb_problem *whole, const hb_answer *answer, void *context) {
+    bool *done = context;
+    if (*done || answer->ties > 0) {
+        return;
+    }
+    *done = true;
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_kmeans, whole, answer, 1, &verdict));
+    assert_non_null(strstr(verdict.covered, "of 16 iterations, and the history of the rest"));
+
+    hb_problem longer = *whole;
+    hb_answer padded = *answer;
+    hb_array *history = (hb_array *)hb_answer_find(&padded, "history");
+    int64_t *entries;
+    assert_ok(HB_NEW(hb_test_arena(), entries, 17 * 2));
+    memcpy(entries, history->data, 16 * 2 * sizeof *entries);
+    memcpy(entries + 16 * 2, entries + 15 * 2, 2 * sizeof *entries);
+    *history = (hb_array){"history", HB_INT64, 17, 2, entries};
+    padded.metrics[1].value = longer.params.values[HB_KMEANS_ITERS] = 17;
+    hb_assert_rejected(&hb_kmeans, &longer, &padded, "Lloyd's iterations");
+}
+
+static void slow_one_skipped_iteration_shows_in_a_run_too_long_to_repeat(void **state) {
+    (void)state;
+    bool done = false;
+    hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "noise:rows=1e5,cols=8", "k=1024 iters=16 init=first"),
+               (hb_trial){.expect = expect_the_history_to_count, .context = &done, .large = true});
+}
+
 /* The values are scikit-learn's. */
 static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
@@ -176,8 +270,11 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(widths_and_cluster_counts_of_every_kind), cmocka_unit_test(real_data_with_exact_ties),
     cmocka_unit_test(more_clusters_than_distinct_rows), cmocka_unit_test(values_beyond_float16),
     cmocka_unit_test(a_huge_row_leaves_no_trace_in_its_old_cluster),
+    cmocka_unit_test(a_run_ends_at_iters_or_tol_or_once_it_has_settled),
+    cmocka_unit_test(the_best_of_several_starts_wins), cmocka_unit_test(given_centres_are_the_start),
     cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(more_clusters_than_rows_are_refused),
     cmocka_unit_test(the_check_rejects_spoiled_answers),
     cmocka_unit_test(float32_answers_may_differ_only_in_near_ties), cmocka_unit_test(large_fashion_mnist),
     cmocka_unit_test(slow_fashion_mnist_by_the_textbook),
+    cmocka_unit_test(slow_one_skipped_iteration_shows_in_a_run_too_long_to_repeat),
     cmocka_unit_test(slow_more_values_than_32_bits_count))

@@ -1,8 +1,9 @@
 /* k-means in plain float64 loops. */
+#include "algos/checking.h"
 #include "algos/kmeans/kmeans.h"
-#include "algos/kmeans/lloyd.h"
-#include "core/random.h"
+#include "algos/kmeans/plain_start.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     double *centres, *sums;
     int32_t *labels;
     int64_t *sizes;
-    double inertia;
+    double inertia, least_shift;
 } clustering;
 
 static double distance(const clustering *state, int64_t row, int64_t cluster) {
@@ -22,34 +23,6 @@ static double distance(const clustering *state, int64_t row, int64_t cluster) {
         sum += difference * difference;
     }
     return sum;
-}
-
-static void set_centre(clustering *state, int64_t cluster, int64_t row) {
-    for (int64_t c = 0; c < state->cols; c++) {
-        state->centres[cluster * state->cols + c] = state->points[row * state->cols + c];
-    }
-}
-
-static double uniform(uint64_t seed, int64_t round, int64_t row) {
-    return hb_random_uniform(hb_random_draw(seed, HB_RANDOM_ALGORITHM, (uint32_t)round, (uint64_t)row), 0);
-}
-
-static void start_plus_plus(clustering *state, uint64_t seed, double *nearest) {
-    set_centre(state, 0, (int64_t)(uniform(seed, 0, 0) * (double)state->rows));
-    for (int64_t cluster = 1; cluster < state->k; cluster++) {
-        int64_t winner = 0;
-        double best = -1;
-        for (int64_t row = 0; row < state->rows; row++) {
-            const double newest = distance(state, row, cluster - 1);
-            nearest[row] = cluster == 1 ? newest : fmin(nearest[row], newest);
-            const double key = nearest[row] / -log(uniform(seed, cluster, row));
-            if (key > best) {
-                best = key;
-                winner = row;
-            }
-        }
-        set_centre(state, cluster, winner);
-    }
 }
 
 /* Returns whether any label changed. */
@@ -75,7 +48,9 @@ static bool assign(clustering *state) {
     return changed;
 }
 
-static void move(clustering *state) {
+/* Returns the sum of the centres' squared steps. */
+static double move(clustering *state) {
+    double shift = 0;
     memset(state->sums, 0, (size_t)(state->k * state->cols) * sizeof *state->sums);
     for (int64_t row = 0; row < state->rows; row++) {
         for (int64_t c = 0; c < state->cols; c++) {
@@ -84,48 +59,69 @@ static void move(clustering *state) {
     }
     for (int64_t cluster = 0; cluster < state->k; cluster++) {
         for (int64_t c = 0; state->sizes[cluster] && c < state->cols; c++) {
-            state->centres[cluster * state->cols + c] =
-                state->sums[cluster * state->cols + c] / (double)state->sizes[cluster];
+            double *centre = &state->centres[cluster * state->cols + c];
+            const double mean = state->sums[cluster * state->cols + c] / (double)state->sizes[cluster];
+            shift += (mean - *centre) * (mean - *centre);
+            *centre = mean;
         }
     }
+    return shift;
+}
+
+static hb_lloyd_outcome iterate(clustering *state, int64_t iters) {
+    hb_lloyd_outcome outcome = {0};
+    bool changed = true;
+    memset(state->labels, -1, (size_t)state->rows * sizeof *state->labels);
+    for (; !outcome.converged && outcome.iterations < iters; outcome.iterations++) {
+        changed = assign(state);
+        outcome.converged = move(state) < state->least_shift || !changed;
+    }
+    if (changed) {
+        assign(state);
+    }
+    for (int64_t cluster = 0; cluster < state->k; cluster++) {
+        outcome.empty_clusters += state->sizes[cluster] == 0;
+    }
+    outcome.inertia = state->inertia;
+    return outcome;
 }
 
 hb_status hb_kmeans_textbook(const hb_problem *whole, hb_answer *answer) {
-    const double *params = whole->params.values;
+    const double *params = whole->params.values, tolerance = params[HB_KMEANS_TOL];
+    const int64_t rows = whole->train.rows, cols = whole->train.cols, k = (int64_t)params[HB_KMEANS_K];
     clustering state = {.points = whole->train.values,
-                        .rows = whole->train.rows,
-                        .cols = whole->train.cols,
-                        .k = (int64_t)params[HB_KMEANS_K]};
+                        .rows = rows,
+                        .cols = cols,
+                        .k = k,
+                        .least_shift = tolerance > 0 ? tolerance * hb_mean_variance(&whole->train) : 0};
     HB_SCOPED_ARENA(scratch);
-    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, state.rows, 0, &state.labels));
-    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, state.k, state.cols, &state.centres));
-    HB_TRY(HB_NEW(&scratch, state.sums, state.k * state.cols));
-    HB_TRY(HB_NEW(&scratch, state.sizes, state.k));
+    int32_t *labels;
+    double *centroids;
+    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, rows, 0, &labels));
+    HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, k, cols, &centroids));
+    HB_TRY(HB_NEW(&scratch, state.labels, rows));
+    HB_TRY(HB_NEW(&scratch, state.centres, k * cols));
+    HB_TRY(HB_NEW(&scratch, state.sums, k * cols));
+    HB_TRY(HB_NEW(&scratch, state.sizes, k));
 
-    if (params[HB_KMEANS_INIT] == HB_INIT_FIRST) {
-        for (int64_t cluster = 0; cluster < state.k; cluster++) {
-            set_centre(&state, cluster, cluster);
+    const hb_plain_starter starter = {&whole->train, k, 1, hb_defined_distance};
+    hb_lloyd_outcome best = {.inertia = INFINITY};
+    for (int64_t number = 0; number < (int64_t)params[HB_KMEANS_STARTS]; number++) {
+        HB_TRY(hb_plain_kmeans_start(starter, whole, number, state.centres));
+        const hb_lloyd_outcome outcome = iterate(&state, (int64_t)params[HB_KMEANS_ITERS]);
+        if (hb_kmeans_improves(outcome.inertia, best.inertia)) {
+            best = outcome;
+            memcpy(labels, state.labels, (size_t)rows * sizeof *labels);
+            memcpy(centroids, state.centres, (size_t)(k * cols) * sizeof *centroids);
         }
-    } else {
-        double *nearest;
-        HB_TRY(HB_NEW(&scratch, nearest, state.rows));
-        start_plus_plus(&state, whole->seed, nearest);
     }
-    memset(state.labels, -1, (size_t)state.rows * sizeof *state.labels);
-    int64_t iterations = 0, empty = 0;
-    bool changed = true;
-    for (; changed && iterations < (int64_t)params[HB_KMEANS_ITERS]; iterations++) {
-        changed = assign(&state);
-        move(&state);
-    }
-    if (changed) {
+    hb_lloyd_add_metrics(best, answer);
+    if (whole->test.rows) {
+        state.points = whole->test.values;
+        state.rows = whole->test.rows;
+        state.centres = centroids;
+        HB_TRY(hb_answer_add_array(answer, "test_labels", HB_INT32, state.rows, 0, &state.labels));
         assign(&state);
     }
-    for (int64_t cluster = 0; cluster < state.k; cluster++) {
-        empty += state.sizes[cluster] == 0;
-    }
-    hb_answer_add_metric(answer, "inertia", HB_METRIC_REAL, state.inertia);
-    hb_answer_add_metric(answer, "iterations", HB_METRIC_INTEGER, (double)iterations);
-    hb_answer_add_metric(answer, "empty_clusters", HB_METRIC_INTEGER, (double)empty);
     return HB_OK;
 }

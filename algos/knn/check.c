@@ -70,6 +70,12 @@ hb_status hb_knn_check(const hb_problem *whole, const hb_answer *answer, int thr
     }
     HB_TRY(hb_check_neighbours(&lists, whole->seed, threads, verdict));
     verdict->signature = signature_of(&lists);
+    if (verdict->checked_rows < lists.queries->rows && !verdict->wrong[0]) {
+        hb_verdict_cover(verdict,
+                         "every list's distances and order, and that none nearer is missing for %" PRId64
+                         " of %" PRId64 " queries",
+                         verdict->checked_rows, lists.queries->rows);
+    }
     if (!whole->classes || verdict->wrong[0]) {
         return HB_OK;
     }

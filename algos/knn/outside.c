@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     hb_neighbour_lists lists;
@@ -13,8 +14,8 @@ typedef struct {
     double *query, *distances; /* one query as float64, and its listed rows' true distances */
     int64_t *listed_by;        /* for each reference: 1 + the last query that listed it */
     int64_t missed;
-    double offset, total,
-        lengths; /* sums of the distances' errors, the distances, and the queries' squares */
+    double *offsets, *totals; /* for each query: the sums of its distances' errors, and of its distances */
+    double lengths;           /* the sum of the queries' squares */
 } comparison;
 
 /* False if the list holds something other than k different rows. */
@@ -45,10 +46,44 @@ static bool compare_list(comparison *sums, int64_t query) {
         found += listed;
         sums->missed += !listed;
         misplaced += fabs(claimed[i] - sums->distances[i]);
-        sums->total += sums->distances[i];
+        sums->totals[query] += sums->distances[i];
     }
-    sums->offset += fmax(misstated, misplaced);
+    sums->offsets[query] = fmax(misstated, misplaced);
     return true;
+}
+
+/* The mean error of a list over its own distances, so that a far query cannot hide the others' errors. A list
+ * that is nearer than the median one has that as its unit, since rounding does not shrink with it. */
+static hb_status relative_offset(const comparison *sums, int64_t queries, double *offset) {
+    HB_SCOPED_ARENA(scratch);
+    double *sorted;
+    HB_TRY(HB_NEW(&scratch, sorted, queries));
+    memcpy(sorted, sums->totals, (size_t)queries * sizeof *sorted);
+    hb_sort_rising(sorted, queries);
+    int64_t zeros = 0;
+    while (zeros < queries && sorted[zeros] == 0) {
+        zeros++;
+    }
+    const double least = zeros < queries     ? sorted[(zeros + queries) / 2]
+                         : sums->lengths > 0 ? sums->lengths / (double)queries
+                                             : 1;
+    *offset = 0;
+    for (int64_t query = 0; query < queries; query++) {
+        *offset += sums->offsets[query] / fmax(sums->totals[query], least) / (double)queries;
+    }
+    return HB_OK;
+}
+
+static hb_status assess_votes(hb_assessment *assessment, const comparison *sums, const int32_t *predicted) {
+    const int64_t queries = sums->lists.queries->rows;
+    hb_knn_outvoted outvoted;
+    HB_TRY(hb_knn_recount(assessment->whole, &sums->lists, predicted, &outvoted));
+    hb_assess_share(assessment, outvoted.count, queries, "labels are not their neighbours' majority");
+    if (!outvoted.count && !sums->missed) {
+        return HB_OK; /* exact, whichever of the equally near rows it chose */
+    }
+    const int32_t *ours = hb_answer_array(assessment->reference, "labels", HB_INT32, queries, 0);
+    return hb_assess_by_class(assessment, predicted, ours, ours);
 }
 
 static hb_status assess(hb_assessment *assessment) {
@@ -64,6 +99,8 @@ static hb_status assess(hb_assessment *assessment) {
     HB_TRY(HB_NEW(&scratch, sums.query, hb_dense_cols(&whole->train)));
     HB_TRY(HB_NEW(&scratch, sums.distances, k));
     HB_TRY(HB_NEW(&scratch, sums.listed_by, whole->train.rows));
+    HB_TRY(HB_NEW(&scratch, sums.offsets, queries));
+    HB_TRY(HB_NEW(&scratch, sums.totals, queries));
     for (int64_t query = 0; query < queries; query++) {
         if (!compare_list(&sums, query)) {
             hb_verdict_reject(assessment->verdict,
@@ -74,16 +111,12 @@ static hb_status assess(hb_assessment *assessment) {
     }
     assessment->verdict->checked_rows = queries;
     hb_assess_share(assessment, sums.missed, queries * k, "true neighbours are missing");
-    const double off = sums.offset / (sums.total > 0 ? sums.total : sums.lengths > 0 ? sums.lengths : 1);
+    double off;
+    HB_TRY(relative_offset(&sums, queries, &off));
     hb_assess(assessment, off, HB_OUTSIDE_ROUNDING,
               "the distances are %.3g from the listed rows' squared distances in rising order, relatively",
               off);
-    if (whole->classes) {
-        hb_knn_outvoted outvoted;
-        HB_TRY(hb_knn_recount(whole, &sums.lists, predicted, &outvoted));
-        hb_assess_share(assessment, outvoted.count, queries, "labels are not their neighbours' majority");
-    }
-    return HB_OK;
+    return whole->classes ? assess_votes(assessment, &sums, predicted) : HB_OK;
 }
 
 const hb_outside hb_knn_outside = {

@@ -12,6 +12,7 @@ static hb_status assess(hb_assessment *assessment) {
     if (*strict.wrong) {
         hb_assess_array(assessment, assessment->reference,
                         "eigenvalues"); /* the check stopped before asking if they are the largest */
+        return hb_assess_labels(assessment, HB_CLASSIFIER, assessment->whole->classes);
     }
     return HB_OK;
 }

@@ -1,5 +1,5 @@
 hb_algorithm_sources(
-  spectral.c graph.c components.c lanczos.c tridiagonal.c basis.c host.c cuda.cu
+  spectral.c report.c graph.c components.c lanczos.c tridiagonal.c basis.c host.c cuda.cu
   textbook.c plain_graph.c subspace.c check.c outside.c check_spectrum.c)
 
 hb_conformance_test(spectral SOURCES test.c KINDS large slow)

@@ -1,7 +1,8 @@
 /* Verifies a spectral clustering step by step: its neighbours against the data, its eigenpairs against the
  * graph of those neighbours, and its labels against the eigenvectors. */
 #include "algos/search/check.h"
-#include "algos/checking.h"
+#include "algos/kmeans/plain_start.h"
+#include "algos/kmeans/replay.h"
 #include "algos/spectral/check_spectrum.h"
 #include "algos/spectral/spectral.h"
 #include "variants/threads.h"
@@ -11,6 +12,7 @@
 
 static const double float32_rounding = 1e-6; /* of values up to 1 */
 static const double tie = 1e-9;              /* between squared distances to two means */
+static const double start_slack = 1e-4;      /* of an inertia, for a tie that went the other way */
 
 typedef struct {
     int64_t rows, k;
@@ -77,12 +79,11 @@ static void find_strays(void *context, int64_t begin, int64_t end, int thread) {
 }
 
 /* k-means ran until it settled, so each row is nearest to the mean of its own cluster. */
-static hb_status check_labels(clustering *seen, int threads, hb_verdict *verdict) {
-    HB_SCOPED_ARENA(scratch);
+static hb_status check_labels(hb_arena *arena, clustering *seen, int threads, hb_verdict *verdict) {
     int64_t *sizes;
-    HB_TRY(HB_NEW(&scratch, sizes, seen->k));
-    HB_TRY(HB_NEW(&scratch, seen->means, seen->k * seen->k));
-    HB_TRY(HB_NEW(&scratch, seen->strays, threads));
+    HB_TRY(HB_NEW(arena, sizes, seen->k));
+    HB_TRY(HB_NEW(arena, seen->means, seen->k * seen->k));
+    HB_TRY(HB_NEW(arena, seen->strays, threads));
     find_means(seen, sizes, verdict);
     if (verdict->wrong[0]) {
         return HB_OK;
@@ -93,6 +94,41 @@ static hb_status check_labels(clustering *seen, int threads, hb_verdict *verdict
             hb_verdict_reject(verdict,
                               "row %" PRId64 " is nearer to the mean of another cluster than to its own",
                               seen->strays[thread] - 1);
+        }
+    }
+    return HB_OK;
+}
+
+/* Any start can settle, but the answer is the best of several. So none of those that there is time to repeat
+ * may beat it. */
+static hb_status check_starts(const clustering *seen, uint64_t seed, int threads, hb_verdict *verdict) {
+    const hb_matrix embedding = hb_matrix_of(seen->embedding, NULL, seen->rows, seen->k);
+    const hb_plain_starter starter = {&embedding, seen->k, threads, hb_rough_distance};
+    const double inertia = hb_inertia_of(&embedding, seen->labels, seen->means),
+                 start_passes = hb_plain_start_cost(HB_INIT_PLUS_PLUS, seen->k, seen->k) /
+                                hb_replay_row_cost(seen->k, seen->k);
+    HB_SCOPED_ARENA(scratch);
+    hb_replay replay;
+    HB_TRY(hb_replay_open(&scratch, &embedding, seen->k, threads, &replay));
+    double passes = hb_replay_affordable_passes(&replay) / 2;
+    for (int start = 0; start < HB_SPECTRAL_STARTS && hb_better_start(0, inertia); start++) {
+        passes -= start_passes + 1;
+        if (passes >= 1) {
+            HB_TRY(hb_plain_start(starter, HB_INIT_PLUS_PLUS, hb_seed_of_start(seed, start), replay.centres));
+        }
+        bool settled = false;
+        for (int iteration = 0; !settled && iteration < HB_TRIAL_ITERS; iteration++) {
+            if (--passes < 0) {
+                hb_verdict_cover(verdict, "%d of k-means' %d starts", start, HB_SPECTRAL_STARTS);
+                return HB_OK;
+            }
+            settled = !hb_replay_step(&replay, iteration == 0).moved;
+        }
+        const double reached = hb_replay_finish(&replay);
+        if (hb_better_start(reached * (1 + start_slack), inertia)) {
+            hb_verdict_reject(verdict, "the clusters' inertia is %.9g, but k-means' start %d reaches %.9g",
+                              inertia, start, reached);
+            break;
         }
     }
     return HB_OK;
@@ -142,6 +178,10 @@ hb_status hb_spectral_check(const hb_problem *whole, const hb_answer *answer, in
         verdict->error = NAN; /* a residual means nothing on the wrong graph */
         return HB_OK;
     }
+    if (verdict->checked_rows < rows) {
+        hb_verdict_cover(verdict, "that no neighbour is missing for %" PRId64 " of %" PRId64 " rows",
+                         verdict->checked_rows, rows);
+    }
     HB_SCOPED_ARENA(scratch);
     HB_TRY(hb_plain_graph_of(&scratch, rows, t, lists.indices, lists.distances, &graph));
     const double components = hb_answer_metric(answer, "components");
@@ -152,5 +192,9 @@ hb_status hb_spectral_check(const hb_problem *whole, const hb_answer *answer, in
     HB_TRY(hb_check_spectrum(&claim, whole->seed, threads, verdict));
     check_embedding(&seen, claim.vectors, verdict);
     verdict->signature = signature_of(&lists, &claim);
-    return check_labels(&seen, threads, verdict);
+    HB_TRY(check_labels(&scratch, &seen, threads, verdict));
+    if (seen.sample.count < rows) {
+        hb_verdict_cover(verdict, "the labels of %" PRId64 " of %" PRId64 " rows", seen.sample.count, rows);
+    }
+    return verdict->wrong[0] ? HB_OK : check_starts(&seen, whole->seed, threads, verdict);
 }

@@ -9,6 +9,7 @@
 
 enum { GRAIN = 2048, LINE = 8, LEAST_STEPS = 30, MOST_STEPS = 1000 };
 static const double orthogonality = 1e-8;
+static const double chance_of_a_miss = 1e-6;
 static const double operations_per_thread = 3e8; /* for the search for missing eigenvalues */
 
 typedef struct {
@@ -141,7 +142,8 @@ static bool take_next(inspection *seen) {
 }
 
 /* The bare Lanczos recurrence, away from the claimed vectors. Its Ritz values never exceed the largest
- * eigenvalue there, so one above the k-th proves that a pair is missing; Sturm's count tells of it. */
+ * eigenvalue there, so one above the k-th proves that a pair is missing; Sturm's count tells of it.
+ * None is, once the recurrence's polynomial has grown so large at the k-th value that it would have shown. */
 static hb_status check_largest(inspection *seen, uint64_t seed, hb_verdict *verdict) {
     const hb_claimed_spectrum *claim = seen->claim;
     const int64_t rows = claim->graph->rows;
@@ -157,11 +159,20 @@ static hb_status check_largest(inspection *seen, uint64_t seed, hb_verdict *verd
         seen->previous[row] =
             hb_random_uniform(hb_random_draw(seed, HB_RANDOM_CHECK, 1, (uint64_t)row), 0) - 0.5;
     }
-    double pivot = INFINITY;
-    for (int64_t step = 0; step < steps && pivot > 0 && take_next(seen); step++) {
+    const double proof = sqrt((double)rows) / chance_of_a_miss;
+    double pivot = INFINITY, growth = 1;
+    int64_t step = 0;
+    for (; step < steps && pivot > 0 && growth < proof && take_next(seen); step++) {
+        growth *= step ? pivot / seen->beta : 1;
         sweep(seen, advance);
         seen->alpha = seen->totals[0];
         pivot = bar - seen->alpha - seen->beta * seen->beta / pivot;
+    }
+    if (steps > 0 && step == steps && steps < rows - claim->k && growth < proof) {
+        hb_verdict_cover(verdict,
+                         "a search of %" PRId64 " steps for a missing eigenvalue, which can overlook one "
+                         "close to the k-th",
+                         steps);
     }
     if (!(pivot > 0)) {
         hb_verdict_reject(verdict, "an eigenvalue above %.6f is missing", claim->values[claim->k - 1]);

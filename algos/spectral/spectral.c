@@ -1,10 +1,10 @@
 /* Spectral clustering on the t-nearest-neighbour graph: PSC's method, in PSCH's blocks. */
 #include "algos/spectral/spectral.h"
-#include "algos/kmeans/lloyd.h"
+#include "algos/kmeans/start.h"
 #include "algos/spectral/lanczos.h"
+#include "algos/spectral/report.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static const hb_param_spec params[] = {
@@ -45,32 +45,6 @@ static hb_status prepare(hb_problem *whole) {
     return HB_OK;
 }
 
-void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer) {
-    const double *values = problem->params.values;
-    hb_answer_add_metric(answer, "components", HB_METRIC_INTEGER, (double)outcome.components);
-    hb_answer_add_metric(answer, "converged", HB_METRIC_BOOLEAN, outcome.converged);
-    int written = 0;
-    if ((double)outcome.components > values[HB_SPECTRAL_K]) {
-        written =
-            snprintf(answer->warning, sizeof answer->warning,
-                     "the graph has %" PRId64 " connected components, more than k = %.0f, so the smallest "
-                     "share a cluster; raise k or t",
-                     outcome.components, values[HB_SPECTRAL_K]);
-    }
-    if (outcome.duplicates) {
-        snprintf(answer->warning + written, sizeof answer->warning - (size_t)written,
-                 "%s%" PRId64 " rows are duplicates, and their copies count among their t neighbours",
-                 written ? ". " : "", outcome.duplicates);
-    }
-    if (!outcome.converged) {
-        snprintf(
-            answer->unconverged, sizeof answer->unconverged,
-            "the eigensolver did not converge on the %.0f largest eigenpairs within %.0f restarts; raise "
-            "restarts, or t",
-            values[HB_SPECTRAL_K], values[HB_SPECTRAL_RESTARTS]);
-    }
-}
-
 typedef struct {
     hb_spectral_outcome outcome;
     const double *values;
@@ -105,13 +79,15 @@ static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_
 static hb_status cluster(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_lloyd *lloyd) {
     const int64_t k = hb_rows_shape(embedding)->width, bytes = k * k * (int64_t)sizeof(double);
     double *best_centres, best = INFINITY;
+    float *centres;
+    HB_TRY(HB_HOST_NEW(exec, centres, k * k));
     HB_TRY(hb_lloyd_open(exec, embedding, k, lloyd));
     HB_TRY(HB_DEVICE_NEW(exec, best_centres, k * k));
     for (int start = 0; start < HB_SPECTRAL_STARTS && hb_better_start(0, best); start++) {
-        HB_TRY(hb_lloyd_start(exec, lloyd, HB_INIT_PLUS_PLUS, hb_seed_of_start(seed, start)));
+        HB_TRY(hb_lloyd_start(exec, lloyd, HB_INIT_PLUS_PLUS, hb_seed_of_start(seed, start), centres));
         HB_TRY(hb_lloyd_run(exec, lloyd, HB_TRIAL_ITERS));
-        if (hb_better_start(lloyd->inertia, best)) {
-            best = lloyd->inertia;
+        if (hb_better_start(lloyd->outcome.inertia, best)) {
+            best = lloyd->outcome.inertia;
             hb_device_copy(exec, best_centres, lloyd->centres, bytes);
         }
     }

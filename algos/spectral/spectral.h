@@ -24,17 +24,8 @@ static inline bool hb_better_start(double inertia, double best) {
     return inertia < best * (1 - 1e-6) - 1e-9;
 }
 
-typedef struct {
-    int64_t components;
-    int64_t duplicates; /* rows at distance 0 from another */
-    bool converged;
-} hb_spectral_outcome;
-
 extern const hb_algorithm hb_spectral;
 extern const struct hb_outside hb_spectral_outside;
-
-/* Adds the metrics, and says in words what the user should know. */
-void hb_spectral_report(const hb_problem *problem, hb_spectral_outcome outcome, hb_answer *answer);
 
 hb_status hb_spectral_textbook(const hb_problem *whole, hb_answer *answer);
 hb_status hb_spectral_check(const hb_problem *whole, const hb_answer *answer, int threads,

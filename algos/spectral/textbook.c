@@ -1,6 +1,8 @@
 /* Spectral clustering in plain float64 loops, on the textbook's KNN and k-means. */
 #include "algos/kmeans/kmeans.h"
+#include "algos/kmeans/start.h"
 #include "algos/knn/knn.h"
+#include "algos/spectral/report.h"
 #include "algos/spectral/spectral.h"
 #include "algos/spectral/subspace.h"
 
@@ -79,6 +81,7 @@ static hb_status run_kmeans(const hb_matrix *embedding, uint64_t seed, double it
     hb_answer answer = {.arena = &scratch};
     problem.params.values[HB_KMEANS_K] = (double)embedding->cols;
     problem.params.values[HB_KMEANS_ITERS] = iters;
+    problem.params.values[HB_KMEANS_INIT] = HB_INIT_PLUS_PLUS;
     HB_TRY(hb_kmeans_textbook(&problem, &answer));
     memcpy(labels, hb_answer_array(&answer, "labels", HB_INT32, embedding->rows, 0),
            (size_t)embedding->rows * sizeof *labels);

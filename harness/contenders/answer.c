@@ -59,7 +59,8 @@ hb_status hb_outside_read(hb_arena *arena, const hb_algorithm *algorithm, const 
     for (const char *const *name = algorithm->outside->metrics; name && *name; name++) {
         HB_TRY(read_figure(*summary, *name, answer));
     }
-    if (json_is_false(json_object_get(*summary, "converged"))) {
+    if (json_is_false(json_object_get(*summary, "converged")) &&
+        !(algorithm->outside->may_stop_at_iters && json_object_get(*summary, "iterations"))) {
         snprintf(answer->unconverged, sizeof answer->unconverged,
                  "the answer says that it has not converged");
     }

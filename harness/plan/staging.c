@@ -25,9 +25,13 @@ hb_status hb_staged_path(hb_arena *arena, const char *scratch, const json_t *pla
                            json_is_true(planned_field(planned, "sparse")) ? "sparse" : "rows");
 }
 
-void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const hb_dataset *dataset) {
+void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const json_t *planned,
+                    const hb_dataset *dataset) {
+    const bool predicts =
+        algorithm->role != HB_CLUSTERER ||
+        (algorithm->labels_test_rows && hb_json_optional(planned_field(planned, "source"), "test"));
     problem->train = dataset->train;
-    problem->test = algorithm->role != HB_CLUSTERER && dataset->test.total ? dataset->test : (hb_matrix){0};
+    problem->test = predicts && dataset->test.total ? dataset->test : (hb_matrix){0};
     problem->classes = dataset->class_count;
 }
 
@@ -76,7 +80,7 @@ static hb_status complete(const hb_dataset *sample, const char *hash, json_t *pl
     hb_problem problem;
     HB_TRY(hb_case_problem(planned, &algorithm, &problem));
     HB_TRY(hb_case_variant(planned, &variant));
-    hb_problem_use(&problem, algorithm, sample);
+    hb_problem_use(&problem, algorithm, planned, sample);
     const hb_status status = algorithm->prepare(&problem);
     if (status != HB_OK) {
         return HB_FAIL(status, "%s on %s: %s", algorithm->name, sample->name, hb_error());

@@ -13,4 +13,5 @@ hb_status hb_stage_data(const char *scratch, json_t *cases);
 hb_status hb_staged_path(hb_arena *arena, const char *scratch, const json_t *planned, char **path);
 
 /* Gives a problem its rows. */
-void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const hb_dataset *dataset);
+void hb_problem_use(hb_problem *problem, const hb_algorithm *algorithm, const json_t *planned,
+                    const hb_dataset *dataset);

@@ -53,3 +53,12 @@ target_compile_definitions(hetbench_planted PRIVATE $<TARGET_PROPERTY:hetbench,C
 target_link_libraries(hetbench_planted PRIVATE hb_harness)
 target_link_options(hetbench_planted PRIVATE
   LINKER:--wrap=hb_algorithm_run,--wrap=hb_exec_begin,--wrap=hb_phase,--wrap=hb_exec_end)
+
+# For test_green_answers.py: the program's own objects, with shortcuts put into the algorithms' shared loops.
+add_executable(planted_shortcuts ../main.c planted_shortcuts.c)
+target_compile_definitions(planted_shortcuts PRIVATE $<TARGET_PROPERTY:hetbench,COMPILE_DEFINITIONS>)
+target_link_libraries(planted_shortcuts PRIVATE hb_harness)
+foreach(name hb_algorithm_run hb_run hb_run_small hb_lloyd_run hb_lloyd_start hb_chain_map hb_ritz_residual
+    hb_find_neighbours)
+  target_link_options(planted_shortcuts PRIVATE LINKER:--wrap=${name})
+endforeach()

@@ -44,7 +44,7 @@ class Fit(Case):
         self.assertEqual(
             (summary["algorithm"], summary["variant"], summary["samples"]), ("kmeans", "openmp", 1)
         )
-        self.assertEqual(summary["params"], {"k": K, "iters": 20, "init": "first"})
+        self.assertEqual(summary["params"], {"k": K, "iters": 20, "init": "first", "starts": 1, "tol": 0})
         self.assertGreater(summary["seconds"], 0)
         self.assertFalse({"peak_device_bytes", "classes", "ari"} & summary.keys())
         self.assertFalse((self.folder / "hetbench.db").exists())

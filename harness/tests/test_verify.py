@@ -77,7 +77,12 @@ class Verify(Case):
     def test_kmeans_from_another_start_must_have_settled(self):
         arrays = self.fit("kmeans", "--param=k=7", "--param=iters=200", "--seed=9")
         self.assertEqual(self.verify("kmeans", arrays)["status"], "ok")
-        self.assertIn("Lloyd's", self.verify("kmeans", arrays, "--param=init=first", status=1)["reason"])
+        worse = self.fit("kmeans", "--param=k=7", "--param=iters=200", "--param=init=kmeans++", "--seed=2")
+        self.assertEqual(self.verify("kmeans", worse)["status"], "ok")
+        self.assertIn(
+            "Lloyd's",
+            self.verify("kmeans", worse, "--param=starts=30", "--param=init=kmeans++", status=1)["reason"],
+        )
         self.verify("kmeans", self.fit("kmeans", "--param=k=7", "--param=iters=1", "--seed=9"), status=1)
         one = self.fit("kmeans", "--param=k=1")
         self.verify("kmeans", {**one, "centroids": np.repeat(one["centroids"], 3, axis=0)}, status=1)

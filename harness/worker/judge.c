@@ -17,7 +17,7 @@ static json_t *metric_value(const hb_metric *metric) {
 }
 
 static hb_status score(const hb_job *job, const hb_problem *whole, json_t *summary) {
-    const hb_matrix *rows = hb_problem_queries(whole);
+    const hb_matrix *rows = job->algorithm->role == HB_CLUSTERER ? &whole->train : hb_problem_queries(whole);
     const int32_t *labels = hb_answer_array(&job->answer, "labels", HB_INT32, rows->rows, 0);
     if (!labels || !rows->labels) {
         return HB_OK;
@@ -53,7 +53,7 @@ static hb_status check(hb_job *job, const hb_problem *whole, hb_verdict *verdict
 static hb_status judge(hb_job *job, const hb_dataset *whole, const hb_leniency *leniency) {
     const hb_answer *answer = &job->answer;
     hb_problem problem = job->shard;
-    hb_problem_use(&problem, job->algorithm, whole);
+    hb_problem_use(&problem, job->algorithm, job->planned, whole);
     hb_verdict verdict = {0};
     char inexact[HB_NOTE_BYTES] = "";
     if (leniency) {

@@ -114,7 +114,7 @@ static hb_status set_up(hb_job *job, hb_arena *session) {
     }
     hb_dataset shard;
     HB_TRY(map_rows(job, session, job->comm.rank, ranks, &shard));
-    hb_problem_use(&job->shard, job->algorithm, &shard);
+    hb_problem_use(&job->shard, job->algorithm, job->planned, &shard);
     if (hb_json_optional(job->planned, "contender")) {
         return open_contender(job, session);
     }

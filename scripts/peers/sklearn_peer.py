@@ -12,9 +12,13 @@ from sklearn.svm import SVC
 
 
 def kmeans(problem: Problem) -> Answer:
-    # With tol=0 it stops as hetbench does: when no label changes.
+    # It stops as hetbench does: when no label changes, or by the same `tol`.
     model = KMeans(
-        problem.params["k"], init=problem.arrays["start"], n_init=1, max_iter=problem.params["iters"], tol=0
+        problem.params["k"],
+        init=problem.arrays["start"],
+        n_init=1,
+        max_iter=problem.params["iters"],
+        tol=problem.params["tol"],
     ).fit(problem.train)
     return {
         "labels": model.labels_,

@@ -1,0 +1,129 @@
+/* The loop of sweeps, and the answer. */
+#include "algos/dirichlet/sweeps.h"
+#include "algos/dirichlet/steps.h"
+#include "variants/exec.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Burn-in goes in rounds: a split, three sweeps for the halves to move apart, and two merges. */
+enum { ROUND_SWEEPS = 5, MERGES_IN_ROUND = 2 };
+
+static void enter(const hb_chain *chain, const char *phase) {
+    if (chain->mapper->exec) {
+        hb_phase(chain->mapper->exec, phase);
+    }
+}
+
+/* A Gibbs sampler alone keeps about as many clusters as it starts with. These moves climb the posterior and
+ * do not preserve it, so they stop before the last fifth of the sweeps. */
+static void burn_in(hb_chain *chain, int64_t iters) {
+    const int64_t left = iters - hb_divide_up(iters, 5) - chain->sweep;
+    if (left >= 0 && left % ROUND_SWEEPS < MERGES_IN_ROUND) {
+        hb_chain_merge(chain);
+        hb_chain_fit_prior(chain);
+    } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1) {
+        hb_chain_split(chain);
+    }
+}
+
+static hb_status sweep(hb_chain *chain, int64_t iters) {
+    /* label ~ weight × normal(x | mean, variance) */
+    enter(chain, "map");
+    HB_TRY(hb_chain_map(chain, HB_MAP_DRAW));
+
+    /* model ~ posterior(moments) */
+    enter(chain, "reduce");
+    if (chain->mapper->exec) {
+        const double values = (double)chain->clusters * (double)chain->cols;
+        hb_work(chain->mapper->exec, HB_ARITHMETIC_FLOAT64, 12 * values, 4 * sizeof(double) * values);
+    }
+    if (chain->method == HB_METHOD_GIBBS) {
+        burn_in(chain, iters);
+    }
+    if (chain->method == HB_METHOD_MAHOUT || chain->sweep < iters) { /* else the model stays the labels' */
+        hb_chain_reduce(chain);
+    }
+    return HB_OK;
+}
+
+/* The model that gave the labels, with which a check can judge each of them. The moments are sorted. */
+static hb_status add_last_model(const hb_chain *chain, int64_t found, hb_answer *answer, double **last) {
+    const int64_t cols = chain->cols, width = HB_LAST_MEANS + 2 * cols;
+    HB_TRY(hb_answer_add_array(answer, "last_model", HB_FLOAT64, chain->clusters, width, last));
+    for (int64_t label = 0; label < chain->clusters; label++) {
+        const int64_t k = chain->ranking[label].cluster;
+        double *row = *last + k * width;
+        row[HB_LAST_LABEL] = label < found ? (double)label : -1;
+        row[HB_LAST_LOG_WEIGHT] = chain->model.log_weights[k];
+        memcpy(row + HB_LAST_MEANS, chain->model.means + k * cols, (size_t)cols * sizeof *row);
+        memcpy(row + HB_LAST_MEANS + cols, chain->model.variances + k * cols, (size_t)cols * sizeof *row);
+    }
+    return HB_OK;
+}
+
+/* The clusters that have rows, and the likelihood of the mixture that their moments make. */
+static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer) {
+    const int64_t cols = chain->cols;
+    const hb_moments *moments = &chain->moments;
+    double *weights, *means, *variances, log_likelihood;
+    HB_TRY(hb_answer_add_array(answer, "weights", HB_FLOAT64, found, 0, &weights));
+    HB_TRY(hb_answer_add_array(answer, "means", HB_FLOAT64, found, cols, &means));
+    HB_TRY(hb_answer_add_array(answer, "variances", HB_FLOAT64, found, cols, &variances));
+    const hb_mixture fitted = {found, chain->model.log_weights, means, chain->model.variances};
+    for (int64_t k = 0; k < found; k++) {
+        weights[k] = moments->counts[k] / (double)chain->rows;
+        fitted.log_weights[k] = log(weights[k]);
+        for (int64_t c = 0, i = k * cols; c < cols; c++, i++) {
+            means[i] = moments->means[i];
+            variances[i] = moments->scatters[i] / moments->counts[k];
+            fitted.variances[i] = hb_likelihood_variance(variances[i], hb_column_variance(chain, c));
+        }
+    }
+    const hb_map_request request = {
+        .mode = HB_MAP_MEASURE, .model = &fitted, .whole = &chain->whole, .log_likelihood = &log_likelihood};
+    HB_TRY(chain->mapper->map(chain->mapper, &request));
+    hb_answer_add_metric(answer, "clusters", HB_METRIC_INTEGER, (double)found);
+    hb_answer_add_metric(answer, "log_likelihood", HB_METRIC_REAL, log_likelihood);
+    if (chain->method == HB_METHOD_GIBBS && found == chain->clusters && found > 1) {
+        snprintf(answer->warning, sizeof answer->warning,
+                 "all %" PRId64 " clusters are in use, so the data may have more: raise max_clusters", found);
+    }
+    return HB_OK;
+}
+
+static hb_status finish(hb_chain *chain, hb_answer *answer) {
+    enter(chain, "finish");
+    if (chain->method == HB_METHOD_MAHOUT) { /* label = argmax normal(x | mean, variance) */
+        memset(chain->model.log_weights, 0, (size_t)chain->clusters * sizeof(double));
+        HB_TRY(hb_chain_map(chain, HB_MAP_BEST));
+    }
+    const int64_t found = hb_chain_sort(chain), width = HB_LAST_MEANS + 2 * chain->cols;
+    double *last;
+    HB_TRY(add_last_model(chain, found, answer, &last));
+    HB_TRY(add_clusters(chain, found, answer));
+
+    enter(chain, HB_DOWNLOAD);
+    HB_TRY(chain->mapper->add_labels(chain->mapper, answer));
+
+    enter(chain, "finish");
+    int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, chain->rows, 0);
+    for (int64_t row = 0; labels && row < chain->rows; row++) {
+        labels[row] = (int32_t)last[labels[row] * width + HB_LAST_LABEL];
+    }
+    return HB_OK;
+}
+
+hb_status hb_chain_run(const hb_mapper *mapper, const hb_problem *problem, hb_answer *answer) {
+    const int64_t iters = (int64_t)problem->params.values[HB_DIRICHLET_ITERS];
+    HB_SCOPED_ARENA(scratch);
+    hb_chain chain;
+    HB_TRY(hb_chain_open(&scratch, mapper, problem, &chain));
+    HB_TRY(hb_answer_add_array(answer, "history", HB_INT64, iters, HB_SWEEP_WIDTH, &chain.history));
+    HB_TRY(hb_chain_start(&chain));
+    for (chain.sweep = 1; chain.sweep <= iters; chain.sweep++) {
+        HB_TRY(sweep(&chain, iters));
+    }
+    return finish(&chain, answer);
+}
