@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-add_library(hb_meters STATIC energy.c nvml.c record.c sampler.c sensors.c sharing.c)
+add_library(hb_meters STATIC energy.c hwmon.c nvml.c rapl.c record.c sampler.c sensors.c sharing.c)
 target_link_libraries(hb_meters PUBLIC hb_results hb_variants PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 if(HETBENCH_TESTS)

@@ -32,28 +32,30 @@ typedef struct {
     int rank;          /* by whom */
     hb_coverage covers;
     double joules;     /* per run, idle power included */
-    double idle_watts; /* NaN for an estimate */
+    double idle_watts; /* NaN for an estimate, and for a sensor too slow to show it */
 } hb_energy_reading;
 
 typedef struct {
     int64_t count; /* 0 where there is no meter */
     const hb_energy_reading *readings;
-    int64_t runs;   /* in the loop */
-    double seconds; /* of the loop */
+    int64_t runs;      /* in the loop */
+    double seconds;    /* of the loop */
+    char warning[256]; /* why the user's sensor was left out on this rank's host, or empty */
 } hb_energy;
 
 typedef struct {
-    hb_status (*run)(void *context); /* one whole run, as it is timed, on this rank */
+    hb_status (*run)(void *context); /* one whole run on this rank; NULL leaves only the estimate */
     void *context;
     double seconds;    /* the median time of a run; rank 0's value is used */
     const hb_gpu *gpu; /* this rank's, or NULL on the host and on `sim` */
+    double deadline;   /* by hb_now, or 0: a slow sensor that would lengthen the loop past it is left out */
 } hb_energy_work;
 
 /* HB_BAD_INPUT, naming it, if the user's sensor cannot be read on this host. */
 hb_status hb_meters_check(const hb_meter_options *options);
 
-/* Reads idle power, then repeats the run for a second or more. With no meter on any rank it runs nothing
- * and returns at once. Every rank calls it, and all get the same result, which `arena` owns.
+/* Reads idle power, then repeats the run for a second, or longer for a slow sensor. With no meter on any
+ * rank it runs nothing. Every rank calls it, and all get the same readings, which `arena` owns.
  * A part never passes for the whole: if one GPU or host in use lacks a meter, that kind has no readings. */
 hb_status hb_energy_measure(hb_arena *arena, const hb_meter_options *options, const hb_comm *comm,
                             const hb_energy_work *work, hb_energy *energy);

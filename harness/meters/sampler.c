@@ -67,7 +67,8 @@ void hb_sampler_mark(hb_sampler *sampler, hb_mark *marks) {
     pthread_mutex_lock(&sampler->lock);
     hb_sensors_sample(&sampler->sensors, hb_now());
     for (int i = 0; i < sampler->sensors.count; i++) {
-        marks[i] = (hb_mark){sampler->sensors.each[i].joules, sampler->sensors.each[i].time};
+        const hb_sensor *sensor = &sampler->sensors.each[i];
+        marks[i] = (hb_mark){sensor->joules, sensor->time, sensor->value};
     }
     pthread_mutex_unlock(&sampler->lock);
 }

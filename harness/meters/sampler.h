@@ -7,6 +7,7 @@
 /* A meter's running total at one moment. */
 typedef struct {
     double joules, time;
+    double value; /* what its file held */
 } hb_mark;
 
 typedef struct hb_sampler hb_sampler;

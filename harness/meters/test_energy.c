@@ -14,7 +14,8 @@ static hb_comm comm;
 static const hb_gpu good = {.uuid = "GPU-good", .pci_id = "0000:01:00.0"};
 
 typedef struct {
-    const char *sysfs;
+    const char *sysfs, *sensor;
+    double deadline;
     int64_t runs;
     long first_reads, reads; /* of the GPU's counter, before the first run and the last */
     bool fails;
@@ -36,10 +37,21 @@ static void add_package(const char *sysfs) {
     hb_fake_sysfs_write(sysfs, "class/powercap/intel-rapl:0/energy_uj", "0");
 }
 
+static void add_board(const char *sysfs, int interval_ms) {
+    hb_fake_sysfs_write(sysfs, "class/hwmon/hwmon0/name", "board");
+    hb_fake_sysfs_write(sysfs, "class/hwmon/hwmon0/power1_average", "300000000");
+    hb_fake_sysfs_write(sysfs, "class/hwmon/hwmon0/update_interval", "%d", interval_ms);
+}
+
 static hb_status measure(hb_arena *arena, workload *work, const hb_gpu *gpu, double cpu_watts,
                          hb_energy *energy) {
-    const hb_meter_options options = {.sysfs = work->sysfs, .nvml = FAKE_NVML, .cpu_watts = cpu_watts};
-    return hb_energy_measure(arena, &options, &comm, &(hb_energy_work){run, work, 0.5, gpu}, energy);
+    const hb_meter_options options = {
+        .sysfs = work->sysfs, .nvml = FAKE_NVML, .cpu_watts = cpu_watts, .power_sensor = work->sensor};
+    return hb_energy_measure(
+        arena, &options, &comm,
+        &(hb_energy_work){
+            .run = run, .context = work, .seconds = 0.5, .gpu = gpu, .deadline = work->deadline},
+        energy);
 }
 
 static void assert_reading(const hb_energy *energy, int index, const char *source, double joules) {
@@ -67,13 +79,12 @@ static void without_meters_nothing_runs(void **state) {
 
 static void every_meter_gives_joules_per_run(void **state) {
     HB_SCOPED_ARENA(arena);
-    workload work = {.sysfs = *state};
+    workload work = {.sysfs = *state, .sensor = "board"};
     hb_energy energy;
     add_package(*state);
     hb_fake_sysfs_write(*state, "class/powercap/intel-rapl:0:0/name", "dram");
     hb_fake_sysfs_write(*state, "class/powercap/intel-rapl:0:0/energy_uj", "5");
-    hb_fake_sysfs_write(*state, "class/hwmon/hwmon0/name", "power_meter");
-    hb_fake_sysfs_write(*state, "class/hwmon/hwmon0/power1_average", "300000000");
+    add_board(*state, 50);
     fake_nvml_spend(GPU_JOULES); /* the last timed run, which the counter has yet to show */
     assert_ok(measure(&arena, &work, &good, 65, &energy));
     assert_int_equal(energy.runs, work.runs);
@@ -82,7 +93,8 @@ static void every_meter_gives_joules_per_run(void **state) {
     assert_int_equal(energy.count, 3);
     assert_reading(&energy, 0, "nvml", GPU_JOULES);
     assert_reading(&energy, 1, "rapl", CPU_JOULES);
-    assert_reading(&energy, 2, "hwmon", 300 * energy.seconds / (double)energy.runs);
+    assert_string_equal(energy.readings[2].source, "hwmon");
+    assert_near(log2(energy.readings[2].joules), log2(300 * energy.seconds / (double)energy.runs), 1);
     assert_near(log10(energy.readings[0].idle_watts), log10(FAKE_NVML_IDLE_WATTS), 1);
     assert_near(energy.readings[2].idle_watts, 300, 1e-3);
 }
@@ -96,6 +108,27 @@ static void counters_that_stand_still_measure_nothing(void **state) {
     add_package(*state);
     assert_ok(measure(&arena, &work, &(hb_gpu){.uuid = "GPU-stuck"}, 0, &energy));
     assert_int_equal(energy.count, 0);
+}
+
+static void without_a_run_only_the_estimate_is_given(void **state) {
+    HB_SCOPED_ARENA(arena);
+    const hb_meter_options options = {.sysfs = *state, .nvml = FAKE_NVML, .cpu_watts = 65};
+    hb_energy energy;
+    add_package(*state);
+    assert_ok(
+        hb_energy_measure(&arena, &options, &comm, &(hb_energy_work){.seconds = 0.5, .gpu = &good}, &energy));
+    assert_int_equal(energy.count, 1);
+    assert_reading(&energy, 0, "estimate", 32.5);
+}
+
+static void a_slow_sensor_never_overruns_the_deadline(void **state) {
+    HB_SCOPED_ARENA(arena);
+    workload work = {.sysfs = *state, .sensor = "board", .deadline = hb_now() + 20};
+    hb_energy energy;
+    add_board(*state, 8000);
+    assert_ok(measure(&arena, &work, NULL, 0, &energy));
+    assert_int_equal(work.runs + energy.count, 0);
+    assert_non_null(strstr(energy.warning, "raise --timeout"));
 }
 
 static void a_failed_run_fails_the_measurement(void **state) {
@@ -140,6 +173,8 @@ int main(int argc, char **argv) {
         hb_test_with_sysfs(without_meters_nothing_runs),
         hb_test_with_sysfs(every_meter_gives_joules_per_run),
         hb_test_with_sysfs(counters_that_stand_still_measure_nothing),
+        hb_test_with_sysfs(without_a_run_only_the_estimate_is_given),
+        hb_test_with_sysfs(a_slow_sensor_never_overruns_the_deadline),
         hb_test_with_sysfs(a_failed_run_fails_the_measurement),
     };
     const struct CMUnitTest together[] = {

@@ -39,7 +39,7 @@ static void rapl_counts_through_every_wrap(void **state) {
     assert_ok(hb_sensors_add_rapl(&arena, &(hb_meter_options){.sysfs = *state}, &sensors));
     for (size_t i = 0; i < HB_COUNT(counter); i++) {
         write_zone(*state, "intel-rapl:0", "package-0", counter[i]);
-        hb_sensors_sample(&sensors, (double)i);
+        hb_sensors_sample(&sensors, 1000.0 * (double)i);
     }
     assert_near(sensors.each[0].joules, 1 + 262143 + 5, 1e-6);
 }
