@@ -27,6 +27,7 @@ typedef struct {
     int64_t row_bytes[HB_MAX_OPERANDS]; /* how far each view's data moves from one row to the next */
     int64_t piece_rows;
     int threads;
+    bool tiny; /* too little work to wake the threads for: the caller does each one's share in turn */
 } hb_launch;
 
 typedef struct hb_device hb_device;

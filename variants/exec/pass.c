@@ -73,11 +73,19 @@ static hb_view resident_view(const hb_operand *operand) {
     return view;
 }
 
+/* At worst each row reads all that the run holds, and most passes read far less. Threads would save such a
+ * pass microseconds on an idle machine, and on a busy one each barrier would cost a time slice. */
+static bool is_tiny(const hb_exec *exec, int64_t rows) {
+    enum { MOST_BYTES_READ = 16 << 20 };
+    return exec->memory.host_bytes - exec->memory.workspace.bytes <= MOST_BYTES_READ / hb_max(rows, 1);
+}
+
 static hb_launch launch_of(const hb_exec *exec, const hb_pass *pass, int64_t first, int64_t rows) {
     const bool threaded = hb_on_host(exec) && !pass->threaded_blas && rows > 1;
     hb_launch launch = {.pass = *pass,
                         .tile = {.first = first, .rows = rows},
-                        .threads = threaded ? exec->options.threads : 1};
+                        .threads = threaded ? exec->options.threads : 1,
+                        .tiny = threaded && is_tiny(exec, rows)};
     for (int f = 0; f < HB_MAX_FOLDS; f++) {
         launch.tile.folds[f] = pass->folds[f].data;
     }

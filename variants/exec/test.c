@@ -2,6 +2,8 @@
 #include "core/testing.h"
 #include "variants/exec/internal.h"
 
+#include <omp.h>
+
 enum { ROWS = 203, WIDTH = 5, SEEDS = 12 };
 
 static hb_comm comm;
@@ -132,6 +134,29 @@ static void sums_repeat_whichever_thread_takes_a_share(void **state) {
         assert_near(sums[run][1], sums[0][1], 0);
     }
     hb_exec_close(exec);
+}
+
+static void add_team_sizes(const hb_tile *tile, const void *arguments) {
+    (void)arguments;
+    *(double *)tile->folds[0] += (double)(tile->rows * omp_get_num_threads());
+}
+
+static void only_tiny_passes_leave_the_threads_asleep(void **state) {
+    (void)state;
+    static const hb_kernel kernel = {"team sizes", add_team_sizes, NULL};
+    const int64_t totals[] = {ROWS, 100003}, teams[] = {1, 3};
+    for (size_t i = 0; i < HB_COUNT(totals); i++) {
+        hb_exec *exec = begin("openmp", (hb_exec_options){.threads = 3});
+        hb_rows *by_row, *by_column;
+        double *sum;
+        numbered_tables(exec, totals[i], &by_row, &by_column);
+        assert_ok(HB_DEVICE_NEW(exec, sum, 1));
+        assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                          .operands = {{.rows = by_row, .access = HB_READ}},
+                                          .folds = {{&hb_sum, sum, 1}}}));
+        assert_near(*sum, totals[i] * teams[i], 0);
+        hb_exec_close(exec);
+    }
 }
 
 static void try_fetching_and_blocks(hb_exec *exec, int64_t total) {
@@ -353,6 +378,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_move_the_columns_they_name_and_fold_every_row),
         cmocka_unit_test(sums_repeat_whichever_thread_takes_a_share),
+        cmocka_unit_test(only_tiny_passes_leave_the_threads_asleep),
         cmocka_unit_test(every_rank_can_see_any_row),
         cmocka_unit_test(host_arrays_merge_once_from_each_rank),
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),

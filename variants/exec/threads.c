@@ -206,6 +206,10 @@ void hb_launch_on_host(const hb_launch *launch) {
         run_share(launch, 1, 0, 0);
         return;
     }
-#pragma omp parallel num_threads(launch->threads)
-    (launch->pass.folds[0].merge ? run_shares : run_pieces)(launch, omp_get_thread_num());
+    /* The shares do not depend on the size of the team, so neither do the sums. */
+#pragma omp parallel num_threads(launch->tiny ? 1 : launch->threads)
+    {
+        omp_set_num_threads(1); /* for the BLAS, to which a team of one is no parallel region */
+        (launch->pass.folds[0].merge ? run_shares : run_pieces)(launch, omp_get_thread_num());
+    }
 }
