@@ -79,7 +79,8 @@ add_library(hb_harness STATIC
   worker/signature.c
   worker/worker.c
 )
-hb_embed(hb_harness hb_suites suites/quick.ini suites/ci.ini suites/headline.ini suites/targets.ini)
+hb_embed(hb_harness hb_suites suites/quick.ini suites/ci.ini suites/headline.ini suites/targets.ini
+  suites/atlas.ini)
 # They are measured in this order. The slowest is last, so that a short budget costs the fewest verdicts.
 hb_embed(hb_harness hb_papers
   papers/svm.ini papers/lda.ini papers/dirichlet.ini papers/fpga.ini papers/spectral.ini)

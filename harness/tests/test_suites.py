@@ -107,7 +107,7 @@ class Suites(Case):
                 "--data",
                 "blobs:cols=8,classes=4",
                 "--rows",
-                "2k",
+                "70k",
                 "--variant",
                 "single",
                 "--budget",
