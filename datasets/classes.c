@@ -1,103 +1,25 @@
 #include "datasets/classes.h"
 
-#include "core/number.h"
+#include "datasets/formats/labels.h"
 #include "datasets/formats/text.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { CLASSES_PER_CHECK = 4096 };
 
 typedef struct {
     const char *name;
     double value; /* 0 for all when classes go by their bytes */
-    int32_t id;
+    int32_t id;   /* the class */
 } spelling;
-
-struct hb_label_list {
-    hb_arena *arena;
-    void *tree;
-    hb_buffer *ids, *names;
-};
 
 static int compare(const void *left, const void *right) {
     const spelling *a = left, *b = right;
     return a->value != b->value ? (a->value < b->value ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static void keep(void *owned_by_the_arena) {
-    (void)owned_by_the_arena;
-}
-
-static void release(void *list) {
-    tdestroy(((hb_label_list *)list)->tree, keep);
-}
-
-hb_status hb_label_list_new(hb_arena *arena, hb_label_list **list) {
-    HB_TRY(hb_arena_alloc(arena, 1, sizeof(hb_label_list), list));
-    (*list)->arena = arena;
-    HB_TRY(hb_buffer_new(arena, &(*list)->ids));
-    HB_TRY(hb_buffer_new(arena, &(*list)->names));
-    return hb_arena_own(arena, *list, release);
-}
-
-static const spelling *find(hb_label_list *list, const char *text) {
-    spelling *const *known = tfind(&(spelling){.name = text}, &list->tree, compare);
-    return known ? *known : NULL;
-}
-
-bool hb_label_list_add_known(hb_label_list *list, char *text, size_t size) {
-    const char after = text[size];
-    text[size] = 0;
-    const spelling *known = find(list, text);
-    text[size] = after;
-    return known && hb_buffer_append(list->ids, &known->id, sizeof known->id) == HB_OK;
-}
-
-hb_status hb_label_list_add(hb_label_list *list, const char *text) {
-    const spelling *known = find(list, text);
-    if (known) {
-        return hb_buffer_append(list->ids, &known->id, sizeof known->id);
-    }
-    if (hb_text_is_missing(text)) {
-        return HB_FAIL(HB_BAD_INPUT, "the label is missing (\"%s\")", text);
-    }
-    if (!hb_text_is_utf8(text)) {
-        return HB_FAIL(HB_BAD_INPUT, "the label is not UTF-8; save the file as CSV in UTF-8");
-    }
-    if (list->names->size / sizeof(char *) % CLASSES_PER_CHECK == CLASSES_PER_CHECK - 1) {
-        /* Ordering the classes will take about as much again as gathering them has. */
-        HB_TRY(hb_about("with so many different labels",
-                        hb_check_memory((double)list->names->size / sizeof(char *) * HB_CLASS_BYTES)));
-    }
-    spelling *fresh;
-    char *name;
-    HB_TRY(HB_NEW(list->arena, fresh, 1));
-    HB_TRY(hb_arena_printf(list->arena, &name, "%s", text));
-    *fresh = (spelling){.name = name, .id = (int32_t)(list->names->size / sizeof name)};
-    if (!tsearch(fresh, &list->tree, compare)) {
-        return HB_FAIL(HB_NO_MEMORY, "out of host memory");
-    }
-    HB_TRY(hb_buffer_append(list->names, &name, sizeof name));
-    return hb_buffer_append(list->ids, &fresh->id, sizeof fresh->id);
-}
-
-/* Zero and NaN have one spelling each, whatever their sign. */
-static void spell(double value, char text[HB_REAL_TEXT]) {
-    hb_format_real(isnan(value) ? NAN : value + 0.0, text);
-}
-
-hb_status hb_label_list_add_number(hb_label_list *list, double value) {
-    char text[HB_REAL_TEXT];
-    spell(value, text);
-    return hb_label_list_add(list, text);
-}
-
-hb_labels hb_label_list_finish(hb_label_list *list) {
-    return (hb_labels){hb_buffer_finish(list->ids), hb_buffer_finish(list->names),
-                       (int32_t)(list->names->size / sizeof(char *))};
+static int compare_folded(const void *left, const void *right) {
+    return strcasecmp(((const spelling *)left)->name, ((const spelling *)right)->name);
 }
 
 /* Past 2^53 neighbouring whole numbers share a double, so such labels stay text. */
@@ -111,20 +33,44 @@ static hb_status make_key(hb_arena *arena, const char *name, bool by_value, spel
         char *text;
         HB_TRY(HB_NEW(arena, text, HB_REAL_TEXT));
         *key = (spelling){.name = text, .value = hb_text_to_double(name)};
-        spell(key->value, text);
+        hb_label_spell(key->value, text);
     }
     return HB_OK;
 }
 
 typedef struct {
-    spelling *keys; /* sorted */
+    spelling *keys;   /* sorted */
+    spelling *folded; /* the same, sorted without regard to letter case */
     int32_t count;
     bool by_value;
 } class_order;
 
+/* Fills the order's keys, each once. Says whether two spellings were of one number that is not whole. */
+static hb_status sort_keys(hb_arena *arena, const hb_labels *labels, const bool *used, class_order *order,
+                           bool *merged_fractions) {
+    size_t count = 0;
+    for (int32_t id = 0; id < labels->name_count; id++) {
+        if (used[id]) {
+            HB_TRY(make_key(arena, labels->names[id], order->by_value, &order->keys[count++]));
+        }
+    }
+    qsort(order->keys, count, sizeof *order->keys, compare);
+    order->count = 0;
+    *merged_fractions = false;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || compare(&order->keys[i], &order->keys[order->count - 1]) != 0) {
+            order->keys[i].id = order->count;
+            order->keys[order->count++] = order->keys[i];
+        } else {
+            *merged_fractions |= order->keys[i].value != floor(order->keys[i].value);
+        }
+    }
+    return HB_OK;
+}
+
 static hb_status order_classes(hb_arena *arena, const hb_labels *labels, int64_t rows, class_order *order) {
     HB_SCOPED_ARENA(scratch);
-    bool *used;
+    bool *used, merged_fractions;
     HB_TRY(HB_NEW(&scratch, used, labels->name_count));
     HB_TRY(HB_NEW(arena, order->keys, labels->name_count));
     for (int64_t row = 0; row < rows; row++) {
@@ -134,20 +80,26 @@ static hb_status order_classes(hb_arena *arena, const hb_labels *labels, int64_t
     for (int32_t id = 0; id < labels->name_count; id++) {
         order->by_value &= !used[id] || is_number(labels->names[id]);
     }
-    size_t count = 0;
-    for (int32_t id = 0; id < labels->name_count; id++) {
-        if (used[id]) {
-            HB_TRY(make_key(arena, labels->names[id], order->by_value, &order->keys[count++]));
-        }
+    HB_TRY(sort_keys(arena, labels, used, order, &merged_fractions));
+    if (merged_fractions) { /* 1.1 and 1.10 are codes, such as sections or versions */
+        order->by_value = false;
+        HB_TRY(sort_keys(arena, labels, used, order, &merged_fractions));
     }
-    qsort(order->keys, count, sizeof *order->keys, compare);
-    order->count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || compare(&order->keys[i], &order->keys[order->count - 1]) != 0) {
-            order->keys[order->count++] = order->keys[i];
-        }
-    }
+    HB_TRY(HB_NEW(arena, order->folded, order->count));
+    memcpy(order->folded, order->keys, order->count * sizeof *order->keys);
+    qsort(order->folded, (size_t)order->count, sizeof *order->folded, compare_folded);
     return HB_OK;
+}
+
+static int32_t class_of_key(const class_order *order, const spelling *key) {
+    const spelling *found = bsearch(key, order->keys, (size_t)order->count, sizeof *key, compare);
+    if (found) {
+        return found->id;
+    }
+    found = bsearch(key, order->folded, (size_t)order->count, sizeof *key, compare_folded);
+    const bool alone = found && (found == order->folded || compare_folded(found - 1, key) != 0) &&
+                       (found + 1 == order->folded + order->count || compare_folded(found + 1, key) != 0);
+    return alone ? found->id : HB_UNSEEN_CLASS;
 }
 
 static hb_status renumber(const class_order *order, const hb_labels *labels, hb_matrix *matrix) {
@@ -157,11 +109,10 @@ static hb_status renumber(const class_order *order, const hb_labels *labels, hb_
     for (int32_t id = 0; id < labels->name_count; id++) {
         spelling key;
         HB_TRY(make_key(&scratch, labels->names[id], order->by_value, &key));
-        const spelling *found = bsearch(&key, order->keys, (size_t)order->count, sizeof key, compare);
-        class_of[id] = found ? (int32_t)(found - order->keys) : HB_UNSEEN_CLASS;
+        class_of[id] = class_of_key(order, &key);
     }
     for (int64_t row = 0; row < matrix->rows; row++) {
-        labels->ids[row] = labels->ids[row] == HB_UNSEEN_CLASS ? HB_UNSEEN_CLASS : class_of[labels->ids[row]];
+        labels->ids[row] = class_of[labels->ids[row]];
     }
     matrix->labels = labels->ids;
     return HB_OK;
@@ -191,4 +142,36 @@ hb_status hb_classes_count_rows(hb_arena *arena, const hb_dataset *dataset, int6
         (*sizes)[dataset->train.labels[row]]++;
     }
     return HB_OK;
+}
+
+static hb_status relabel(hb_arena *arena, const int32_t *class_of, hb_matrix *matrix) {
+    int32_t *labels;
+    HB_TRY(HB_NEW(arena, labels, matrix->rows));
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        labels[row] =
+            matrix->labels[row] == HB_UNSEEN_CLASS ? HB_UNSEEN_CLASS : class_of[matrix->labels[row]];
+    }
+    matrix->labels = labels;
+    return HB_OK;
+}
+
+hb_status hb_classes_drop_empty(hb_arena *arena, hb_dataset *dataset) {
+    if (!dataset->train.labels) {
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    int64_t *sizes;
+    int32_t *class_of, count = 0;
+    const char **classes;
+    HB_TRY(hb_classes_count_rows(&scratch, dataset, &sizes));
+    HB_TRY(HB_NEW(&scratch, class_of, dataset->class_count));
+    HB_TRY(HB_NEW(arena, classes, dataset->class_count));
+    for (int32_t i = 0; i < dataset->class_count; i++) {
+        classes[count] = dataset->classes[i];
+        class_of[i] = sizes[i] ? count++ : HB_UNSEEN_CLASS;
+    }
+    dataset->classes = classes;
+    dataset->class_count = count;
+    HB_TRY(relabel(arena, class_of, &dataset->train));
+    return dataset->test.labels ? relabel(arena, class_of, &dataset->test) : HB_OK;
 }

@@ -4,15 +4,13 @@
 #include "datasets/catalogue/catalogue.h"
 #include "datasets/classes.h"
 #include "datasets/formats/file.h"
-#include "datasets/formats/text.h"
+#include "datasets/formats/table/follow.h"
 #include "datasets/generators/generator.h"
+#include "datasets/memory.h"
 #include "datasets/notes.h"
 #include "datasets/transforms/sparse.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A name wins over a file of that name, so that it means the same data in every folder. */
 static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *train, hb_split *test) {
@@ -21,7 +19,7 @@ static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *t
     }
     if (hb_dataset_is_generator(source->path)) {
         const char *generator;
-        HB_TRY(hb_catalogue_stand_in(arena, source->path, source->request->default_rows, &generator));
+        HB_TRY(hb_catalogue_generator(arena, source->path, source->request->default_rows, &generator));
         return hb_about(source->path, hb_generate(arena, generator, source->request, train, test));
     }
     const hb_catalogue_entry *entries;
@@ -34,7 +32,7 @@ static hb_status read_source(hb_arena *arena, const hb_file *source, hb_split *t
         }
         HB_TRY(hb_arena_printf(arena, &names, "%s%s, ", names, entries[i].name));
     }
-    if (access(source->path, F_OK) != 0 && errno == ENOENT) {
+    if (!hb_file_path_length(source->path)) {
         HB_TRY(hb_generator_append_names(arena, &names));
         return HB_FAIL(HB_BAD_INPUT, "%s: no such file or dataset; the names are %s", source->path, names);
     }
@@ -51,16 +49,16 @@ static hb_status check_request(const hb_dataset_request *request) {
     if (request->label_column && request->label_index) {
         return HB_FAIL(HB_BAD_INPUT, "give --label-column or --label-index, not both");
     }
-    return HB_OK;
+    return hb_check_text_options(request->header, request->decimal);
 }
 
-/* Only text that the user gave has a note on its columns. Outside a table the options would do nothing. */
+/* Outside a table that the user gave, the options would do nothing. */
 static hb_status check_column_options(const hb_dataset_request *request, hb_split *train) {
     const bool no_label = request->label_column && strcmp(request->label_column, "none") == 0;
-    if ((!train->note || train->indices) &&
+    if ((!train->table || !train->note) &&
         ((request->label_column && !no_label) || request->label_index || request->ignore_columns)) {
         return HB_FAIL(HB_BAD_INPUT,
-                       "%s: --label-column, --label-index and --ignore-columns are for CSV files; "
+                       "%s: --label-column, --label-index and --ignore-columns are for CSV and ARFF files; "
                        "give other data its labels with --labels",
                        request->data);
     }
@@ -70,39 +68,28 @@ static hb_status check_column_options(const hb_dataset_request *request, hb_spli
     return HB_OK;
 }
 
-static bool has_heading(const hb_split *split, const char *heading) {
-    for (int64_t col = 0; col < split->cols; col++) {
-        if (strcasecmp(split->headings[col], heading) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static hb_status match(hb_arena *arena, hb_split *train, hb_split *test) {
     HB_TRY(hb_splits_make_alike(arena, train, test));
-    for (int64_t col = 0; train->headings && test->headings && col < train->cols; col++) {
-        if (strcasecmp(train->headings[col], test->headings[col]) != 0) {
-            /* "# training rows" and "# test rows" may differ, but "# x y" and "# y x" may not. */
-            if ((train->commented || test->commented) && !has_heading(train, test->headings[col])) {
-                break;
-            }
-            return HB_FAIL(HB_BAD_INPUT,
-                           "feature %" PRId64 " is \"%s\" in the test rows, and \"%s\" in the training rows",
-                           col + 1, hb_text_quotable(test->headings[col]),
-                           hb_text_quotable(train->headings[col]));
-        }
+    const hb_origins *ours = &train->origins, *theirs = &test->origins;
+    if (ours->count != theirs->count ||
+        (ours->count && memcmp(ours->columns, theirs->columns, ours->count * sizeof *ours->columns) != 0)) {
+        return HB_FAIL(HB_BAD_INPUT, "the test rows and the training rows have different offsets taken out; "
+                                     "write the test rows to a file with `hetbench data save`");
     }
-    return HB_OK;
+    return hb_table_check_headings(train->table, test->table);
 }
 
+/* Without --test, they come from the file of the training rows. */
 static hb_status read_test(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
                            hb_split *test) {
     hb_dataset_request for_test = *request;
     for_test.default_rows = 0;
     hb_split rows = {0}, own_test = {0};
-    HB_TRY(read_source(arena, &(hb_file){.path = request->test, .request = &for_test, .train = train}, &rows,
-                       &own_test));
+    HB_TRY(read_source(arena,
+                       &(hb_file){.path = request->test ? request->test : request->data,
+                                  .request = &for_test,
+                                  .train = train},
+                       &rows, &own_test));
     *test = own_test.rows ? own_test : rows;
     return HB_OK;
 }
@@ -111,14 +98,14 @@ static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request,
                              hb_split *test) {
     HB_TRY(read_source(arena, &(hb_file){.path = request->data, .request = request}, train, test));
     HB_TRY(check_column_options(request, train));
-    if (request->test) {
+    if (request->test || train->has_test) {
         HB_TRY(read_test(arena, request, train, test));
     }
     if (test->rows) {
         HB_TRY(hb_about(request->test ? request->test : request->data, match(arena, train, test)));
     }
     if (request->labels) {
-        HB_TRY(hb_file_read_labels(arena, request->labels, train));
+        HB_TRY(hb_file_read_labels(arena, &(hb_file){request->labels, .request = request}, train));
     }
     if (!request->test_labels) {
         return HB_OK;
@@ -127,7 +114,20 @@ static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request,
         return HB_FAIL(HB_BAD_INPUT, "--test-labels needs %s",
                        test->rows ? "labels for the training rows (--labels)" : "test rows (--test)");
     }
-    return hb_file_read_labels(arena, request->test_labels, test);
+    return hb_file_read_labels(arena, &(hb_file){request->test_labels, .request = request, .train = train},
+                               test);
+}
+
+static hb_status set_origin(hb_arena *arena, const hb_origins *origins, hb_dataset *dataset) {
+    double *origin;
+    HB_TRY(hb_check_memory((double)dataset->train.cols * sizeof *origin));
+    HB_TRY(HB_NEW(arena, origin, dataset->train.cols));
+    for (int64_t i = 0; i < origins->count; i++) {
+        origin[origins->columns[i].column] = origins->columns[i].origin;
+    }
+    dataset->train.origin = origin;
+    dataset->test.origin = dataset->test.rows ? origin : NULL;
+    return HB_OK;
 }
 
 hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb_dataset *dataset) {
@@ -139,11 +139,12 @@ hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb
     *dataset = (hb_dataset){.name = name,
                             .format = train.format,
                             .train = hb_split_matrix(&train),
-                            .unmarked = train.unmarked && !request->labels,
+                            .unmarked = train.table && train.table->unmarked && !request->labels,
                             .shuffled = hb_dataset_is_generator(request->data)};
     if (test.rows) {
         dataset->test = hb_split_matrix(&test);
     }
+    HB_TRY(train.origins.count ? set_origin(arena, &train.origins, dataset) : HB_OK);
     HB_TRY(hb_classes_assign(arena, &train.labels, &test.labels, dataset));
     return hb_notes_write(arena, request, &train, &test, dataset);
 }

@@ -29,7 +29,7 @@ enum { HB_UNSEEN_CLASS = -1 };
 
 typedef struct {
     const char *name;   /* to show and store: a catalogue name, a file's base name, a generator's settings */
-    const char *format; /* "csv", "libsvm", "npy", "idx", "fvecs", "bvecs" or "generator" */
+    const char *format; /* such as "csv", "npy" or "generator" */
     hb_matrix train;    /* sparse or dense, and the test rows are of the same kind */
     hb_matrix test;     /* 0 rows where there is none */
     const char *const *classes; /* by value if all are numbers, else by bytes; each has a training row */

@@ -53,8 +53,10 @@ static uint64_t hash_matrix(const hb_matrix *matrix, uint64_t hash) {
 }
 
 hb_data_hash hb_dataset_hash(const hb_dataset *dataset) {
+    const hb_matrix *train = &dataset->train;
+    const uint64_t seed = train->origin ? XXH3_64bits(train->origin, train->cols * sizeof *train->origin) : 0;
     hb_data_hash hash;
     snprintf(hash.text, sizeof hash.text, "%016" PRIx64,
-             hash_matrix(&dataset->test, hash_matrix(&dataset->train, 0)));
+             hash_matrix(&dataset->test, hash_matrix(train, seed)));
     return hash;
 }

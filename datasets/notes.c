@@ -1,6 +1,8 @@
 #include "datasets/notes.h"
 
+#include "core/number.h"
 #include "datasets/classes.h"
+#include "datasets/formats/table/table.h"
 #include "datasets/formats/text.h"
 
 #include <inttypes.h>
@@ -34,22 +36,39 @@ static hb_status note_lone_classes(hb_arena *arena, const hb_dataset *dataset, c
                            dataset->class_count, hb_text_quotable(example));
 }
 
+static hb_status note_origins(hb_arena *arena, const hb_split *train, char **note) {
+    enum { LISTED = 4 };
+    for (int64_t i = 0; i < hb_min(train->origins.count, LISTED); i++) {
+        char origin[HB_REAL_TEXT];
+        HB_TRY(hb_arena_printf(arena, note, "%s %s from %s%s",
+                               i ? *note : "to keep their digits in float32, values are held less an offset:",
+                               hb_format_real(train->origins.columns[i].origin, origin),
+                               hb_feature_name(train->table, train->origins.columns[i].column).text,
+                               i + 1 == train->origins.count ? ""
+                               : i + 1 == LISTED             ? ", ..."
+                                                             : ","));
+    }
+    return HB_OK;
+}
+
 hb_status hb_notes_write(hb_arena *arena, const hb_dataset_request *request, const hb_split *train,
                          const hb_split *test, hb_dataset *dataset) {
     const char *const sources[][2] = {
         {request->data, train->note},
         {request->labels, "the training rows' labels"},
-        {request->test, test->note},
+        {request->test ? request->test : "its test rows", test->note},
         {request->test_labels, "the test rows' labels"},
     };
     char **notes;
     int32_t count = 0;
-    HB_TRY(HB_NEW(arena, notes, HB_COUNT(sources) + 2));
+    HB_TRY(HB_NEW(arena, notes, HB_COUNT(sources) + 3));
     for (size_t i = 0; i < HB_COUNT(sources); i++) {
         if (sources[i][0] && sources[i][1]) {
             HB_TRY(hb_arena_printf(arena, &notes[count++], "%s: %s", sources[i][0], sources[i][1]));
         }
     }
+    HB_TRY(note_origins(arena, train, &notes[count]));
+    count += notes[count] != NULL;
     HB_TRY(note_lone_classes(arena, dataset, &notes[count]));
     count += notes[count] != NULL;
     HB_TRY(note_unseen_classes(arena, dataset, &notes[count]));

@@ -19,6 +19,15 @@ typedef struct {
     int32_t name_count;
 } hb_labels;
 
+/* The columns from which something was subtracted, rising. See formats/origin.h. */
+typedef struct {
+    int64_t count;
+    struct hb_column_origin {
+        int64_t column;
+        double origin;
+    } * columns;
+} hb_origins;
+
 /* The training rows or the test rows. */
 typedef struct {
     const char *format;
@@ -28,11 +37,17 @@ typedef struct {
     int64_t rows, cols;
     hb_indices indices;
     hb_labels labels;
-    bool unmarked;         /* a table in which nothing marks a label column */
-    const char **headings; /* of the features; NULL without a header */
-    bool commented;        /* the headings come from a comment, which may be only a title */
-    const char *note;      /* how the source was understood, or NULL */
+    hb_origins origins;
+    const struct hb_table *table; /* what each column of a CSV or ARFF file was taken as; else NULL */
+    const char *note;             /* how the source was understood, or NULL */
+    bool has_test;                /* the same file also holds test rows */
 } hb_split;
+
+/* Whether rows that came as a list of non-zeros are worth keeping so. Dense arithmetic is so much faster for
+   each value that it wins from a low density on. */
+static inline bool hb_stays_sparse(int64_t nonzeros, int64_t rows, int64_t cols) {
+    return cols > HB_MAX_COLUMNS || 10 * (double)nonzeros < (double)rows * (double)cols;
+}
 
 /* Puts "subject: " before a failure's message. */
 static inline hb_status hb_about(const char *subject, hb_status status) {

@@ -107,7 +107,7 @@ hb_status hb_catalogue_find(hb_arena *arena, const char *name, const hb_catalogu
     return HB_OK;
 }
 
-hb_status hb_catalogue_stand_in(hb_arena *arena, const char *data, int64_t rows, const char **generator) {
+hb_status hb_catalogue_generator(hb_arena *arena, const char *data, int64_t rows, const char **generator) {
     const hb_catalogue_entry *entry;
     char *text;
     *generator = data;
@@ -148,7 +148,12 @@ hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *
 static hb_status read_split(hb_arena *arena, const hb_catalogue_entry *entry, const char *data,
                             const char *labels, const hb_split *train, hb_split *split) {
     const int64_t rows = train ? entry->test_rows : entry->rows;
-    const hb_dataset_request request = {.last_column_is_label = entry->classes && !labels};
+    hb_dataset_request request = {.label_index = entry->label_index,
+                                  .ignore_columns = entry->ignore_columns,
+                                  .header = entry->header,
+                                  .decimal = entry->decimal,
+                                  .encoding = entry->encoding,
+                                  .last_column_is_label = entry->classes && !labels};
     hb_file file = {.path = data, .request = &request, .train = train};
     char *path;
     if (entry->folder) {
@@ -158,6 +163,10 @@ static hb_status read_split(hb_arena *arena, const hb_catalogue_entry *entry, co
         file.bundled = hb_embedded_find(hb_dataset_files, data);
     }
     HB_TRY(hb_file_read(arena, &file, split));
+    if (split->table && split->cols < entry->cols && !request.ignore_columns) {
+        request.ignore_columns = "none"; /* the entry's width says that row numbers are a feature */
+        HB_TRY(hb_file_read(arena, &file, split));
+    }
     split->note = NULL; /* the user had no say in these columns */
     const bool may_be_narrower = split->indices != HB_NO_INDICES && entry->test; /* than the other file */
     if (split->rows != rows || (may_be_narrower ? split->cols > entry->cols : split->cols != entry->cols)) {
@@ -169,7 +178,7 @@ static hb_status read_split(hb_arena *arena, const hb_catalogue_entry *entry, co
         return HB_OK;
     }
     HB_TRY(hb_arena_printf(arena, &path, "%s/%s", entry->folder, labels));
-    return hb_file_read_labels(arena, path, split);
+    return hb_file_read_labels(arena, &(hb_file){path, .request = &request}, split);
 }
 
 hb_status hb_catalogue_read(hb_arena *arena, const hb_catalogue_entry *entry, hb_split *train,

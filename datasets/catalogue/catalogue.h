@@ -2,23 +2,11 @@
 #pragma once
 
 #include "core/stand_in.h"
+#include "datasets/catalogue/entry.h"
 #include "datasets/dataset.h"
 #include "datasets/split.h"
 
 enum { HB_CATALOGUE_FILES = 4 };
-
-typedef struct hb_catalogue_entry {
-    const char *name, *description, *credit;
-    int64_t rows, test_rows, cols, classes;
-    const char *missing; /* NULL if this machine has the set; else why not, and the fix */
-
-    const char *data, *labels, *test, *test_labels; /* file names; all but data may be NULL */
-    const char *folder, *package;
-    const char *source; /* the address of a folder. A set with neither `source` nor `folder` is compiled in */
-    const char *archive;  /* the one file there that holds the others, or NULL */
-    const char *hash;     /* see hb_dataset_hash; or NULL */
-    const char *stand_in; /* a generator, without its shape; or NULL */
-} hb_catalogue_entry;
 
 /* The built-in entries, and those of the file that HETBENCH_CATALOGUE names. */
 hb_status hb_catalogue_list(hb_arena *arena, const hb_catalogue_entry **entries, int *count);
@@ -42,5 +30,6 @@ hb_status hb_catalogue_read(hb_arena *arena, const hb_catalogue_entry *entry, hb
 /* Reading checks each file's shape. This checks the width, classes and hash of them together. */
 hb_status hb_catalogue_check(const hb_catalogue_entry *entry, const hb_dataset *dataset);
 
-/* For a stand-in, the generator of that many rows, or with 0 of the set's own number. Else `data` itself. */
-hb_status hb_catalogue_stand_in(hb_arena *arena, const char *data, int64_t rows, const char **generator);
+/* For `stand-in:NAME`, the generator of that many rows, or with 0 of the set's own number. Else `data`
+ * itself. */
+hb_status hb_catalogue_generator(hb_arena *arena, const char *data, int64_t rows, const char **generator);

@@ -2,7 +2,11 @@
 
 #include "core/ini.h"
 #include "core/number.h"
-#include "datasets/catalogue/catalogue.h"
+#include "core/stand_in.h"
+#include "datasets/catalogue/entry.h"
+#include "datasets/dataset.h"
+#include "datasets/formats/file.h"
+#include "datasets/split.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -37,7 +41,7 @@ static hb_status check_entry(const hb_catalogue_entry *entry) {
         return HB_FAIL(HB_BAD_INPUT, "[%s]: the stand_in '%s' is not a generator", entry->name,
                        entry->stand_in);
     }
-    return HB_OK;
+    return hb_check_text_options(entry->header, entry->decimal);
 }
 
 static hb_status end_section(reader *in) {
@@ -92,6 +96,11 @@ static hb_status take_pair(void *context, const char *key, char *value) {
         {"source", .text = &entry->source},
         {"hash", .text = &entry->hash},
         {"stand_in", .text = &entry->stand_in},
+        {"ignore_columns", .text = &entry->ignore_columns},
+        {"header", .text = &entry->header},
+        {"decimal", .text = &entry->decimal},
+        {"encoding", .text = &entry->encoding},
+        {"label_index", .count = &entry->label_index},
         {"rows", .count = &entry->rows},
         {"test_rows", .count = &entry->test_rows},
         {"cols", .count = &entry->cols},

@@ -1,138 +1,165 @@
 #include "datasets/formats/file.h"
 
-#include "datasets/classes.h"
-#include "datasets/formats/array.h"
-#include "datasets/formats/csv/read.h"
-#include "datasets/formats/libsvm.h"
+#include "datasets/formats/containers/members.h"
+#include "datasets/formats/containers/scipy.h"
+#include "datasets/formats/detect.h"
+#include "datasets/formats/table/table.h"
 #include "datasets/formats/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
 
-typedef hb_status array_reader(hb_arena *, hb_stream *, hb_npy_type, hb_npy_array *);
-
-static bool has_extension(const char *path, const char *extension) {
-    const char *found = strcasestr(basename(path), extension);
-    return found && (!found[strlen(extension)] || found[strlen(extension)] == '.');
-}
-
-/* Content decides, except for the formats that have no signature. NULL for text. */
-static array_reader *find_array_reader(const char *path, const hb_stream *stream, const char **format) {
-    const struct {
-        bool matches;
-        const char *format;
-        array_reader *read;
-    } readers[] = {
-        {hb_is_npy(stream), "npy", hb_read_npy},
-        {has_extension(path, ".fvecs"), "fvecs", hb_read_fvecs},
-        {has_extension(path, ".bvecs"), "bvecs", hb_read_bvecs},
-        {hb_is_idx(stream), "idx", hb_read_idx},
-    };
-    for (size_t i = 0; i < HB_COUNT(readers); i++) {
-        if (readers[i].matches) {
-            *format = readers[i].format;
-            return readers[i].read;
+size_t hb_file_path_length(const char *path) {
+    if (access(path, F_OK) == 0 || errno != ENOENT) {
+        return strlen(path);
+    }
+    for (const char *colon = path; (colon = strchr(colon, ':')); colon++) {
+        char file[PATH_MAX];
+        snprintf(file, sizeof file, "%.*s", (int)(colon - path), path);
+        if (access(file, F_OK) == 0) {
+            return (size_t)(colon - path);
         }
     }
-    return NULL;
+    return 0;
 }
 
-static hb_status check_is_text(const hb_stream *stream) {
-    if (hb_stream_starts_with(stream, "\xff\xfe", 2) || hb_stream_starts_with(stream, "\xfe\xff", 2)) {
-        return HB_FAIL(HB_BAD_INPUT, "the text is UTF-16; save it as CSV in UTF-8");
+hb_status hb_check_text_options(const char *header, const char *decimal) {
+    if (header && !hb_option_is(header, "yes") && !hb_option_is(header, "no")) {
+        return HB_FAIL(HB_BAD_INPUT, "--header: '%s' is not yes or no", header);
     }
-    if (hb_stream_starts_with(stream, "PK\3\4", 4) || hb_stream_starts_with(stream, "\xd0\xcf\x11\xe0", 4)) {
-        return HB_FAIL(HB_BAD_INPUT, "this is a spreadsheet workbook or a zip archive such as .npz; "
-                                     "save the sheet as CSV, or unpack the archive");
-    }
-    if (memchr(stream->head->bytes, 0, stream->head->size)) {
-        return HB_FAIL(HB_BAD_INPUT, "this is UTF-16 text or an unknown binary format; "
-                                     "CSV and LIBSVM text in UTF-8, .npy, IDX, .fvecs and .bvecs are read");
+    if (decimal && !hb_option_is(decimal, "point") && !hb_option_is(decimal, "comma")) {
+        return HB_FAIL(HB_BAD_INPUT, "--decimal: '%s' is not point or comma", decimal);
     }
     return HB_OK;
 }
 
-static hb_status take_features(const hb_npy_array *array, hb_split *split) {
-    split->values = array->values;
-    split->cols = array->cols;
-    if (array->cols < 1 || array->cols > HB_MAX_COLUMNS) {
-        return HB_FAIL(HB_BAD_INPUT, "there are %" PRId64 " columns; from 1 to %d are read", array->cols,
-                       HB_MAX_COLUMNS);
+/* A heading shows only as one label too many. It is pandas' 0, or a word that is never used again. */
+static bool starts_with_heading(const hb_split *labels, int64_t rows) {
+    if (labels->rows != rows + 1 || !labels->table || labels->table->header_line) {
+        return false;
     }
-    for (int64_t i = 0; i < array->rows * array->cols; i++) {
-        if (!isfinite(split->values[i])) {
-            return HB_FAIL(HB_BAD_INPUT, "row %" PRId64 ", column %" PRId64 ": the value is %s",
-                           i / array->cols + 1, i % array->cols + 1,
-                           isnan(split->values[i]) ? "NaN" : "infinite or beyond float32");
-        }
+    bool heading = isnan(hb_text_to_double(labels->labels.names[0]));
+    for (int64_t row = 1; heading && row < labels->rows; row++) {
+        heading = labels->labels.ids[row] != 0;
     }
+    return heading || strcmp(labels->labels.names[0], "0") == 0;
+}
+
+static hb_status attach_labels(const hb_split *labels, hb_split *split) {
+    const bool headed = starts_with_heading(labels, split->rows);
+    if (!labels->labels.ids) {
+        return HB_FAIL(HB_BAD_INPUT, "labels must be an array or a column of text");
+    }
+    if (labels->rows - headed != split->rows) {
+        return HB_FAIL(HB_BAD_INPUT, "there are %" PRId64 " labels for %" PRId64 " rows", labels->rows,
+                       split->rows);
+    }
+    split->labels = labels->labels;
+    split->labels.ids += headed;
     return HB_OK;
 }
 
-static hb_status take_labels(hb_arena *arena, const hb_npy_array *array, hb_split *split) {
-    if (array->cols != 1) {
-        return HB_FAIL(HB_BAD_INPUT, "labels must be one column, not %" PRId64, array->cols);
-    }
-    hb_label_list *list;
-    HB_TRY(hb_label_list_new(arena, &list));
-    for (int64_t row = 0; row < array->rows; row++) {
-        const hb_status status = hb_label_list_add_number(list, ((const double *)array->values)[row]);
-        if (status != HB_OK) {
-            return HB_FAIL(status, "row %" PRId64 ": %s", row + 1, hb_error());
-        }
-    }
-    split->labels = hb_label_list_finish(list);
-    return HB_OK;
-}
-
-static hb_status read_any(hb_arena *arena, const hb_file *file, hb_split *split) {
+static hb_status read_member(hb_arena *arena, const hb_container *container, const hb_file *file,
+                             const char *name, hb_split *split) {
     HB_SCOPED_ARENA(scratch);
     hb_stream stream;
-    HB_TRY(file->bundled ? hb_stream_open_embedded(&scratch, file->bundled, &stream)
-                         : hb_stream_open(&scratch, file->path, &stream));
-    *split = (hb_split){.format = "csv"};
-    array_reader *read = find_array_reader(file->path, &stream, &split->format);
-    if (!read) {
-        bool is_libsvm;
-        HB_TRY(check_is_text(&stream));
-        HB_TRY(hb_is_libsvm(&stream, file, &is_libsvm));
-        return is_libsvm ? hb_libsvm_read(arena, &stream, split) : hb_csv_read(arena, &stream, file, split);
+    HB_TRY(hb_about(name, container->open(&scratch, file, name, &stream)));
+    HB_TRY(hb_about(name, hb_detect_and_read(arena, &stream, name, file, split)));
+    split->format = container->format                   ? container->format
+                    : strcmp(split->format, "npy") == 0 ? "npz"
+                                                        : split->format;
+    return HB_OK;
+}
+
+static hb_status add_note(hb_arena *arena, hb_split *split, const char *title, const char *text) {
+    return text ? hb_arena_printf(arena, (char **)&split->note, "%s%s%s%s", split->note ? split->note : "",
+                                  split->note ? "; " : "", title, hb_text_quotable(text))
+                : HB_OK;
+}
+
+static hb_status add_member_labels(hb_arena *arena, const hb_container *container, const hb_file *file,
+                                   const char *name, hb_split *split) {
+    const hb_file of_labels = {file->path, file->bundled,
+                               &(hb_dataset_request){.encoding = file->request->encoding},
+                               .labels_only = true};
+    hb_split labels = {0};
+    if (read_member(arena, container, &of_labels, name, &labels) != HB_OK ||
+        hb_about(name, attach_labels(&labels, split)) != HB_OK) {
+        return HB_FAIL(HB_BAD_INPUT, "%s; to read the rows alone, name their member as FILE:NAME",
+                       hb_error());
     }
-    hb_npy_array array;
-    HB_TRY(file->labels_only ? read(&scratch, &stream, HB_NPY_FLOAT64, &array)
-                             : read(arena, &stream, HB_NPY_FLOAT32, &array));
-    split->rows = array.rows;
-    if (!split->rows) {
-        return HB_FAIL(HB_BAD_INPUT, "the array has no rows");
+    return add_note(arena, split, "labels: member ", name);
+}
+
+/* Members that are not asked for by name go by the usual names, and then the rows bring their labels along.
+ */
+static hb_status read_container(hb_arena *arena, const hb_container *container, const hb_file *file,
+                                const char *asked, hb_split *split) {
+    HB_SCOPED_ARENA(scratch);
+    hb_members members = {0};
+    HB_TRY(hb_buffer_new(&scratch, &members.names));
+    HB_TRY(container->list(&scratch, file, &members));
+    if (!asked && container == &hb_zip && hb_member_named(&members, "format.npy") &&
+        hb_member_named(&members, "shape.npy")) {
+        return hb_scipy_read(arena, file, split);
     }
-    return file->labels_only ? take_labels(arena, &array, split) : take_features(&array, split);
+    const bool has_test = hb_member_for(&members, HB_TEST_ROWS),
+               testing = file->train && (has_test || hb_member_for(&members, HB_TEST_LABELS));
+    const char *rows = hb_member_for(&members, testing ? HB_TEST_ROWS : HB_TRAIN_ROWS),
+               *labels = hb_member_for(&members, testing ? HB_TEST_LABELS : HB_TRAIN_LABELS);
+    const char *usual = file->labels_only ? labels : rows;
+    const char *name = asked ? hb_member_named(&members, asked) : usual ? usual : hb_member_alone(&members);
+    if (!name) {
+        return hb_members_refuse(&members, file->path, asked);
+    }
+    HB_TRY(read_member(arena, container, file, name, split));
+    HB_TRY(add_note(arena, split, "rows: member ", name));
+    if (name == rows && !asked && !file->labels_only) {
+        const bool wanted = !(file->train ? file->request->test_labels : file->request->labels) &&
+                            !hb_option_is(file->request->label_column, "none");
+        split->has_test = has_test && !testing;
+        HB_TRY(labels && wanted && !split->labels.ids
+                   ? add_member_labels(arena, container, file, labels, split)
+                   : HB_OK);
+    }
+    return add_note(arena, split, "", members.note);
+}
+
+static hb_status read_any(hb_arena *arena, const hb_file *given, hb_split *split) {
+    HB_SCOPED_ARENA(scratch);
+    hb_file file = *given;
+    const size_t length = file.bundled ? 0 : hb_file_path_length(file.path);
+    const char *member = length && file.path[length] ? file.path + length + 1 : NULL;
+    hb_stream stream;
+    HB_TRY(member ? hb_arena_printf(&scratch, (char **)&file.path, "%.*s", (int)length, file.path) : HB_OK);
+    HB_TRY(file.bundled ? hb_stream_open_embedded(&scratch, file.bundled, &stream)
+                        : hb_stream_open(&scratch, file.path, &stream));
+    const hb_container *container = hb_stream_starts_with(&stream, "PK\3\4", 4)        ? &hb_zip
+                                    : hb_stream_starts_with(&stream, "\x89HDF\r\n", 6) ? &hb_hdf5
+                                                                                       : NULL;
+    if (!container) {
+        return member ? HB_FAIL(HB_BAD_INPUT, "only zip archives and HDF5 files have members")
+                      : hb_detect_and_read(arena, &stream, file.path, &file, split);
+    }
+    if (stream.size < 0 && !(file.bundled && container == &hb_zip)) {
+        return HB_FAIL(HB_BAD_INPUT, "a zip archive or an HDF5 file cannot come compressed or through a "
+                                     "pipe; save it as a plain file");
+    }
+    return read_container(arena, container, &file, member, split);
 }
 
 hb_status hb_file_read(hb_arena *arena, const hb_file *file, hb_split *split) {
     return hb_about(file->path, read_any(arena, file, split));
 }
 
-/* Above a column of words, a heading shows only as one line too many whose word is never used again. */
-static bool starts_with_heading(const hb_split *labels, int64_t rows) {
-    bool heading =
-        labels->rows == rows + 1 && labels->labels.names && isnan(hb_text_to_double(labels->labels.names[0]));
-    for (int64_t row = 1; heading && row < labels->rows; row++) {
-        heading = labels->labels.ids[row] != 0;
-    }
-    return heading;
-}
-
-hb_status hb_file_read_labels(hb_arena *arena, const char *path, hb_split *split) {
-    hb_split read;
-    HB_TRY(hb_file_read(
-        arena, &(hb_file){.path = path, .request = &(hb_dataset_request){0}, .labels_only = true}, &read));
-    if (starts_with_heading(&read, split->rows)) {
-        read.labels.ids++;
-    } else if (read.rows != split->rows) {
-        return HB_FAIL(HB_BAD_INPUT, "%s: there are %" PRId64 " labels for %" PRId64 " rows", path, read.rows,
-                       split->rows);
-    }
-    split->labels = read.labels;
-    return HB_OK;
+hb_status hb_file_read_labels(hb_arena *arena, const hb_file *file, hb_split *split) {
+    const hb_file of_labels = {file->path, file->bundled,
+                               &(hb_dataset_request){.encoding = file->request->encoding}, file->train,
+                               .labels_only = true};
+    hb_split labels = {0};
+    HB_TRY(hb_file_read(arena, &of_labels, &labels));
+    return hb_about(file->path, attach_labels(&labels, split));
 }

@@ -1,5 +1,6 @@
 /* A .npy file is a signature, a version, a Python dictionary that describes the array, and the values. */
-#include "datasets/formats/array.h"
+#include "datasets/formats/npy.h"
+
 #include "datasets/split.h"
 
 #include <ctype.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_HEADER_BYTES = 1 << 16, WRITTEN_HEADER_BYTES = 128, PREFIX_BYTES = 10 };
+enum { MAX_HEADER_BYTES = 1 << 16, WRITTEN_HEADER_BYTES = 128, LONGEST_TEXT = 1 << 16, PREFIX_BYTES = 10 };
 
 static const char signature[] = "\x93NUMPY";
 
@@ -25,17 +26,25 @@ static const char *value_of(const char *dictionary, const char *key) {
 }
 
 static hb_status parse_type(const char *text, hb_array_layout *layout) {
-    char order, kind, width, quote;
-    if (sscanf(text, "%*1['\"]%c%c%c%c", &order, &kind, &width, &quote) != 4 || quote != *text ||
-        !strchr("<>|=", order) || !strchr("biuf", kind) || !strchr(kind == 'f' ? "248" : "1248", width)) {
-        return HB_FAIL(HB_BAD_INPUT,
-                       "the array does not hold plain integers or floats; save it with astype(float), "
-                       "or text labels as a text file with one on each line");
-    }
+    char order, kind = 0, digits[8] = "", quote;
+    const bool parsed = sscanf(text, "%*1['\"]%c%c%7[0-9]%c", &order, &kind, digits, &quote) == 4 &&
+                        quote == *text && strchr("<>|=", order);
+    const int count = parsed ? (int)strtol(digits, NULL, 10) : 0;
     layout->kind = (char)(kind == 'b' ? 'u' : kind);
-    layout->width = width - '0';
-    layout->big_endian = order == '>';
-    return HB_OK;
+    layout->width = kind == 'U' ? 4 * count : count;
+    layout->big_endian = parsed && order == '>';
+    if (kind == 'O') {
+        return HB_FAIL(
+            HB_BAD_INPUT,
+            "the array holds pickled Python objects; save it with astype(float), or labels with astype(str)");
+    }
+    const bool known = hb_array_is_text(layout) ? count <= LONGEST_TEXT
+                                                : strchr("biuf", kind) && !digits[1] &&
+                                                      strchr(kind == 'f' ? "248" : "1248", *digits);
+    return count && known
+               ? HB_OK
+               : HB_FAIL(HB_BAD_INPUT,
+                         "the array does not hold plain integers or floats; save it with astype(float)");
 }
 
 static bool parse_shape(const char *text, hb_array_layout *layout) {
@@ -51,7 +60,11 @@ static bool parse_shape(const char *text, hb_array_layout *layout) {
     return *text == ')';
 }
 
-static hb_status read_header(hb_stream *stream, hb_array_layout *layout) {
+hb_status hb_npy_read_header(hb_stream *stream, hb_array_layout *layout) {
+    if (!hb_is_npy(stream)) {
+        return HB_FAIL(HB_BAD_INPUT, "this is not a .npy file");
+    }
+    *layout = (hb_array_layout){0};
     unsigned char start[8];
     uint32_t length = 0;
     HB_TRY(hb_stream_read(stream, start, sizeof start));
@@ -76,11 +89,8 @@ static hb_status read_header(hb_stream *stream, hb_array_layout *layout) {
 }
 
 hb_status hb_read_npy(hb_arena *arena, hb_stream *stream, hb_npy_type type, hb_npy_array *array) {
-    hb_array_layout layout = {0};
-    if (!hb_is_npy(stream)) {
-        return HB_FAIL(HB_BAD_INPUT, "this is not a .npy file");
-    }
-    HB_TRY(read_header(stream, &layout));
+    hb_array_layout layout;
+    HB_TRY(hb_npy_read_header(stream, &layout));
     return hb_array_read(arena, stream, &layout, type, array);
 }
 

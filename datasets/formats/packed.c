@@ -11,7 +11,7 @@ static const char signature[16] = "hetbench packed";
 
 /* Offsets are from the start of the file; 0 means absent. */
 typedef struct {
-    int64_t rows, cols, values, offsets, entries, labels;
+    int64_t rows, cols, values, offsets, entries, labels, origin;
 } packed_matrix;
 
 typedef struct {
@@ -37,7 +37,8 @@ static bool put(FILE *file, const void *bytes, int64_t size, int64_t *offset) {
 static bool put_matrix(FILE *file, const hb_matrix *matrix, packed_matrix *packed) {
     *packed = (packed_matrix){.rows = matrix->rows, .cols = matrix->cols};
     const int64_t nonzeros = hb_matrix_is_sparse(matrix) ? matrix->offsets[matrix->rows] : 0;
-    return put(file, matrix->offsets, (matrix->rows + 1) * 8, &packed->offsets) &&
+    return put(file, matrix->origin, matrix->cols * 8, &packed->origin) &&
+           put(file, matrix->offsets, (matrix->rows + 1) * 8, &packed->offsets) &&
            put(file, matrix->entries, nonzeros * (int64_t)sizeof(hb_entry), &packed->entries) &&
            put(file, matrix->values, matrix->rows * matrix->cols * 4, &packed->values) &&
            put(file, matrix->labels, matrix->rows * 4, &packed->labels);
@@ -123,7 +124,7 @@ static hb_status map_sparse(const packed_reader *reader, const packed_matrix *pa
 }
 
 static hb_status map_matrix(const packed_reader *reader, const packed_matrix *packed, hb_matrix *shard) {
-    const void *values = NULL, *labels = NULL;
+    const void *values = NULL, *labels = NULL, *origin = NULL;
     *shard =
         hb_matrix_shard(hb_matrix_of(NULL, NULL, packed->rows, packed->cols), reader->rank, reader->ranks);
     if (packed->values) {
@@ -133,6 +134,10 @@ static hb_status map_matrix(const packed_reader *reader, const packed_matrix *pa
     if (packed->labels) {
         HB_TRY(map(reader, packed->labels + shard->first * 4, shard->rows * 4, &labels));
     }
+    if (packed->origin) {
+        HB_TRY(map(reader, packed->origin, shard->cols * 8, &origin));
+    }
+    shard->origin = origin;
     shard->values = values;
     shard->labels = labels;
     return packed->offsets ? map_sparse(reader, packed, shard) : HB_OK;

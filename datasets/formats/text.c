@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBER_BYTES = 512, EXACT_DIGITS = 19, LARGEST_POWER = 38, QUOTABLE_BYTES = 80 };
+enum { NUMBER_BYTES = 512, EXACT_DIGITS = 19, QUOTABLE_BYTES = 80 };
 
-static const double powers_of_ten[LARGEST_POWER + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11, 1e12,
-    1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24, 1e25,
-    1e26, 1e27, 1e28, 1e29, 1e30, 1e31, 1e32, 1e33, 1e34, 1e35, 1e36, 1e37, 1e38};
+/* These are exact in float64. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+enum { LARGEST_POWER = HB_COUNT(powers_of_ten) - 1 };
 
 /* A number as ±mantissa × 10^exponent. The mantissa has wrapped if digits is above EXACT_DIGITS. */
 typedef struct {
@@ -62,11 +63,11 @@ static inline __attribute__((always_inline)) hb_notation scan(const char *text, 
         const char *mark = end;
         end = read_digits(mark + 1, &number->mantissa);
         fraction = end - mark - 1;
+        const bool may_group = fraction == 3 && whole && whole <= 3 && *start != '0' && (*end | 32) != 'e';
         if (*mark == '.') {
-            notation = HB_POINT;
+            notation = may_group ? HB_DOUBTFUL_POINT : HB_POINT;
         } else if (whole && fraction) {
-            notation = whole <= 3 && *start != '0' && fraction == 3 && (*end | 32) != 'e' ? HB_DOUBTFUL_COMMA
-                                                                                          : HB_COMMA;
+            notation = may_group ? HB_DOUBTFUL_COMMA : HB_COMMA;
         } else {
             return HB_NOT_A_NUMBER;
         }
@@ -99,37 +100,99 @@ static double convert_exactly(decimal number) {
     return strtod(text, NULL);
 }
 
-/* strtod would take most of the reading time. One product in float64 is within three units in its last place,
-   which settles the float32 unless it lies next to a rounding boundary; only those go to strtod. */
-size_t hb_text_read_any_float(const char *text, bool comma_marks, float *value, hb_notation *notation) {
+/* strtod would take most of the reading time. With a short mantissa and an exact power, one operation rounds
+   as it does. Otherwise long double settles the result, unless that lies next to a rounding boundary. */
+static inline double convert(const decimal *number) {
+    const int64_t power = llabs(number->exponent);
+    const double sign = 1 - 2 * number->negative;
+    if (number->digits > EXACT_DIGITS || power > 2 * (int64_t)LARGEST_POWER) {
+        return convert_exactly(*number);
+    }
+    if (number->mantissa <= UINT64_C(1) << 53 && power <= LARGEST_POWER) {
+        const double mantissa = sign * (double)(int64_t)number->mantissa;
+        return number->exponent < 0 ? mantissa / powers_of_ten[power] : mantissa * powers_of_ten[power];
+    }
+    const long double scale = (long double)powers_of_ten[power / 2] * powers_of_ten[power - power / 2],
+                      estimate = number->exponent < 0 ? number->mantissa / scale : number->mantissa * scale;
+    const double low = (double)(estimate * (1 - 4 * LDBL_EPSILON));
+    return low == (double)(estimate * (1 + 4 * LDBL_EPSILON)) ? sign * low : convert_exactly(*number);
+}
+
+static size_t read_boolean(const char *text, double *value, hb_notation *notation) {
+    *value = (*text | 32) == 't';
+    const char *word = *value ? "true" : "false";
+    size_t length = 0;
+    while (word[length] && (text[length] | 32) == word[length]) {
+        length++;
+    }
+    *notation = word[length] ? HB_NOT_A_NUMBER : HB_BOOLEAN;
+    return word[length] ? 0 : length;
+}
+
+size_t hb_text_read_any_number(const char *text, bool comma_marks, double *value, hb_notation *notation) {
     decimal number;
     *notation = scan(text, comma_marks, &number);
     if (*notation == HB_NOT_A_NUMBER) {
-        return 0;
+        return read_boolean(text, value, notation);
     }
-    if (number.digits <= EXACT_DIGITS && llabs(number.exponent) <= LARGEST_POWER) {
-        const double mantissa = (double)number.mantissa, power = powers_of_ten[llabs(number.exponent)];
-        const double estimate = number.exponent < 0 ? mantissa / power : mantissa * power;
-        uint64_t bits;
-        memcpy(&bits, &estimate, sizeof bits);
-        const int64_t from_boundary = (int64_t)(bits & 0x1fffffff) - 0x10000000;
-        if (llabs(from_boundary) > 8 && (estimate >= FLT_MIN || estimate == 0)) {
-            *value = (float)estimate * (float)(1 - 2 * number.negative);
-            return (size_t)(number.end - text);
-        }
-    }
-    *value = (float)convert_exactly(number);
+    *value = convert(&number);
     return (size_t)(number.end - text);
 }
 
-hb_notation hb_text_to_float(const char *text, float *value) {
+hb_notation hb_text_to_number(const char *text, double *value) {
     hb_notation notation;
-    return text[hb_text_read_any_float(text, true, value, &notation)] ? HB_NOT_A_NUMBER : notation;
+    return text[hb_text_read_any_number(text, true, value, &notation)] ? HB_NOT_A_NUMBER : notation;
 }
 
 double hb_text_to_double(const char *text) {
-    decimal number;
-    return scan(text, true, &number) == HB_NOT_A_NUMBER || *number.end ? NAN : convert_exactly(number);
+    double value;
+    const hb_notation notation = hb_text_to_number(text, &value);
+    return notation == HB_NOT_A_NUMBER || notation == HB_BOOLEAN ? NAN : value;
+}
+
+/* The length of the thousands separator that the text starts with, or 0. */
+static size_t separator(const char *text, char decimal_mark) {
+    const char *const marks[] = {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019", "\u00a0", "\u202f"};
+    for (size_t i = 0; i < HB_COUNT(marks); i++) {
+        if (*text == *marks[i] && strncmp(text, marks[i], strlen(marks[i])) == 0) {
+            return strlen(marks[i]);
+        }
+    }
+    return 0;
+}
+
+bool hb_text_to_grouped_number(const char *text, char decimal_mark, double *value) {
+    char plain[NUMBER_BYTES];
+    bool negative;
+    uint64_t unused = 0;
+    const char *digits = read_sign(text, &negative), *next = read_digits(digits, &unused);
+    if (next == digits || next - digits > 3 || *digits == '0' || strlen(text) >= sizeof plain) {
+        return false;
+    }
+    char *end = mempcpy(plain, text, (size_t)(next - text));
+    for (size_t gap; (gap = separator(next, decimal_mark)); next += gap + 3) {
+        if (read_digits(next + gap, &unused) != next + gap + 3) {
+            return false;
+        }
+        end = mempcpy(end, next + gap, 3);
+    }
+    memcpy(end, next, strlen(next) + 1);
+    return (!*next || *next == decimal_mark) && hb_text_to_number(plain, value) != HB_NOT_A_NUMBER;
+}
+
+hb_status hb_text_refuse_number(const char *text) {
+    double value;
+    if (!*text) {
+        return HB_FAIL(HB_BAD_INPUT, "the cell is empty");
+    }
+    if (hb_text_is_missing(text)) {
+        return HB_FAIL(HB_BAD_INPUT, "\"%s\" is a missing or infinite value; fill it in or drop the row",
+                       text);
+    }
+    return HB_FAIL(HB_BAD_INPUT, "\"%s\" is %s", hb_text_quotable(text),
+                   hb_text_to_number(text, &value) == HB_NOT_A_NUMBER || hb_fits_float32(value)
+                       ? "not a number"
+                       : "beyond float32");
 }
 
 bool hb_text_is_missing(const char *text) {

@@ -1,11 +1,23 @@
+if(NOT HETBENCH_FUZZ AND NOT HETBENCH_TESTS)
+  return()
+endif()
+
+set(parsers csv libsvm arff mtx npy idx vecs zip settings)
+add_library(hb_fuzz_containers STATIC containers.c)
+target_link_libraries(hb_fuzz_containers PUBLIC hb_datasets PRIVATE PkgConfig::DATASETS)
+if(TARGET hb_hdf5)
+  target_link_libraries(hb_fuzz_containers PRIVATE hb_hdf5 ${HDF5_LIBRARY})
+  list(APPEND parsers hdf5)
+endif()
+
 if(HETBENCH_FUZZ)
-  foreach(parser csv libsvm npy idx vecs settings)
+  foreach(parser ${parsers})
     add_executable(fuzz_${parser} driver.c)
     target_compile_definitions(fuzz_${parser} PRIVATE HB_FUZZ_PARSER="${parser}")
-    target_link_libraries(fuzz_${parser} PRIVATE hb_datasets)
+    target_link_libraries(fuzz_${parser} PRIVATE hb_fuzz_containers)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
   endforeach()
-elseif(HETBENCH_TESTS) # so that the driver is still compiled and linted
+else() # so that the driver is still compiled and linted
   add_library(hb_fuzz_driver OBJECT driver.c)
   target_compile_definitions(hb_fuzz_driver PRIVATE HB_FUZZ_PARSER="csv")
   target_link_libraries(hb_fuzz_driver PRIVATE hb_datasets)

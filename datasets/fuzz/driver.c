@@ -1,8 +1,9 @@
 /* A libFuzzer target, built once for each parser with HB_FUZZ_PARSER as its name. Any input must either be
  * refused with a message, or give rows that keep every promise of core/matrix.h. */
 #include "datasets/classes.h"
-#include "datasets/formats/array.h"
 #include "datasets/formats/file.h"
+#include "datasets/formats/npy.h"
+#include "datasets/fuzz/containers.h"
 #include "datasets/generators/generator.h"
 #include "datasets/transforms/sparse.h"
 
@@ -54,28 +55,42 @@ static hb_status join(hb_arena *arena, hb_split *train, hb_split *test) {
     return HB_OK;
 }
 
+static const char *file_name(unsigned choices) {
+    static const char *const by_name[] = {"a.bvecs", "a.fvecs", "a.fbin", "a.u8bin", "a.i8bin"};
+    return parser_is("vecs") ? by_name[choices % HB_COUNT(by_name)] : "file";
+}
+
 /* The bits of `choices` stand for options. A form feed parts a text's training rows from its test rows. */
 static hb_status read_files(hb_arena *arena, unsigned choices, const char *text, size_t size) {
-    const char *feed = parser_is("csv") || parser_is("libsvm") ? memchr(text, '\f', size) : NULL;
+    const bool is_text = parser_is("csv") || parser_is("libsvm") || parser_is("arff") || parser_is("mtx");
+    const char *feed = is_text ? memchr(text, '\f', size) : NULL;
+    const char *const options[8][3] = {
+        [1] = {"yes"},         [2] = {"no"},           [3] = {NULL, "point"},
+        [4] = {NULL, "comma"}, [5] = {[2] = "UTF-16"}, [6] = {[2] = "Windows-1252"}};
     const hb_dataset_request request = {.last_column_is_label = choices & 1,
                                         .label_index = choices & 2 ? 2 : 0,
                                         .label_column = (choices & 6) == 4 ? "y" : NULL,
-                                        .ignore_columns = choices & 8 ? "id" : NULL};
+                                        .ignore_columns = choices & 8 ? (choices & 1 ? "1" : "id") : NULL,
+                                        .header = options[choices >> 5][0],
+                                        .decimal = options[choices >> 5][1],
+                                        .encoding = options[choices >> 5][2]};
     hb_embedded bytes = {.text = text, .size = feed ? (size_t)(feed - text) : size};
-    hb_file file = {.path = !parser_is("vecs") ? "file"
-                            : choices & 1      ? "file.fvecs"
-                                               : "file.bvecs",
-                    .bundled = &bytes,
-                    .request = &request,
-                    .labels_only = choices & 16};
+    hb_file file = {file_name(choices), &bytes, &request, .labels_only = choices & 16};
+    if (parser_is("zip") && choices < 128) {
+        HB_TRY(hb_fuzz_zip(arena, &bytes));
+    } else if (parser_is("hdf5")) {
+        file.path = hb_fuzz_hdf5(&bytes);
+        file.bundled = NULL;
+    }
     hb_split train, test = {0};
     HB_TRY(hb_file_read(arena, &file, &train));
     if (file.labels_only) {
-        REQUIRE(train.rows > 0 && train.labels.ids[train.rows - 1] < train.labels.name_count);
+        REQUIRE(train.rows > 0 &&
+                (!train.labels.ids || train.labels.ids[train.rows - 1] < train.labels.name_count));
         return HB_OK;
     }
-    if (feed) {
-        bytes = (hb_embedded){.text = feed + 1, .size = size - bytes.size - 1};
+    if (feed || train.has_test) {
+        bytes = feed ? (hb_embedded){.text = feed + 1, .size = size - bytes.size - 1} : bytes;
         file.train = &train;
         HB_TRY(hb_file_read(arena, &file, &test));
     }
@@ -91,9 +106,10 @@ static hb_status read_answer(hb_arena *arena, hb_npy_type type, const char *text
 }
 
 static hb_status generate(hb_arena *arena, unsigned choices, const char *settings) {
+    static const char *const kinds[] = {"blobs", "topics", "curve", "noise"};
     char *text;
     hb_split train, test;
-    HB_TRY(hb_arena_printf(arena, &text, "%s:%s", choices & 1 ? "topics" : "blobs", settings));
+    HB_TRY(hb_arena_printf(arena, &text, "%s:%s", kinds[choices % HB_COUNT(kinds)], settings));
     HB_TRY(hb_generate(arena, text, &(hb_dataset_request){.cols = choices >> 4, .default_rows = 3}, &train,
                        &test));
     return join(arena, &train, &test);

@@ -100,6 +100,25 @@ static void every_format_is_read_under_every_compression_and_refused_when_cut(vo
     }
 }
 
+static void labels_may_be_text(void **state) {
+    (void)state;
+    const file_bytes files[] = {npy(1, "'<U2'", "False", "(2,)", (uint32_t[]){0xe9, 0, 'a', 'b'}, 16),
+                                npy(1, "'>U2'", "False", "(2, 1)", "\0\0\0\xe9\0\0\0\0\0\0\0a\0\0\0b", 16),
+                                npy(1, "'|S2'", "False", "(2,)", "éab", 4)};
+    for (size_t i = 0; i < HB_COUNT(files); i++) {
+        const hb_dataset dataset = LOAD(.data = write_text("t.csv", "1\n2\n"), .labels = save(files[i]));
+        assert_labels(&dataset, &dataset.train, "é ab");
+    }
+}
+
+static void an_fbin_file_may_begin_as_gzip_does(void **state) {
+    (void)state;
+    static uint32_t words[2 + 0x8b1f] = {0x8b1f, 1};
+    assert_int_equal(LOAD(.data = write_bytes("a.fbin", words, sizeof words)).train.rows, 0x8b1f);
+    assert_refused("header promises", .data = write_bytes("a.fbin", words, sizeof words - 1));
+    assert_near(LOAD(.data = write_bytes("a.i8bin", "\1\0\0\0\1\0\0\0\xfe", 9)).train.values[0], -2, 0);
+}
+
 static void false_headers_and_bad_values_are_refused(void **state) {
     (void)state;
     const file_bytes huge = npy(1, "'<f4'", "False", "(4000000000000, 4000000000000)", counting, 8);
@@ -112,8 +131,8 @@ static void false_headers_and_bad_values_are_refused(void **state) {
     assert_refused("damaged", .data = save(npy(1, "'<f4'", "False", "(-1,)", counting, 4)));
     assert_refused("goes on after", .data = save(npy(1, "'<f4'", "False", "(1,)", counting, 8)));
     assert_refused("no rows", .data = save(npy(1, "'<f4'", "False", "(0, 3)", counting, 0)));
-    assert_refused("plain integers or floats", .data = save(npy(1, "'|O'", "False", "(1,)", counting, 8)));
-    assert_refused("text labels", .data = save(npy(1, "'<U1'", "False", "(1,)", counting, 4)));
+    assert_refused("pickled Python objects", .data = save(npy(1, "'|O'", "False", "(1,)", counting, 8)));
+    assert_refused("which only labels may be", .data = save(npy(1, "'<U1'", "False", "(1,)", counting, 4)));
     assert_refused("a.npy: row 1, column 2: the value is NaN",
                    .data = save(npy(1, "'<f4'", "False", "(1, 2)", (float[]){0, NAN}, 8)));
     assert_refused("row 2, column 1: the value is infinite or beyond float32",
@@ -171,6 +190,8 @@ int main(void) {
         cmocka_unit_test(every_npy_type_and_byte_order_gives_the_same_values),
         cmocka_unit_test(fortran_order_and_further_axes_are_flattened_by_rows),
         cmocka_unit_test(every_format_is_read_under_every_compression_and_refused_when_cut),
+        cmocka_unit_test(labels_may_be_text),
+        cmocka_unit_test(an_fbin_file_may_begin_as_gzip_does),
         cmocka_unit_test(false_headers_and_bad_values_are_refused),
         cmocka_unit_test(a_damaged_byte_gives_values_or_a_refusal),
         cmocka_unit_test(written_arrays_are_read_back),

@@ -54,7 +54,7 @@ static void bad_tables_are_refused_at_their_line_and_column(void **state) {
         {"1,2,3\n4,5\n6,7,8\n", "line 2, column 3: the row ends after 2 of 3"},
         {"x,y\n1,2\n3,4,5\n", "line 3, column 3: \"5\" lies outside"},
         {"1,2\n3,4,5\n6,7,8\n", "line 2, column 3"},
-        {"x,a,b\n1,p,q\n2,r,s\n", "line 2, column 3 (\"b\"): \"q\" is not a number; only the label"},
+        {"x,a,b\n1,p,q\n2,r,s\n", "line 2, column 2 (\"a\"): \"p\" is not a number; only the label"},
         {"1,oops\n3,4\n5,6\n", "line 1, column 2: \"oops\""},
         {"x,y\n#DIV/0!,2\n3,4\n5,6\n", "line 2, column 1 (\"x\"): \"#DIV/0!\""},
         {"x,y,z\nbad,worse,1\n3,4,5\n6,7,8\n", "line 2, column 1"},
@@ -69,7 +69,12 @@ static void bad_tables_are_refused_at_their_line_and_column(void **state) {
         {"", "t.csv: the file is empty"},
         {"\n \n", "blank lines"},
         {"\xff\xfex", "UTF-16"},
-        {"PK\3\4", "workbook"},
+        {"\xd0\xcf\x11\xe0", "workbook"},
+        {"PAR1\x15\4", "this is a Parquet file"},
+        {"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS pointer"},
+        {"x;y\n950;1\n1.200;2\n12.500;3\n",
+         "line 3, column 1 (\"x\"): the point could mark decimals or thousands; give --decimal"},
+        {"x;y\n1.200,5;1\n2;2\n", "thousands separators need --decimal"},
     };
     for (size_t i = 0; i < HB_COUNT(cases); i++) {
         assert_refused(cases[i][1], .data = write_text("t.csv", cases[i][0]));
@@ -129,10 +134,10 @@ static void test_rows_follow_the_training_rows(void **state) {
     dataset = load_request(request);
     assert_values(&dataset.test, 1, 2, (float[]){7, 8});
     assert_null(dataset.test.labels);
-    write_text("u.csv", "y,x\n7,8\n");
-    assert_fails(try_request(request), HB_BAD_INPUT, "feature 1 is \"y\" in the test rows, and \"x\"");
+    write_text("u.csv", "w,y\n7,8\n");
+    assert_fails(try_request(request), HB_BAD_INPUT, "feature 1 is \"w\" in the test rows, and \"x\"");
     write_text("u.csv", "1,2,3,4\n");
-    assert_fails(try_request(request), HB_BAD_INPUT, "have 4 features, and the training rows 2");
+    assert_fails(try_request(request), HB_BAD_INPUT, "have 3 features, and the training rows 2");
 }
 
 static void labels_come_from_a_file_of_their_own(void **state) {
@@ -141,6 +146,10 @@ static void labels_come_from_a_file_of_their_own(void **state) {
                                     {"pet\ncat\ndog\n", "cat dog"},
                                     {"y\n2\n1\n", "2 1"},
                                     {",pet\n0,cat\n1,dog\n", "cat dog"},
+                                    {"0\n0\n1\n", "0 1"},
+                                    {"id,pet\n7,cat\n9,dog\n", "cat dog"},
+                                    {"1.1\n1.10\n", "1.1 1.10"},
+                                    {"True\nFalse\n", "True False"},
                                     {"2\n1", "2 1"}};
     write_text("t.csv", "1,2\n3,4\n");
     for (size_t i = 0; i < HB_COUNT(cases); i++) {
@@ -156,6 +165,51 @@ static void labels_come_from_a_file_of_their_own(void **state) {
     assert_refused("--test-labels needs", .data = "t.csv", .test_labels = "y.txt");
 }
 
+static void the_decimal_mark_can_be_given(void **state) {
+    (void)state;
+    const char *const cases[][2] = {{"x;y\n950;0,5\n1.200;-1.234.567,5\n", "comma"},
+                                    {"950;0,5\n1 200;-1\u202f234\u202f567,5\n", "comma"},
+                                    {"x,y\n950,\"0,5\"\n1.200,\"-1234567,5\"\n", "comma"},
+                                    {"x,y\n950,0.5\n\"1,200\",\"-1,234,567.5\"\n", "point"},
+                                    {"x;y\n950.000;.5\n1'200;-1'234'567.5\n", "point"}};
+    for (size_t i = 0; i < HB_COUNT(cases); i++) {
+        const hb_matrix rows = LOAD(.data = write_text("t.csv", cases[i][0]), .decimal = cases[i][1]).train;
+        assert_values(&rows, 2, 2, (float[]){950, 0.5F, 1200, -1234567.5F});
+    }
+    const hb_matrix column = LOAD(.data = write_text("t.csv", "x\n5,5\n4,25\n"), .decimal = "comma").train;
+    assert_values(&column, 2, 1, (float[]){5.5F, 4.25F});
+    assert_int_equal(LOAD(.data = "t.csv", .decimal = "point").train.cols, 2);
+    assert_near(LOAD(.data = write_text("t.csv", "1.200;0.25\n")).train.values[0], 1.2, 1e-6);
+    assert_refused("column 2: \"0.25\" is not a number with this --decimal", .data = "t.csv",
+                   .decimal = "comma");
+    assert_refused("not point or comma", .data = "t.csv", .decimal = ",");
+}
+
+static void text_in_another_encoding_is_converted(void **state) {
+    (void)state;
+    enum { ROWS = 30000 }; /* several blocks, whose ends fall within characters */
+    char *text;
+    assert_ok(HB_NEW(&arena, text, 2 + 10 * ROWS));
+    memcpy(text, (char[]){'\xff', '\xfe'}, 2);
+    for (int row = 0; row < ROWS; row++) {
+        memcpy(text + 2 + 10 * row, (char[]){'7', 0, '\t', 0, '\x3d', '\xd8', '\x08', '\xdc', '\n', 0}, 10);
+    }
+    hb_dataset dataset =
+        LOAD(.data = write_compressed("t.gz", "gzip", text, 2 + 10 * ROWS), .encoding = "UTF-16");
+    assert_true(dataset.train.rows == ROWS && dataset.class_count == 1 &&
+                dataset.train.values[ROWS - 1] == 7);
+    assert_string_equal(dataset.classes[0], "🐈");
+    assert_refused("--encoding UTF-16", .data = "t.gz");
+    assert_refused("byte 17 is not valid UTF-16", .data = write_bytes("t.txt", text, 19),
+                   .encoding = "UTF-16");
+    write_text("t.csv", "1\n2\n");
+    dataset =
+        LOAD(.data = "t.csv", .labels = write_text("y.txt", "caf\xe9\n\x80\n"), .encoding = "Windows-1252");
+    assert_labels(&dataset, &dataset.train, "café €");
+    assert_refused("--encoding Windows-1252", .data = "t.csv", .labels = "y.txt");
+    assert_refused("'Klingon' is unknown", .data = "t.csv", .encoding = "Klingon");
+}
+
 static float random_float(uint32_t step, uint64_t index) {
     const uint32_t bits = hb_random_draw(7, HB_RANDOM_CHECK, step, index).words[0];
     float value;
@@ -166,13 +220,14 @@ static float random_float(uint32_t step, uint64_t index) {
 static void numbers_are_rounded_as_strtod_rounds_them(void **state) {
     (void)state;
     for (int i = 0; i < 60000; i++) {
-        /* Halfway between two floats is where a shortcut would go wrong. */
+        /* Halfway between two doubles is where a shortcut would go wrong. */
         const float low = random_float(0, i);
         char text[400];
-        float value;
-        snprintf(text, sizeof text, i % 2 ? "%.*e" : "%.*f", i % 23, ((double)low + nextafterf(low, 0)) / 2);
-        assert_int_not_equal(hb_text_to_float(text, &value), HB_NOT_A_NUMBER);
-        HB_REQUIRE(value == (float)strtod(text, NULL), "%s gave %.9g", text, value);
+        double value;
+        snprintf(text, sizeof text, i % 2 ? "%.*Le" : "%.*Lf", i % 23,
+                 ((long double)low + nextafter(low, 0)) / 2);
+        assert_int_not_equal(hb_text_to_number(text, &value), HB_NOT_A_NUMBER);
+        HB_REQUIRE(value == strtod(text, NULL), "%s gave %.17g", text, value);
     }
 }
 
@@ -181,11 +236,11 @@ static void whole_numbers_of_every_length_end_at_any_other_byte(void **state) {
     for (int i = 0; i < 10 * 256; i++) {
         char text[32] = "9081726354";
         const int length = 1 + i / 256;
-        float value, expected;
+        double value, expected;
         hb_notation notation, expected_notation;
         text[length] = (char)i;
-        assert_int_equal(hb_text_read_float(text, true, &value, &notation),
-                         hb_text_read_any_float(text, true, &expected, &expected_notation));
+        assert_int_equal(hb_text_read_number(text, true, &value, &notation),
+                         hb_text_read_any_number(text, true, &expected, &expected_notation));
         assert_true(notation == expected_notation && (notation == HB_NOT_A_NUMBER || value == expected));
     }
 }
@@ -214,6 +269,8 @@ int main(void) {
         cmocka_unit_test(classes_go_by_value_or_else_by_bytes_and_stay_text),
         cmocka_unit_test(test_rows_follow_the_training_rows),
         cmocka_unit_test(labels_come_from_a_file_of_their_own),
+        cmocka_unit_test(the_decimal_mark_can_be_given),
+        cmocka_unit_test(text_in_another_encoding_is_converted),
         cmocka_unit_test(numbers_are_rounded_as_strtod_rounds_them),
         cmocka_unit_test(whole_numbers_of_every_length_end_at_any_other_byte),
         cmocka_unit_test(endless_lines_are_refused),

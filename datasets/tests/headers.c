@@ -114,6 +114,25 @@ static void a_first_row_that_may_be_data_is_kept(void **state) {
     }
 }
 
+static void numbers_alone_are_a_header_or_need_the_option(void **state) {
+    (void)state;
+    const char *const rows = "5,3,4,1,0\n4,3,1,8,1\n7,2,3,3,0\n6,1,5,2,1\n5,6,4,0,0\n"
+                             "4,9,7,7,1\n6,4,4,2,0\n5,0,2,9,1\n4,4,9,1,0\n9,1,5,6,1\n";
+    assert_skipped("0,1,2,3,4\n", rows, "header: line 1");
+    assert_int_equal(LOAD(.data = "t.csv", .header = "no").train.rows, 11);
+    const char *const tops[] = {"2019,2020,2021,2022,2023\n", "1990,2000,2005,2010,2012\n", "1,2,3,4,5\n"};
+    for (size_t i = 0; i < HB_COUNT(tops); i++) {
+        assert_refused("line 1: these numbers could be headings or data; give --header",
+                       .data = write_table("t.csv", tops[i], rows));
+        assert_int_equal(LOAD(.data = "t.csv", .header = "yes").train.rows, 10);
+        assert_int_equal(LOAD(.data = "t.csv", .header = "no").train.rows, 11);
+    }
+    assert_int_equal(LOAD(.data = write_table("t.csv", "Survey\nx,y\n", points), .header = "yes").train.rows,
+                     3);
+    assert_refused("line 1, column 1", .data = "t.csv", .header = "no");
+    assert_refused("not yes or no", .data = "t.csv", .header = "1");
+}
+
 static void decimal_commas_under_one_heading_are_ambiguous(void **state) {
     (void)state;
     assert_refused("line 2: \"5,1\" under the one heading \"x\" could be one number or two",
@@ -135,8 +154,8 @@ static void a_comment_with_a_word_for_each_column_is_a_header(void **state) {
     const hb_dataset dataset = LOAD(.data = write_table("t.txt", "# first run\n# x y label\n", rows));
     assert_values(&dataset.train, 2, 2, (float[]){1, 2, 3, 4});
     assert_labels(&dataset, &dataset.train, "0 1");
-    assert_refused("feature 1 is \"y\"", .data = "t.txt",
-                   .test = write_table("u.txt", "# y x label\n", rows));
+    const hb_matrix test = LOAD(.data = "t.txt", .test = write_table("u.txt", "# y x label\n", rows)).test;
+    assert_values(&test, 2, 2, (float[]){2, 1, 4, 3});
     assert_skipped("x y z\n# made by hand\n", rows, "header: line 1");
     assert_skipped("# the rows of Monday\n", rows, "title rows skipped: 1");
     write_table("t.txt", "# the training rows\n", rows);
@@ -167,6 +186,7 @@ int main(void) {
         cmocka_unit_test(titles_leave_the_header_its_place),
         cmocka_unit_test(ordered_numbers_beside_a_word_are_a_header),
         cmocka_unit_test(a_first_row_that_may_be_data_is_kept),
+        cmocka_unit_test(numbers_alone_are_a_header_or_need_the_option),
         cmocka_unit_test(decimal_commas_under_one_heading_are_ambiguous),
         cmocka_unit_test(a_comment_with_a_word_for_each_column_is_a_header),
         cmocka_unit_test(row_names_and_saved_indices_are_left_out),

@@ -55,7 +55,7 @@ static void faults_are_refused_at_their_line_and_column(void **state) {
         assert_ok(hb_arena_printf(&arena, &words, "t.svm: line 3, %s", cases[i][1]));
         assert_refused(words, .data = write_text("t.svm", text));
     }
-    assert_refused("are for CSV files", .data = write_text("t.svm", "1 1:1\n"), .label_index = 1);
+    assert_refused("are for CSV", .data = write_text("t.svm", "1 1:1\n"), .label_index = 1);
 }
 
 static void training_and_test_files_share_their_width_and_first_index(void **state) {

@@ -118,13 +118,66 @@ static void write_bvecs(FILE *file, table *data) {
     put_values(file, data, 1, false, false, true);
 }
 
+static void write_fbin(FILE *file, table *data) {
+    put(file, &data->rows, 4, false);
+    put(file, &data->cols, 4, false);
+    put_values(file, data, 4, false, false, false);
+}
+
+static void write_arff(FILE *file, table *data) {
+    fputs("% drawn\n@relation t\n", file);
+    for (int col = 0; col < data->cols; col++) {
+        fprintf(file, "@attribute 'x %d' real\n", col);
+    }
+    fputs("@attribute kind {'c 0', 'c 1', 'c 2'}\n@data\n", file);
+    for (int row = 0; row < data->rows; row++) {
+        const bool sparse = draw(data) % 2;
+        const char *comma = draw(data) % 2 ? "," : " , ";
+        fputs(sparse ? "{" : "", file);
+        for (int col = 0; col < data->cols; col++) {
+            const float value = data->values[row * data->cols + col];
+            if (sparse && value != 0) {
+                fprintf(file, "%d ", col);
+            }
+            if (!sparse || value != 0) {
+                fprintf(file, "%.9g%s", value, comma);
+            }
+        }
+        if (!sparse) {
+            fprintf(file, "'c %d'\n", data->labels[row]);
+        } else if (data->labels[row]) {
+            fprintf(file, "%d \"c %d\"}\r\n", data->cols, data->labels[row]);
+        } else {
+            fputs("}\n", file);
+        }
+    }
+}
+
+/* The values go backwards, or column by column. */
+static void write_matrix_market(FILE *file, table *data) {
+    const int count = data->rows * data->cols;
+    const hb_matrix matrix = hb_matrix_of(data->values, NULL, data->rows, data->cols);
+    const bool listed = draw(data) % 4;
+    fprintf(file, "%%%%MatrixMarket matrix %s real general\n%d %d", listed ? "coordinate" : "array",
+            data->rows, data->cols);
+    fprintf(file, listed ? " %d\n" : "\n%% %d are not zero\n", (int)hb_matrix_nonzeros(&matrix));
+    for (int i = 0, back = count - 1; i < count; i++, back--) {
+        if (!listed) {
+            fprintf(file, "%.9g\n", data->values[i % data->rows * data->cols + i / data->rows]);
+        } else if (data->values[back] != 0) {
+            fprintf(file, "%d %d %.9g\n", back / data->cols + 1, back % data->cols + 1, data->values[back]);
+        }
+    }
+}
+
 static const struct {
     const char *name;
     void (*write)(FILE *, table *);
     bool labelled;
-} formats[] = {{"t.csv", write_csv, true},      {"t.libsvm", write_libsvm, true},
-               {"t.npy", write_npy, false},     {"t.idx", write_idx, false},
-               {"t.fvecs", write_fvecs, false}, {"t.bvecs", write_bvecs, false}};
+} formats[] = {
+    {"t.csv", write_csv, true},    {"t.libsvm", write_libsvm, true}, {"t.npy", write_npy, false},
+    {"t.idx", write_idx, false},   {"t.fvecs", write_fvecs, false},  {"t.bvecs", write_bvecs, false},
+    {"t.fbin", write_fbin, false}, {"t.arff", write_arff, true},     {"t.mtx", write_matrix_market, false}};
 
 static const char *const filters[] = {"gzip", "bzip2", "xz", "zstd"};
 
@@ -146,9 +199,12 @@ static void random_tables_survive_every_format(void **state) {
     for (uint32_t seed = 1; seed <= 32; seed++) {
         for (size_t format = 0; format < HB_COUNT(formats); format++) {
             table data = draw_table(seed, seed % 3 == 0 || formats[format].write == write_bvecs);
-            hb_dataset dataset = LOAD(.data = save(format, &data, seed % 17));
+            const char *path = save(format, &data, seed % 17);
+            const bool zipped = seed % 17 == 4;
+            hb_dataset dataset = LOAD(.data = zipped ? write_zip("t.zip", path, NULL) : path);
             sparse += hb_matrix_is_sparse(&dataset.train);
-            assert_string_equal(dataset.format, formats[format].name + 2);
+            assert_string_equal(dataset.format,
+                                zipped && formats[format].write == write_npy ? "npz" : path + 2);
             assert_ok(hb_dataset_make_dense(&arena, &dataset));
             assert_values(&dataset.train, data.rows, data.cols, data.values);
             if (formats[format].labelled) {
@@ -157,7 +213,60 @@ static void random_tables_survive_every_format(void **state) {
             hb_arena_release(&arena);
         }
     }
-    assert_in_range(sparse, 8, 24);
+    assert_in_range(sparse, 24, 64);
+}
+
+/* As scipy.sparse.save_npz writes CSR, CSC and COO. */
+static const char *write_scipy(const table *data, const char *format) {
+    const bool by_column = strcmp(format, "csc") == 0, listed = strcmp(format, "coo") == 0;
+    const int lines = by_column ? data->cols : data->rows, length = by_column ? data->rows : data->cols;
+    double *values, *inner, *outer;
+    int64_t count = 0;
+    assert_ok(HB_NEW(&arena, values, 3 * ((int64_t)lines * length + 1)));
+    inner = values + (int64_t)lines * length;
+    outer = inner + (int64_t)lines * length;
+    for (int line = 0; line < lines; line++) {
+        for (int i = 0; i < length; i++) {
+            values[count] = data->values[by_column ? i * data->cols + line : line * data->cols + i];
+            inner[count] = i;
+            outer[listed ? count : 0] = listed ? line : 0;
+            count += values[count] != 0;
+        }
+        if (!listed) {
+            outer[line + 1] = (double)count;
+        }
+    }
+    char name[] = "\x93NUMPY\1\0\x30\0{'descr':'|S3','fortran_order':False,'shape':()}...";
+    memcpy(name + sizeof name - 4, format, 4);
+    return write_zip("t.npz", write_bytes("format.npy", name, sizeof name - 1),
+                     write_npy_file("shape.npy", 2, 0, (double[]){data->rows, data->cols}),
+                     write_npy_file("data.npy", count, 0, values),
+                     write_npy_file(listed ? "col.npy" : "indices.npy", count, 0, inner),
+                     write_npy_file(listed ? "row.npy" : "indptr.npy", listed ? count : lines + 1, 0, outer),
+                     NULL);
+}
+
+static void assert_loads_as(const char *path, const table *data) {
+    hb_dataset dataset = LOAD(.data = path);
+    assert_ok(hb_dataset_make_dense(&arena, &dataset));
+    assert_values(&dataset.train, data->rows, data->cols, data->values);
+}
+
+static void random_tables_survive_scipy_and_hdf5(void **state) {
+    (void)state;
+    for (uint32_t seed = 1; seed <= 18; seed++) {
+        const table data = draw_table(seed, false);
+        assert_loads_as(write_scipy(&data, (const char *[]){"csr", "csc", "coo"}[seed % 3]), &data);
+#ifdef HB_HDF5_LIBRARY
+        double *wide;
+        assert_ok(HB_NEW(&arena, wide, (int64_t)data.rows * data.cols));
+        for (int i = 0; i < data.rows * data.cols; i++) {
+            wide[i] = data.values[i];
+        }
+        assert_loads_as(write_hdf5("t.h5", false, "points", seed % 2, data.rows, data.cols, wide), &data);
+#endif
+        hb_arena_release(&arena);
+    }
 }
 
 static void flip_bit(const char *path, long from_end) {
@@ -179,6 +288,7 @@ static void a_wrong_gzip_checksum_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_tables_survive_every_format),
+        cmocka_unit_test(random_tables_survive_scipy_and_hdf5),
         cmocka_unit_test(a_wrong_gzip_checksum_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

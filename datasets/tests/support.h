@@ -15,6 +15,18 @@ const char *write_bytes(const char *name, const void *bytes, size_t size);
 const char *write_text(const char *name, const char *text);
 const char *write_compressed(const char *name, const char *filter, const void *bytes, size_t size);
 
+/* Puts the files named after it, up to a NULL, into a zip archive. */
+const char *write_zip(const char *name, ...);
+
+/* An .npy file of float64. With 0 columns, a vector. */
+const char *write_npy_file(const char *name, int64_t rows, int64_t cols, const double *values);
+
+#ifdef HB_HDF5_LIBRARY
+/* Adds a compressed dataset of float64, or else float32, to a file, which it creates unless `add`. */
+const char *write_hdf5(const char *name, bool add, const char *dataset, bool wide, int64_t rows, int64_t cols,
+                       const double *values);
+#endif
+
 hb_dataset load_request(hb_dataset_request request);
 hb_status try_request(hb_dataset_request request);
 

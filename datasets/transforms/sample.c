@@ -1,5 +1,6 @@
 #include "core/random.h"
 #include "datasets/classes.h"
+#include "datasets/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -60,28 +61,20 @@ static hb_status gather_sparse(hb_arena *arena, const hb_matrix *whole, const bo
     return HB_OK;
 }
 
-static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, hb_matrix *sample,
-                        int32_t *labels) {
+static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, hb_matrix *sample) {
     HB_SCOPED_ARENA(scratch);
     bool *chosen;
     HB_TRY(HB_NEW(&scratch, chosen, whole->rows));
     HB_TRY(choose(whole->rows, sample->rows, seed, chosen));
+    int32_t *labels = NULL;
+    HB_TRY(whole->labels ? HB_NEW(arena, labels, sample->rows) : HB_OK);
+    sample->labels = labels;
     for (int64_t row = 0; labels && row < whole->rows; row++) {
         if (chosen[row]) {
             *labels++ = whole->labels[row];
         }
     }
     return (hb_matrix_is_sparse(whole) ? gather_sparse : gather_dense)(arena, whole, chosen, sample);
-}
-
-static hb_status copy_labels(hb_arena *arena, const hb_dataset *whole, const int32_t *ids, int64_t rows,
-                             hb_labels *labels) {
-    *labels = (hb_labels){.names = (const char **)whole->classes, .name_count = whole->class_count};
-    if (ids) {
-        HB_TRY(HB_NEW(arena, labels->ids, rows));
-        memcpy(labels->ids, ids, rows * sizeof *ids);
-    }
-    return HB_OK;
 }
 
 hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
@@ -92,14 +85,9 @@ hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t ro
     }
     hb_dataset result = *whole;
     if (rows < whole->train.rows) {
-        hb_labels train, test;
-        HB_TRY(copy_labels(arena, whole, whole->train.labels, rows, &train));
-        HB_TRY(copy_labels(arena, whole, whole->test.labels, whole->test.rows, &test));
         result.train.rows = result.train.total = rows;
-        if (!whole->shuffled) {
-            HB_TRY(gather(arena, &whole->train, seed, &result.train, train.ids));
-        }
-        HB_TRY(hb_classes_assign(arena, &train, &test, &result));
+        HB_TRY(whole->shuffled ? HB_OK : gather(arena, &whole->train, seed, &result.train));
+        HB_TRY(hb_classes_drop_empty(arena, &result));
     }
     *sample = result;
     return HB_OK;

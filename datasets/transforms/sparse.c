@@ -44,7 +44,9 @@ static hb_status copy_as_dense(hb_arena *arena, int64_t shift, int64_t cols, hb_
             target[matrix->entries[i].column] = matrix->entries[i].value;
         }
     }
+    const double *origin = matrix->origin;
     *matrix = hb_matrix_of(values, matrix->labels, matrix->rows, cols);
+    matrix->origin = origin;
     return HB_OK;
 }
 
@@ -96,6 +98,9 @@ static hb_status conform(hb_arena *arena, bool sparse, int64_t shift, int64_t co
     hb_matrix matrix = hb_split_matrix(split);
     if (sparse != hb_matrix_is_sparse(&matrix) || shift || (!sparse && cols != split->cols)) {
         HB_TRY(sparse ? copy_as_sparse(arena, shift, &matrix) : copy_as_dense(arena, shift, cols, &matrix));
+    }
+    for (int64_t i = 0; i < split->origins.count; i++) {
+        split->origins.columns[i].column += shift;
     }
     split->values = matrix.values;
     split->offsets = matrix.offsets;

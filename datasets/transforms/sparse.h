@@ -13,12 +13,6 @@ hb_status hb_matrix_make_dense(hb_arena *arena, hb_matrix *matrix);
 /* The same for the training rows and the test rows, which must fit together. */
 hb_status hb_dataset_make_dense(hb_arena *arena, hb_dataset *dataset);
 
-/* Whether rows that came as a list of non-zeros are worth keeping so. Dense arithmetic is so much faster for
-   each value that it wins from a low density on. */
-static inline bool hb_stays_sparse(int64_t nonzeros, int64_t rows, int64_t cols) {
-    return cols > HB_MAX_COLUMNS || 10 * (double)nonzeros < (double)rows * (double)cols;
-}
-
 /* A view of a split's rows, without labels. */
 static inline hb_matrix hb_split_matrix(const hb_split *split) {
     hb_matrix matrix = hb_matrix_of(split->values, NULL, split->rows, split->cols);

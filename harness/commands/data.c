@@ -2,6 +2,7 @@
 #include "core/number.h"
 #include "datasets/classes.h"
 #include "datasets/formats/npy.h"
+#include "datasets/memory.h"
 #include "datasets/transforms/normalize.h"
 #include "datasets/transforms/sparse.h"
 #include "harness/command.h"
@@ -147,19 +148,32 @@ static hb_status check_destination(const hb_call *call, const char *path) {
     return hb_output_spares(path, inputs, HB_COUNT(inputs));
 }
 
+/* The file's own values, which float32 could not hold. */
+static hb_status add_origin(hb_arena *arena, const hb_matrix *matrix, hb_npy_array *array) {
+    double *values;
+    HB_TRY(hb_check_memory((double)matrix->rows * (double)matrix->cols * sizeof *values));
+    HB_TRY(HB_NEW(arena, values, matrix->rows * matrix->cols));
+    for (int64_t i = 0; i < matrix->rows * matrix->cols; i++) {
+        values[i] = matrix->values[i] + matrix->origin[i % matrix->cols];
+    }
+    array->type = HB_NPY_FLOAT64;
+    array->values = values;
+    return HB_OK;
+}
+
 static hb_status save(const hb_dataset *dataset, data_part part, const char *path) {
     HB_SCOPED_ARENA(scratch);
     hb_matrix rows = part == TRAIN || part == LABELS ? dataset->train : dataset->test, *matrix = &rows;
     if (part == TRAIN || part == TEST) {
         HB_TRY(hb_about(path, hb_matrix_make_dense(&scratch, matrix)));
     }
-    const hb_npy_array array =
-        part == TRAIN || part == TEST
-            ? (hb_npy_array){HB_NPY_FLOAT32, 2, matrix->rows, matrix->cols, matrix->values}
-            : (hb_npy_array){HB_NPY_INT32, 1, matrix->rows, 1, matrix->labels};
+    hb_npy_array array = part == TRAIN || part == TEST
+                             ? (hb_npy_array){HB_NPY_FLOAT32, 2, matrix->rows, matrix->cols, matrix->values}
+                             : (hb_npy_array){HB_NPY_INT32, 1, matrix->rows, 1, matrix->labels};
     if (!array.values) {
         return HB_FAIL(HB_BAD_INPUT, "%s has no part '%s'", dataset->name, part_names[part]);
     }
+    HB_TRY(array.type == HB_NPY_FLOAT32 && matrix->origin ? add_origin(&scratch, matrix, &array) : HB_OK);
     HB_TRY(hb_npy_write(path, &array));
     hb_tell("saved the part '%s' to %s%s", part_names[part], path,
             part == TRAIN && matrix->labels ? "; --part labels saves the labels" : "");

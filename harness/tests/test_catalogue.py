@@ -189,6 +189,8 @@ class Catalogue(Case):
         self.refused("put its files in", "data", "get", "local", status=3)
         self.write("sets/t.csv", TRAIN)
         self.assertEqual(self.document("data", "info", "local")["cols"], 3)
+        self.catalogue("[local]\ndata = t.csv\nrows = 39\ncols = 1\nheader = yes\nignore_columns = 1,3")
+        self.assertEqual(self.document("data", "info", "local")["rows"], 39)
 
     def test_bad_catalogues_and_usage_are_refused(self):
         for old, new, words in [

@@ -1,7 +1,5 @@
 #include "datasets/formats/csv/header.h"
 
-#include "datasets/formats/csv/layout.h"
-
 #include <string.h>
 
 enum { UNIT_CELLS = 64 }; /* how many cells of a row are searched for signs of units */
@@ -92,9 +90,10 @@ static bool has_first_name(const hb_record *record, const char *names) {
 
 /* Whether the record has a heading that an option or the training rows lead one to expect. */
 static bool is_expected(const hb_preview *preview, const hb_record *record, const hb_file *file) {
+    const hb_table *train = file->train ? file->train->table : NULL;
     return hb_names_the_label(preview, (int)(record - preview->records), file) ||
            has_first_name(record, file->request->ignore_columns) ||
-           (file->train && file->train->headings && has_first_name(record, file->train->headings[0]));
+           (train && has_first_name(record, train->columns[train->width / 2].heading));
 }
 
 /* Two rows that could head the data are a title and the header, unless something shows header and units. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "datasets/formats/csv/preview.h"
-#include "datasets/formats/file.h"
 
 typedef struct {
     const hb_record *record; /* NULL without a header */

@@ -7,26 +7,27 @@
 #include <string.h>
 
 /* With fewer numbers or rows than these, an order could well be chance. */
-enum { FEWEST_EVEN = 3, FEWEST_SORTED = 8, FEWEST_ROWS = 10 };
+enum { FEWEST_EVEN = 3, FEWEST_SORTED = 8, FEWEST_ROWS = 10, FEWEST_COUNTED = 5 };
 
 /* Each is less likely in a row of data than the one before. */
 typedef enum {
     NO_ORDER,
     SORTED,   /* only rising, or only falling */
-    EVEN,     /* whole numbers at equal steps */
+    EVEN,     /* whole numbers at equal steps, or years */
     COUNTING, /* 0, 1, 2 */
 } order;
 
 static order order_of(const hb_record *record) {
     int64_t count = 0, rises = 0, falls = 0;
     double previous = 0, step = 0;
-    bool even = true, counting = true;
+    bool even = true, counting = true, years = true;
     for (const hb_cell *cell = record->cells; cell < record->cells + record->count; cell++) {
         if (cell->kind != HB_CELL_NUMBER) {
             continue;
         }
         const double value = hb_text_to_double(cell->text);
         counting = counting && value == (double)count;
+        years = years && value == floor(value) && value >= 1800 && value <= 2100;
         even = even && value == floor(value) && (count < 2 || value - previous == step);
         rises += count && value > previous;
         falls += count && value < previous;
@@ -39,7 +40,9 @@ static order order_of(const hb_record *record) {
     if (counting && count > 1) {
         return COUNTING;
     }
-    return even && count >= FEWEST_EVEN ? EVEN : count >= FEWEST_SORTED ? SORTED : NO_ORDER;
+    return (even && count >= FEWEST_EVEN) || (years && count > 1) ? EVEN
+           : count >= FEWEST_SORTED                               ? SORTED
+                                                                  : NO_ORDER;
 }
 
 /* Whether the next row has fractions under the record's first two numbers, and those are whole. */
@@ -72,6 +75,25 @@ static int64_t count_headings(const hb_preview *preview, int index) {
     return words;
 }
 
+/* The record's order, unless a later record has as much. */
+static order singular_order(const hb_preview *preview, int index) {
+    const order own = order_of(&preview->records[index]);
+    for (int i = index + 1; own != NO_ORDER && i < preview->count; i++) {
+        if (order_of(&preview->records[i]) >= own) {
+            return NO_ORDER;
+        }
+    }
+    return own;
+}
+
+bool hb_may_number_the_columns(const hb_preview *preview, int index) {
+    const hb_record *record = &preview->records[index];
+    /* In two columns, 0,1 is as likely the start of a count of the rows. */
+    return preview->count - index > FEWEST_ROWS && !count_headings(preview, index) &&
+           singular_order(preview, index) != NO_ORDER &&
+           (record->count > 2 || strcmp(hb_cell_at(record + 1, 0).text, "1") != 0);
+}
+
 bool hb_numbers_the_columns(const hb_preview *preview, int index) {
     const hb_record *record = &preview->records[index];
     const int below = preview->count - index - 1;
@@ -86,12 +108,9 @@ bool hb_numbers_the_columns(const hb_preview *preview, int index) {
                (record->filled == words + 1 && strcmp(hb_cell_at(record, 1).text, "0") == 0);
     }
     if (!words) {
-        return !index && own == COUNTING && record->count > 2 && is_above_fractions(record);
+        return !index && own == COUNTING && record->count > 2 &&
+               (is_above_fractions(record) ||
+                (record->count >= FEWEST_COUNTED && singular_order(preview, index) == own));
     }
-    for (int i = 1; own != NO_ORDER && i <= below; i++) {
-        if (order_of(record + i) >= own) {
-            return false;
-        }
-    }
-    return own != NO_ORDER && (below >= FEWEST_ROWS || is_above_fractions(record));
+    return singular_order(preview, index) != NO_ORDER && (below >= FEWEST_ROWS || is_above_fractions(record));
 }

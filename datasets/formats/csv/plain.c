@@ -2,8 +2,6 @@
 
 #include "datasets/formats/text.h"
 
-#include <math.h>
-
 static char *skip_spaces(char *text) {
     while (*text == ' ') {
         text++;
@@ -33,16 +31,16 @@ static char *read_text(char *text, char delimiter, bool is_label, hb_plain_row *
     return end + quoted;
 }
 
-char *hb_plain_row_read(const hb_layout *layout, char delimiter, char *text, hb_plain_row *row) {
-    float *value = row->features;
+char *hb_plain_row_read(const hb_table *table, char delimiter, char *text, hb_plain_row *row) {
     unsigned notations = 0;
-    for (const hb_column *column = layout->columns, *last = column + layout->width - 1;; column++) {
+    for (const hb_column *column = table->columns, *last = column + table->width - 1;; column++) {
         text = skip_spaces(text);
-        if (column->role == HB_COLUMN_FEATURE) {
+        if (column->role <= HB_COLUMN_COUNTER) {
+            double *value = &row->features[column->slot];
             hb_notation notation;
             const bool quoted = *text == '"';
-            text += quoted + hb_text_read_float(text + quoted, quoted || delimiter != ',', value, &notation);
-            if (notation == HB_NOT_A_NUMBER || !isfinite(*value++) || (quoted && *text++ != '"')) {
+            text += quoted + hb_text_read_number(text + quoted, quoted || delimiter != ',', value, &notation);
+            if (notation == HB_NOT_A_NUMBER || !hb_fits_float32(*value) || (quoted && *text++ != '"')) {
                 return NULL;
             }
             notations |= 1U << notation;

@@ -2,7 +2,6 @@
 
 #include "datasets/formats/csv/lexer.h"
 #include "datasets/formats/text.h"
-#include "datasets/split.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,9 +19,11 @@ typedef struct {
 } trial;
 
 static hb_cell_kind kind_of(const char *text) {
-    float value;
-    if (hb_text_to_float(text, &value) != HB_NOT_A_NUMBER) {
-        return HB_CELL_NUMBER;
+    double value;
+    const hb_notation notation = hb_text_to_number(text, &value);
+    if (notation != HB_NOT_A_NUMBER || hb_text_to_grouped_number(text, '.', &value) ||
+        hb_text_to_grouped_number(text, ',', &value)) {
+        return notation == HB_BOOLEAN ? HB_CELL_BOOLEAN : HB_CELL_NUMBER;
     }
     return !*text ? HB_CELL_EMPTY : hb_text_is_missing(text) ? HB_CELL_MISSING : HB_CELL_TEXT;
 }
@@ -39,7 +40,10 @@ static hb_status keep_cell(void *context, const char *text) {
     const hb_cell cell = {self->texts, kind_of(text)};
     self->texts = stpcpy(self->texts, text) + 1;
     self->filled += cell.kind != HB_CELL_EMPTY;
-    self->number_bytes += cell.kind == HB_CELL_NUMBER ? (int64_t)strlen(text) + 1 : 0;
+    if (cell.kind == HB_CELL_NUMBER ||
+        cell.kind == HB_CELL_BOOLEAN) { /* 5 100 is rather two numbers than one */
+        self->number_bytes += (int64_t)strlen(text) + !strchr(text, ' ');
+    }
     return hb_buffer_append(self->cells, &cell, sizeof cell);
 }
 
@@ -96,13 +100,18 @@ static hb_status peek_lines(hb_stream *stream, bool *whole_file) {
 }
 
 /* The right delimiter is the one that leaves the most text as numbers, which tells 1,5;2,5 from 1.5,a;b. */
-hb_status hb_preview_read(hb_arena *arena, hb_stream *stream, bool split_at_spaces, hb_preview *preview) {
+hb_status hb_preview_read(hb_arena *arena, hb_stream *stream, const hb_file *file, hb_preview *preview) {
     bool whole_file;
     HB_TRY(peek_lines(stream, &whole_file));
     preview->start = hb_stream_starts_with(stream, "\xef\xbb\xbf", 3) ? 3 : 0;
     char best = ',';
     int64_t most = -1, number_bytes;
-    for (const char *next = split_at_spaces ? ",;\t| " : ",;\t|"; *next; next++) {
+    const char *delimiters = file->labels_only ? ",;\t|" : ",;\t| ";
+    /* Decimal commas can stand between commas only in quotes. */
+    const bool commas_are_marks = hb_option_is(file->request->decimal, "comma");
+    for (const char *next =
+             delimiters + (commas_are_marks && !memchr(stream->head->bytes, '"', stream->head->size));
+         *next; next++) {
         HB_SCOPED_ARENA(scratch);
         preview->delimiter = *next;
         if (most >= 0 && !memchr(stream->head->bytes, *next, stream->head->size)) {

@@ -1,15 +1,15 @@
 /* One pass over the text. Each cell goes straight into the result, so the text is never held. */
 #include "datasets/formats/csv/read.h"
 
-#include "datasets/classes.h"
 #include "datasets/formats/csv/layout.h"
 #include "datasets/formats/csv/lexer.h"
 #include "datasets/formats/csv/plain.h"
+#include "datasets/formats/labels.h"
+#include "datasets/formats/rows.h"
+#include "datasets/formats/table/choose.h"
 #include "datasets/formats/text.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
 enum { BLOCK_BYTES = 1 << 19 };
 
@@ -20,47 +20,49 @@ typedef struct {
 typedef struct {
     hb_lexer lexer;
     hb_layout layout;
-    hb_buffer *values; /* has room for the current row past its size */
+    char decimal_mark, group_mark; /* 0 unless --decimal gives them */
+    double *row;                   /* a value for each slot */
+    double first_count;
+    hb_row_list *values;
     hb_label_list *labels;
-    int64_t rows;
-    int64_t taken, features;                /* of the current row: cells dealt with, and values stored */
+    int64_t rows, taken;                    /* the latter counts the current row's cells */
     place first_use[HB_DOUBTFUL_COMMA + 1]; /* of each notation */
     unsigned notations;                     /* a bit for each that has a first use */
 } table_reader;
 
 /* Puts the place before the message. */
 static hb_status at(const table_reader *reader, place where, hb_status status) {
-    const char *heading =
-        where.column < reader->layout.width ? reader->layout.columns[where.column].heading : "";
-    return HB_FAIL(status, "line %" PRId64 ", column %" PRId64 "%s%s%s: %s", where.line, where.column + 1,
-                   *heading ? " (\"" : "", hb_text_quotable(heading), *heading ? "\")" : "", hb_error());
+    return HB_FAIL(status, "line %" PRId64 ", %s: %s", where.line,
+                   hb_table_name(reader->layout.table, where.column).text, hb_error());
 }
 
-static hb_status refuse_feature(const hb_column *column, const char *text) {
-    if (!*text) {
-        return HB_FAIL(HB_BAD_INPUT, "the cell is empty");
+static hb_status refuse_feature(const table_reader *reader, const hb_column *column, const char *text) {
+    double value;
+    const char *advice = column->is_text
+                             ? "; only the label may be text: choose it with --label-column, and leave "
+                               "other text out with --ignore-columns"
+                             : "";
+    if (reader->decimal_mark && strchr(text, reader->group_mark)) {
+        advice = " with this --decimal";
+    } else if (hb_text_to_grouped_number(text, '.', &value) || hb_text_to_grouped_number(text, ',', &value)) {
+        advice = "; thousands separators need --decimal point or --decimal comma";
     }
-    if (hb_text_is_missing(text)) {
-        return HB_FAIL(HB_BAD_INPUT, "\"%s\" is a missing or infinite value; fill it in or drop the row",
-                       text);
-    }
-    if (!isnan(hb_text_to_double(text))) {
-        return HB_FAIL(HB_BAD_INPUT, "\"%s\" is beyond float32", hb_text_quotable(text));
-    }
-    return HB_FAIL(HB_BAD_INPUT, "\"%s\" is not a number%s", hb_text_quotable(text),
-                   column->is_text ? "; only the label may be text: choose it with --label-column, and leave "
-                                     "other text out with --ignore-columns"
-                                   : "");
+    const hb_status status = hb_text_refuse_number(text);
+    return HB_FAIL(status, "%s%s", hb_error(), advice);
 }
 
 static inline hb_status take(table_reader *reader, int64_t index, const char *text) {
-    const hb_column_role role =
-        index < reader->layout.width ? reader->layout.columns[index].role : HB_COLUMN_MARGIN;
-    if (role == HB_COLUMN_FEATURE) {
-        float *value = (float *)(reader->values->bytes + reader->values->size) + reader->features++;
-        const hb_notation notation = hb_text_to_float(text, value);
-        if (notation == HB_NOT_A_NUMBER || !isfinite(*value)) {
-            return refuse_feature(&reader->layout.columns[index], text);
+    const hb_table *table = reader->layout.table;
+    const hb_column_role role = index < table->width ? table->columns[index].role : HB_COLUMN_MARGIN;
+    if (role <= HB_COLUMN_COUNTER) {
+        double *value = &reader->row[table->columns[index].slot];
+        hb_notation notation = hb_text_to_number(text, value);
+        if (reader->decimal_mark && (notation == HB_NOT_A_NUMBER || strchr(text, reader->group_mark))) {
+            notation =
+                hb_text_to_grouped_number(text, reader->decimal_mark, value) ? HB_NO_MARK : HB_NOT_A_NUMBER;
+        }
+        if (notation == HB_NOT_A_NUMBER || !hb_fits_float32(*value)) {
+            return refuse_feature(reader, &table->columns[index], text);
         }
         if (!reader->first_use[notation].line) {
             reader->first_use[notation] = (place){reader->lexer.line, index};
@@ -70,7 +72,7 @@ static inline hb_status take(table_reader *reader, int64_t index, const char *te
         return hb_label_list_add(reader->labels, text);
     } else if (role == HB_COLUMN_MARGIN && *text) {
         return HB_FAIL(HB_BAD_INPUT, "\"%s\" lies outside the table's %" PRId64 " columns",
-                       hb_text_quotable(text), reader->layout.width);
+                       hb_text_quotable(text), reader->layout.table->width);
     }
     return HB_OK;
 }
@@ -92,10 +94,16 @@ static hb_status on_cell(void *context, const char *text) {
 }
 
 static hb_status keep_row(table_reader *reader) {
-    const size_t row_bytes = reader->layout.features * sizeof(float);
+    const hb_table *table = reader->layout.table;
+    reader->first_count = reader->rows ? reader->first_count : reader->row[table->features];
+    if (table->counter && reader->row[table->features] != reader->first_count + (double)reader->rows) {
+        hb_set_error(
+            "the column counted the rows until here; give its number to --ignore-columns to leave it "
+            "out, or `none` to keep it");
+        return at(reader, (place){reader->lexer.line, table->counter - table->columns}, HB_BAD_INPUT);
+    }
     reader->rows++;
-    reader->values->size += row_bytes;
-    return hb_buffer_reserve(reader->values, row_bytes);
+    return hb_row_list_add(reader->values, (hb_file_row){reader->row, .count = table->features});
 }
 
 static hb_status on_line_end(void *context) {
@@ -103,20 +111,20 @@ static hb_status on_line_end(void *context) {
     if (!reader->taken) {
         return HB_OK;
     }
-    if (reader->taken < reader->layout.width) {
+    if (reader->taken < reader->layout.table->width) {
         hb_set_error("the row ends after %" PRId64 " of %" PRId64 " columns", reader->taken,
-                     reader->layout.width);
+                     reader->layout.table->width);
         return at(reader, (place){reader->lexer.line, reader->taken}, HB_BAD_INPUT);
     }
-    reader->taken = reader->features = 0;
+    reader->taken = 0;
     return keep_row(reader);
 }
 
 /* Whatever has a place to report, such as a bad label or a notation's first use, is left to the lexer. */
 static hb_status take_plain_rows(table_reader *reader, char delimiter, char **text) {
     for (;;) {
-        hb_plain_row row = {.features = (float *)(reader->values->bytes + reader->values->size)};
-        char *next = hb_plain_row_read(&reader->layout, delimiter, *text, &row);
+        hb_plain_row row = {.features = reader->row};
+        char *next = hb_plain_row_read(reader->layout.table, delimiter, *text, &row);
         if (!next || row.notations & ~reader->notations ||
             (row.label && !hb_label_list_add_known(reader->labels, row.label, row.label_size))) {
             return HB_OK;
@@ -158,30 +166,28 @@ static hb_status read_rows(table_reader *reader, char delimiter, hb_stream *stre
 
 /* A mark that groups thousands must not pass for a decimal mark. Semicolons go with decimal commas. */
 static hb_status check_marks(const table_reader *reader, char delimiter) {
-    const place point = reader->first_use[HB_POINT], comma = reader->first_use[HB_COMMA],
-                doubtful = reader->first_use[HB_DOUBTFUL_COMMA];
-    if (point.line && (comma.line || doubtful.line)) {
-        hb_set_error("this number has a comma, and line %" PRId64 ", column %" PRId64 " has a point; "
-                     "use one decimal mark and no thousands separators",
+    const place *uses = reader->first_use, point = uses[uses[HB_POINT].line ? HB_POINT : HB_DOUBTFUL_POINT],
+                comma = uses[uses[HB_COMMA].line ? HB_COMMA : HB_DOUBTFUL_COMMA];
+    const place doubtful = uses[delimiter == ';' ? HB_DOUBTFUL_POINT : HB_DOUBTFUL_COMMA];
+    if (point.line && comma.line) {
+        hb_set_error("this number has a comma, and line %" PRId64 ", column %" PRId64 " has a point",
                      point.line, point.column + 1);
-        return at(reader, comma.line ? comma : doubtful, HB_BAD_INPUT);
+    } else if (doubtful.line && !uses[HB_POINT].line && !uses[HB_COMMA].line) {
+        hb_set_error("the %s could mark decimals or thousands", point.line ? "point" : "comma");
+    } else {
+        return HB_OK;
     }
-    if (doubtful.line && !comma.line && delimiter != ';') {
-        hb_set_error(
-            "the comma could mark decimals or thousands; use decimal points and no thousands separators");
-        return at(reader, doubtful, HB_BAD_INPUT);
-    }
-    return HB_OK;
+    hb_set_error("%s; give --decimal point or --decimal comma", hb_error());
+    return at(reader, comma.line ? comma : point, HB_BAD_INPUT);
 }
 
-static hb_status keep_headings(hb_arena *arena, const hb_layout *layout, hb_split *split) {
-    char **headings;
-    HB_TRY(HB_NEW(arena, headings, layout->features));
-    split->headings = (const char **)headings;
-    for (int64_t i = 0; i < layout->width; i++) {
-        if (layout->columns[i].role == HB_COLUMN_FEATURE) {
-            HB_TRY(hb_arena_printf(arena, headings++, "%s", layout->columns[i].heading));
-        }
+static hb_status describe(hb_arena *arena, const hb_layout *layout, char **note) {
+    const int64_t counts[] = {layout->table->header_line, layout->title_rows, layout->unit_rows};
+    const char *const names[] = {"header: line", "title rows skipped:", "rows skipped under the header:"};
+    HB_TRY(hb_table_describe(arena, layout->table, note));
+    for (size_t i = 0; i < HB_COUNT(counts); i++) {
+        HB_TRY(counts[i] ? hb_arena_printf(arena, note, "%s; %s %" PRId64, *note, names[i], counts[i])
+                         : HB_OK);
     }
     return HB_OK;
 }
@@ -190,25 +196,28 @@ hb_status hb_csv_read(hb_arena *arena, hb_stream *stream, const hb_file *file, h
     HB_SCOPED_ARENA(scratch);
     hb_preview preview;
     table_reader reader = {.lexer = {.on_cell = on_cell, .on_line_end = on_line_end, .context = &reader}};
+    if (file->request->decimal) {
+        reader.decimal_mark = hb_option_is(file->request->decimal, "comma") ? ',' : '.';
+        reader.group_mark = reader.decimal_mark == ',' ? '.' : ',';
+    }
     char mark[3];
-    HB_TRY(hb_preview_read(&scratch, stream, !file->labels_only, &preview));
-    HB_TRY(hb_layout_find(&scratch, &preview, file, &reader.layout));
-    HB_TRY(hb_layout_choose_columns(file, &reader.layout));
+    HB_TRY(hb_preview_read(&scratch, stream, file, &preview));
+    HB_TRY(hb_layout_find(arena, &preview, file, &reader.layout));
+    hb_table *table = reader.layout.table;
+    HB_TRY(hb_table_choose(file, table));
+    table->records = NULL;
 
-    HB_TRY(hb_buffer_new(arena, &reader.values));
-    HB_TRY(hb_buffer_reserve(reader.values, reader.layout.features * sizeof(float)));
+    HB_TRY(HB_NEW(&scratch, reader.row, table->features + 1));
+    HB_TRY(hb_row_list_new(arena, &scratch, file, &reader.values));
     HB_TRY(hb_label_list_new(arena, &reader.labels));
     HB_TRY(hb_lexer_start(&scratch, preview.delimiter, &reader.lexer));
     HB_TRY(hb_stream_read(stream, mark, preview.start));
     HB_TRY(read_rows(&reader, preview.delimiter, stream));
-    HB_TRY(check_marks(&reader, preview.delimiter));
+    HB_TRY(reader.decimal_mark ? HB_OK : check_marks(&reader, preview.delimiter));
 
-    split->values = hb_buffer_finish(reader.values);
-    split->rows = reader.rows;
-    split->cols = reader.layout.features;
-    split->unmarked = reader.layout.unmarked;
-    split->commented = reader.layout.commented;
+    split->cols = table->features;
+    split->table = table;
     split->labels = hb_label_list_finish(reader.labels);
-    HB_TRY(hb_layout_describe(arena, &reader.layout, &split->note));
-    return reader.layout.header_line ? keep_headings(arena, &reader.layout, split) : HB_OK;
+    HB_TRY(describe(arena, &reader.layout, (char **)&split->note));
+    return hb_row_list_finish(reader.values, split);
 }

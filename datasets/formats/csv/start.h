@@ -3,7 +3,6 @@
 #pragma once
 
 #include "datasets/formats/csv/preview.h"
-#include "datasets/formats/file.h"
 
 /* The index of the first record of data, or preview->count if there is none. */
 int hb_data_start(const hb_preview *preview, const hb_file *file);

@@ -1,11 +1,12 @@
-/* .fvecs and .bvecs, the formats of SIFT1M: each row is its length as an int32, then floats or bytes. */
-#include "datasets/formats/array.h"
+/* The formats of nearest-neighbour benchmarks. In .fvecs and .bvecs, each row is its length as an int32, then
+ * floats or bytes. In .fbin, .u8bin and .i8bin, the numbers of rows and columns come once, as uint32. */
+#include "datasets/formats/arrays/readers.h"
 #include "datasets/split.h"
 
 #include <inttypes.h>
 
-static hb_status read_rows(hb_arena *arena, hb_stream *stream, const hb_array_layout *layout,
-                           hb_npy_type type, hb_npy_array *array) {
+hb_status hb_vecs_read(hb_arena *arena, hb_stream *stream, const hb_array_layout *layout, hb_npy_type type,
+                       hb_npy_array *array) {
     hb_buffer *values;
     int32_t cols;
     HB_TRY(hb_buffer_new(arena, &values));
@@ -30,10 +31,11 @@ static hb_status read_rows(hb_arena *arena, hb_stream *stream, const hb_array_la
     return HB_OK;
 }
 
-hb_status hb_read_fvecs(hb_arena *arena, hb_stream *stream, hb_npy_type type, hb_npy_array *array) {
-    return read_rows(arena, stream, &(hb_array_layout){.kind = 'f', .width = 4}, type, array);
-}
-
-hb_status hb_read_bvecs(hb_arena *arena, hb_stream *stream, hb_npy_type type, hb_npy_array *array) {
-    return read_rows(arena, stream, &(hb_array_layout){.kind = 'u', .width = 1}, type, array);
+hb_status hb_bin_read_header(hb_stream *stream, hb_array_layout *layout) {
+    uint32_t shape[2];
+    HB_TRY(hb_stream_read(stream, shape, sizeof shape));
+    layout->dimensions = 2;
+    layout->shape[0] = shape[0];
+    layout->shape[1] = shape[1];
+    return HB_OK;
 }

@@ -1,4 +1,4 @@
-#include "datasets/formats/array.h"
+#include "datasets/formats/arrays/array.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -89,7 +89,7 @@ hb_status hb_array_append(hb_stream *stream, const hb_array_layout *layout, int6
 }
 
 /* In column-major order the first axis varies fastest, so a column's place has its indices reversed. */
-static int64_t stored_column(const hb_array_layout *layout, int64_t col) {
+int64_t hb_array_stored_column(const hb_array_layout *layout, int64_t col) {
     int64_t stored = 0;
     for (int axis = layout->dimensions - 1; axis > 0; axis--) {
         stored = stored * layout->shape[axis] + col % layout->shape[axis];
@@ -105,7 +105,7 @@ static hb_status transpose(hb_arena *arena, const hb_array_layout *layout, hb_np
     for (int64_t first = 0; first < array->rows; first += 256) {
         for (int64_t col = 0; col < array->cols; col++) {
             const char *column =
-                (const char *)array->values + stored_column(layout, col) * array->rows * width;
+                (const char *)array->values + hb_array_stored_column(layout, col) * array->rows * width;
             for (int64_t row = first; row < hb_min(first + 256, array->rows); row++) {
                 memcpy(values + (row * array->cols + col) * width, column + row * width, width);
             }
@@ -115,8 +115,8 @@ static hb_status transpose(hb_arena *arena, const hb_array_layout *layout, hb_np
     return HB_OK;
 }
 
-/* Refuses a header's promise before anything is allocated for it. */
-static hb_status check_promise(const hb_stream *stream, const hb_array_layout *layout, hb_npy_type type) {
+hb_status hb_array_shape(const hb_stream *stream, const hb_array_layout *layout, size_t value_bytes,
+                         int64_t *rows, int64_t *cols) {
     double count = 1, extent = 1;
     for (int axis = 0; axis < layout->dimensions; axis++) {
         count *= (double)layout->shape[axis];
@@ -127,28 +127,37 @@ static hb_status check_promise(const hb_stream *stream, const hb_array_layout *l
                        "the file is cut off: its header promises %.17g bytes, and %" PRId64 " follow",
                        count * layout->width, stream->size - stream->position);
     }
-    return hb_check_memory(extent * (double)hb_npy_width(type) * (layout->column_major ? 2 : 1));
+    HB_TRY(hb_check_memory(extent * (double)value_bytes));
+    *rows = layout->dimensions ? layout->shape[0] : 1;
+    *cols = 1;
+    for (int axis = 1; axis < layout->dimensions; axis++) {
+        *cols *= layout->shape[axis];
+    }
+    return HB_OK;
+}
+
+hb_status hb_array_check_end(hb_stream *stream, int64_t rows) {
+    char spare;
+    size_t got;
+    HB_TRY(hb_stream_read_some(stream, &spare, 1, &got));
+    return got ? HB_FAIL(HB_BAD_INPUT, "the file goes on after the %" PRId64 " rows that its header promises",
+                         rows)
+               : HB_OK;
 }
 
 hb_status hb_array_read(hb_arena *arena, hb_stream *stream, const hb_array_layout *layout, hb_npy_type type,
                         hb_npy_array *array) {
-    HB_TRY(check_promise(stream, layout, type));
-    *array = (hb_npy_array){type, layout->dimensions > 1 ? 2 : 1, layout->dimensions ? layout->shape[0] : 1,
-                            1, NULL};
-    for (int axis = 1; axis < layout->dimensions; axis++) {
-        array->cols *= layout->shape[axis];
+    if (hb_array_is_text(layout)) {
+        return HB_FAIL(HB_BAD_INPUT, "the array holds text, which only labels may be");
     }
+    *array = (hb_npy_array){type, .dimensions = layout->dimensions > 1 ? 2 : 1};
+    HB_TRY(hb_array_shape(stream, layout, hb_npy_width(type) * (layout->column_major ? 2 : 1), &array->rows,
+                          &array->cols));
     HB_SCOPED_ARENA(scratch);
     hb_buffer *values;
     HB_TRY(hb_buffer_new(layout->column_major ? &scratch : arena, &values));
     HB_TRY(hb_array_append(stream, layout, array->rows * array->cols, type, values));
-    char spare;
-    size_t got;
-    HB_TRY(hb_stream_read_some(stream, &spare, 1, &got));
-    if (got) {
-        return HB_FAIL(HB_BAD_INPUT, "the file goes on after the %" PRId64 " rows that its header promises",
-                       array->rows);
-    }
+    HB_TRY(hb_array_check_end(stream, array->rows));
     array->values = hb_buffer_finish(values);
     return layout->column_major ? transpose(arena, layout, array) : HB_OK;
 }
