@@ -16,7 +16,7 @@ function(hb_opencl_sources)
 endfunction()
 
 if(HETBENCH_TESTS)
-  add_library(hb_conformance STATIC conformance.c)
+  add_library(hb_conformance STATIC conformance.c awkward_rows.c)
   target_link_libraries(hb_conformance PUBLIC hb_algos hb_datasets PkgConfig::CMOCKA)
 endif()
 

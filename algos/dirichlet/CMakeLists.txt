@@ -1,4 +1,4 @@
-hb_algorithm_sources(dirichlet.c sweeps.c chain.c start.c reduce.c moves.c map.c host.c cuda.cu tally.cu textbook.c check.c outside.c
+hb_algorithm_sources(dirichlet.c sweeps.c chain.c start.c reduce.c moves.c valley.c map.c host.c cuda.cu tally.cu textbook.c check.c outside.c
   check_rows.c check_collapse.c)
 # Likelihoods are defined only up to rounding, and loops with a comparison vectorise only if it cannot trap.
 set_source_files_properties(host.c check_rows.c TARGET_DIRECTORY hb_algos PROPERTIES

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 8192, SAMPLE_VALUES = 32768 };
+
 static hb_status new_moments(hb_arena *arena, int64_t clusters, int64_t cols, hb_moments *moments) {
     HB_TRY(HB_NEW(arena, moments->counts, clusters));
     HB_TRY(HB_NEW(arena, moments->means, clusters * cols));
@@ -23,6 +25,9 @@ hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_probl
                         .seed = problem->seed,
                         .threads = mapper->exec ? hb_exec_options_of(mapper->exec)->threads : 1,
                         .model.clusters = clusters};
+    const int64_t wanted = hb_max(HB_ROWS_FOR_CLUSTER * clusters, hb_max(LEAST_SAMPLE, SAMPLE_VALUES / cols));
+    chain->sample_rows = hb_min(hb_min(wanted, MOST_SAMPLE), chain->rows);
+    HB_TRY(HB_NEW(arena, chain->sample, cols * chain->sample_rows));
     HB_TRY(HB_NEW(arena, chain->priors, cols));
     HB_TRY(HB_NEW(arena, chain->model.log_weights, clusters));
     HB_TRY(HB_NEW(arena, chain->model.means, clusters * cols));
@@ -79,10 +84,10 @@ int64_t hb_chain_sort(hb_chain *chain) {
 }
 
 /* The scale is a geometric mean over the rows, which one wide cluster or one outlier cannot take over. Means
- * reach far beyond the data, so that they pull no variance up, and over 10,000 times its volume, so that an
+ * reach far beyond the data, so that they pull no variance up, and over many times its volume, so that an
  * empty cluster seldom lands among the rows and keeps a few. */
 void hb_chain_fit_prior(hb_chain *chain) {
-    const double reach = fmax(10, pow(1e4, 1 / (double)chain->cols));
+    const double reach = fmax(10, pow(HB_PRIOR_VOLUME, 1 / (double)chain->cols));
     const hb_moments *moments = &chain->moments;
     for (int64_t c = 0; c < chain->cols; c++) {
         hb_prior *prior = &chain->priors[c];

@@ -8,9 +8,16 @@
  * is normal(centre, variance / strength). */
 #define HB_PRIOR_SHAPE 1.0
 
+/* Means reach over at least so many times the data's volume. */
+#define HB_PRIOR_VOLUME 1e4
+
+/* The fewest rows that the start and the splits give a new cluster, on average. */
+enum { HB_ROWS_FOR_CLUSTER = 16 };
+
 typedef struct {
     double centre, strength, scale;
-    double grain; /* the variance of the rounding in the column's values */
+    double grain;  /* the variance of the rounding in the column's values */
+    double spread; /* the column's variance, with its grain, but without what a few extreme values add */
 } hb_prior;
 
 typedef struct {
@@ -27,6 +34,8 @@ typedef struct {
     uint32_t sweep;
     int threads;
     hb_prior *priors; /* for each column */
+    int64_t sample_rows;
+    float *sample; /* cols × sample_rows, with each value moved at random within its step */
     hb_mixture model;
     hb_moments moments, spare, whole;
     double *lifetime_counts; /* Mahout's: summed over all sweeps */

@@ -7,6 +7,25 @@
 
 static const double tolerance = 1e-6; /* of a variance, and of a mean in deviations */
 
+static bool draws_well_formed(const hb_mixture_claim *claim, hb_verdict *verdict) {
+    const double *params = claim->problem->params.values;
+    if (params[HB_DIRICHLET_METHOD] == HB_METHOD_MAHOUT) {
+        return true;
+    }
+    if (!claim->draws) {
+        hb_verdict_reject(verdict, "draws are missing, or have the wrong type or shape");
+        return false;
+    }
+    for (int64_t row = 0; row < claim->problem->train.rows; row++) {
+        if (claim->draws[row] < 0 || claim->draws[row] >= params[HB_DIRICHLET_MAX_CLUSTERS]) {
+            hb_verdict_reject(verdict, "the draw %d of row %" PRId64 " is no row of last_model",
+                              claim->draws[row], row);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool well_formed(const hb_mixture_claim *claim, hb_verdict *verdict) {
     if ((double)claim->clusters > claim->problem->params.values[HB_DIRICHLET_MAX_CLUSTERS]) {
         hb_verdict_reject(verdict, "%" PRId64 " clusters are more than max_clusters", claim->clusters);
@@ -25,7 +44,7 @@ static bool well_formed(const hb_mixture_claim *claim, hb_verdict *verdict) {
             return false;
         }
     }
-    return true;
+    return draws_well_formed(claim, verdict);
 }
 
 /* Sums about the first row, so that a constant column's variance is exactly 0. */
@@ -148,6 +167,9 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
         .threads = threads,
         .clusters = clusters,
         .labels = hb_answer_array(answer, "labels", HB_INT32, whole->train.rows, 0),
+        .draws = params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS
+                     ? hb_answer_array(answer, "draws", HB_INT32, whole->train.rows, 0)
+                     : NULL,
         .weights = hb_answer_array(answer, "weights", HB_FLOAT64, clusters, 0),
         .means = hb_answer_array(answer, "means", HB_FLOAT64, clusters, cols),
         .variances = hb_answer_array(answer, "variances", HB_FLOAT64, clusters, cols),

@@ -3,6 +3,7 @@
  * gains nothing from that: its cells' labels cost more nats than their smaller variances save. */
 #include "algos/checking.h"
 #include "algos/dirichlet/check.h"
+#include "core/sort.h"
 
 #include <math.h>
 
@@ -56,6 +57,20 @@ static void cut_into_cells(partition *cut) {
     }
 }
 
+/* A value stands for its whole step, so cells that only part a column's levels save nothing. */
+static double grain_of(const partition *cut, int64_t column) {
+    double sorted[MOST_ROWS], step = 0;
+    for (int64_t i = 0; i < cut->sample.count; i++) {
+        sorted[i] = row_of(cut, i)[column];
+    }
+    hb_sort_rising(sorted, cut->sample.count);
+    for (int64_t i = 1; i < cut->sample.count; i++) {
+        const double gap = sorted[i] - sorted[i - 1];
+        step = gap > 0 && (step == 0 || gap < step) ? gap : step;
+    }
+    return step * step / 9;
+}
+
 /* Nats a row, from the variances within the cells and over all of them, both unbiased. */
 static double saving_in_column(const partition *cut, int64_t column, double rows, double cells) {
     const double centre = cut->claim->column_means[column];
@@ -69,11 +84,11 @@ static double saving_in_column(const partition *cut, int64_t column, double rows
     for (int cell = 0; cell < cut->cells; cell++) {
         explained += cut->sizes[cell] ? sums[cell] * sums[cell] / cut->sizes[cell] : 0;
     }
-    const double overall = (squares - total * total / rows) / (rows - 1);
+    const double grain = grain_of(cut, column), overall = (squares - total * total / rows) / (rows - 1);
     const double within = (squares - explained) / (rows - cells);
     /* A column that is constant in these cells leaves only rounding. */
     return overall > 1e-9 * cut->claim->column_variances[column]
-               ? log(overall / fmax(within, 1e-6 * overall)) / 2
+               ? log((overall + grain) / (fmax(within, 1e-6 * overall) + grain)) / 2
                : 0;
 }
 

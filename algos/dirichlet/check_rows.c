@@ -14,8 +14,8 @@ static const double draw_slack = 0.01; /* of a cluster's probability, beyond the
 typedef struct {
     double log_likelihood, allowance;
     double implausible, example;
-    double excess, variance; /* of the labels' surprise, over what fair draws have on average */
-    double undrawn;          /* rows whose random numbers do not lead to their labels */
+    double excess, variance; /* of the draws' surprise, over what fair draws have on average */
+    double undrawn;          /* rows whose random numbers do not lead to their draws */
 } findings;
 
 typedef struct {
@@ -153,7 +153,7 @@ static void measure_rows(void *context, int64_t begin, int64_t end, int thread) 
 }
 
 /* Whether the last sweep's random numbers give the row the cluster `own`, for some scores within rounding of
- * these. A label that is left from an earlier sweep is a fair draw too, but not this one. */
+ * these. A draw that is left from an earlier sweep is fair too, but not this one. */
 static bool is_drawn(const mixture *model, const double *scores, int64_t best, int64_t row, int64_t own) {
     const hb_problem *problem = model->claim->problem;
     double total = 0, total_slack = 0;
@@ -184,29 +184,34 @@ static bool is_drawn(const mixture *model, const double *scores, int64_t best, i
     return true;
 }
 
-static bool by_mahout(const hb_mixture_claim *claim) {
-    return claim->problem->params.values[HB_DIRICHLET_METHOD] == HB_METHOD_MAHOUT;
+static void judge_draw(const mixture *model, const double *scores, int64_t best, int64_t row,
+                       findings *found) {
+    const int64_t own = model->claim->draws[row];
+    const double rounding = rounding_of(model, scores, own) + rounding_of(model, scores, best);
+    const posterior fair = posterior_of(model, scores, best);
+    found->undrawn +=
+        !(scores[best] - scores[own] <= impossible + rounding) || !is_drawn(model, scores, best, row, own);
+    found->excess += fair.log_total - scores[own] - fair.mean;
+    found->variance += fair.variance;
+    found->allowance += own == best ? rounding * fair.mean : rounding;
 }
 
 static void judge_rows(void *context, int64_t begin, int64_t end, int thread) {
     const mixture *model = context;
     const hb_mixture_claim *claim = model->claim;
-    const double limit = by_mahout(claim) ? 0 : impossible;
     double *scores = model->scores + thread * model->clusters;
     findings found = {0};
     for (int64_t i = begin; i < end; i++) {
         const int64_t row = hb_sample_row(&model->sample, i), own = model->places[claim->labels[row]];
         const int64_t best = score_row(model, row, scores);
-        const double rounding = rounding_of(model, scores, own) + rounding_of(model, scores, best);
-        if (!(scores[best] - scores[own] <= limit + rounding)) {
+        if (!(scores[best] - scores[own] <=
+              rounding_of(model, scores, own) + rounding_of(model, scores, best))) {
             found.implausible++;
             found.example = (double)row;
         }
-        found.undrawn += !by_mahout(claim) && !is_drawn(model, scores, best, row, own);
-        const posterior fair = posterior_of(model, scores, best);
-        found.excess += fair.log_total - scores[own] - fair.mean;
-        found.variance += fair.variance;
-        found.allowance += own == best ? rounding * fair.mean : rounding;
+        if (claim->draws) {
+            judge_draw(model, scores, best, row, &found);
+        }
     }
     add_findings(&model->found[thread], found);
 }
@@ -247,13 +252,13 @@ hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict) {
     }
     /* A few rare draws are far from normal, so they get room of their own. */
     const double room = most_deviations * sqrt(all.variance) + impossible + all.allowance;
-    if (!by_mahout(claim) && !(fabs(all.excess) <= room)) {
-        hb_verdict_reject(verdict, "the labels are no fair draw: they are %.0f nats %s likely than one",
+    if (!(fabs(all.excess) <= room)) {
+        hb_verdict_reject(verdict, "the draws are not fair: they are %.0f nats %s likely than fair ones",
                           fabs(all.excess), all.excess > 0 ? "less" : "more");
     }
     if (all.undrawn > 0) {
         hb_verdict_reject(verdict,
-                          "%.0f of %" PRId64 " checked rows do not have the label that the last sweep draws",
+                          "%.0f of %" PRId64 " checked rows do not have the draw that the last sweep makes",
                           all.undrawn, model.sample.count);
     }
     if (model.sample.count < problem->train.rows) {

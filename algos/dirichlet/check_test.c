@@ -52,6 +52,8 @@ static void spoiled_numbers(void **state) {
     rejected_with(&problem.params.values[HB_DIRICHLET_MAX_CLUSTERS], 2, "more than max_clusters");
     rejected_with((double *)array("last_model")->data + HB_LAST_MEANS, NAN, "implausible");
     accepted();
+    ((int32_t *)array("draws")->data)[7] = 8;
+    rejected("draw 8 of row 7");
     ((int32_t *)array("labels")->data)[9] = 3;
     rejected("label 3 of row 9");
     answer.array_count = 0;
@@ -106,7 +108,7 @@ static void sweeps_that_were_left_out(void **state) {
     (void)state;
     static const char overlapping[] = "blobs:rows=2000,cols=2,classes=3,spread=3";
     solve_with(reuse_the_first_draws, overlapping, "max_clusters=70 iters=2");
-    rejected("the label that the last sweep draws");
+    rejected("the draw that the last sweep makes");
     solve(overlapping, "max_clusters=70 iters=6");
     accepted();
     ((int64_t *)array("history")->data)[3 * HB_SWEEP_WIDTH + HB_SWEEP_ROWS] = 0;
@@ -119,8 +121,10 @@ static void faulty_kernels(void **state) {
     rejected("more likely");
     solve_with(always_draw, apart, "max_clusters=16 iters=3 method=mahout");
     rejected("implausible");
-    solve_with(miss_a_cluster, apart, "max_clusters=8 iters=15");
+    solve_with(always_draw, apart, "max_clusters=16 iters=1");
     rejected("implausible");
+    solve_with(miss_a_cluster, apart, "max_clusters=8 iters=15");
+    rejected("less likely");
 }
 
 /* Gives every `stride`th row a label by its number, and makes the moments true again. */

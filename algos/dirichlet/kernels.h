@@ -1,8 +1,8 @@
 /* What the map step and its kernels agree on.
  *
- * A value x becomes u = x·unit + shift, which is near 1 whatever the column's scale and offset. A cluster's
- * score, the base-2 logarithm of its weight times its density, is then bias - Σ (u·slope + offset)²: two
- * multiply-adds a value. Expanding the square would save nothing and lose tight clusters to cancellation. */
+ * A value x becomes u = x·unit + shift, whose size does not depend on the column's scale and offset. A
+ * cluster's score, the base-2 logarithm of its weight times its density, is then bias - Σ (u·slope +
+ * offset)²: two multiply-adds a value. Expanding the square would lose tight clusters to cancellation. */
 #pragma once
 
 #include "algos/dirichlet/draws.h"

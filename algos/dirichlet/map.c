@@ -13,6 +13,8 @@ typedef struct {
     int64_t rows, cols;
     char *model, *host_model; /* laid out by parts_of, so that one copy uploads it */
     double *tallies, *host_tallies;
+    double *peaks;  /* each cluster's score at its mean */
+    double highest; /* of them. Scores leave it out, to keep their digits. */
 } pass_state;
 
 typedef struct {
@@ -30,11 +32,13 @@ static model_parts parts_of(int64_t clusters, int64_t cols) {
 }
 
 /* Units are powers of two, and a column is shifted only where its values are close enough to their mean for
- * the subtraction to be exact. So a tight cluster near 0 keeps its digits beside a distant one. */
+ * the subtraction to be exact. So a tight cluster near 0 keeps its digits beside a distant one. A
+ * deviation becomes 2^90, which leaves the slopes room for clusters that are 10^57 times narrower, as they
+ * are beside a fill value. */
 static void pack_frame(const pass_state *state, const hb_moments *whole, float *units, float *shifts) {
     for (int64_t c = 0; c < state->cols; c++) {
         const double deviation = sqrt(whole->scatters[c] / (double)state->rows);
-        units[c] = deviation > 0 ? ldexpf(1, (int)hb_max(-126, hb_min(126, -ilogb(deviation)))) : 1;
+        units[c] = deviation > 0 ? ldexpf(1, (int)hb_max(-126, hb_min(126, 90 - ilogb(deviation)))) : 1;
         shifts[c] = fabs(whole->means[c]) > 8 * deviation ? (float)(-whole->means[c] * units[c]) : 0;
     }
 }
@@ -43,7 +47,7 @@ static float bounded(double value) {
     return (float)(value < -HB_FARTHEST ? -HB_FARTHEST : value > HB_FARTHEST ? HB_FARTHEST : value);
 }
 
-static void pack(const pass_state *state, const hb_map_request *request, model_parts parts) {
+static void pack(pass_state *state, const hb_map_request *request, model_parts parts) {
     const hb_mixture *model = request->model;
     const int64_t cols = state->cols;
     float *terms = (float *)state->host_model, *biases = (float *)(state->host_model + parts.biases);
@@ -51,6 +55,7 @@ static void pack(const pass_state *state, const hb_map_request *request, model_p
           *shifts = (float *)(state->host_model + parts.shifts);
     pack_frame(state, request->whole, units, shifts);
     memset(terms, 0, (size_t)parts.biases);
+    state->highest = -INFINITY;
     for (int64_t k = 0; k < model->clusters; k++) {
         float *term = terms + k / HB_GROUP * cols * 2 * HB_GROUP + hb_term_place(k % HB_GROUP);
         double bias = model->log_weights[k] * M_LOG2E;
@@ -58,10 +63,13 @@ static void pack(const pass_state *state, const hb_map_request *request, model_p
             const double variance = model->variances[k * cols + c];
             term[0] = bounded(sqrt(M_LOG2E / 2 / variance) / units[c]);
             term[HB_GROUP] = bounded(-(model->means[k * cols + c] * units[c] + shifts[c]) * term[0]);
-            /* Measured in the frame's units, so that the data's scale costs the scores no digits. */
-            bias -= log2(variance * units[c] * units[c]) / 2;
+            bias -= log2(variance) / 2;
         }
-        biases[k] = bounded(bias);
+        state->peaks[k] = bias;
+        state->highest = fmax(state->highest, bias);
+    }
+    for (int64_t k = 0; k < model->clusters; k++) {
+        biases[k] = bounded(state->peaks[k] - state->highest);
     }
     for (int64_t k = model->clusters; k % HB_GROUP; k++) {
         biases[k] = -INFINITY;
@@ -70,11 +78,8 @@ static void pack(const pass_state *state, const hb_map_request *request, model_p
 }
 
 /* Adds what the scores leave out, which is the same for every row and cluster. */
-static double unpack_likelihood(const pass_state *state, const float *units) {
-    double constant = 0;
-    for (int64_t c = 0; c < state->cols; c++) {
-        constant += log(units[c] / sqrt(2 * M_PI));
-    }
+static double unpack_likelihood(const pass_state *state) {
+    const double constant = state->highest * M_LN2 - (double)state->cols * log(2 * M_PI) / 2;
     return state->host_tallies[0] * M_LN2 + (double)state->rows * constant;
 }
 
@@ -91,14 +96,15 @@ static void unpack_moments(const pass_state *state, const hb_mixture *model, hb_
             const bool all_equal =
                 count > 0 && scatter <= rounding * squares[c] &&
                 fabs((float)mean - mean) <= DBL_EPSILON * fabs(mean) + rounding * fabs(step);
-            moments->means[k * cols + c] = all_equal ? (float)mean : mean;
+            const float common = fabs(mean) <= rounding * fabs(step) ? 0 : (float)mean;
+            moments->means[k * cols + c] = all_equal ? common : mean;
             moments->scatters[k * cols + c] = all_equal || scatter < 0 ? 0 : scatter;
         }
     }
 }
 
 static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
-    const pass_state *state = mapper->state;
+    pass_state *state = mapper->state;
     hb_exec *exec = mapper->exec;
     const int64_t clusters = request->model->clusters, cols = state->cols;
     const bool measure = request->mode == HB_MAP_MEASURE;
@@ -132,7 +138,7 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
     HB_TRY(hb_run(exec, &pass));
     HB_TRY(hb_download(exec, state->host_tallies, state->tallies, folded * (int64_t)sizeof(double)));
     if (measure) {
-        *request->log_likelihood = unpack_likelihood(state, (const float *)(state->host_model + parts.units));
+        *request->log_likelihood = unpack_likelihood(state);
     } else {
         unpack_moments(state, request->model, request->moments);
     }
@@ -144,9 +150,9 @@ static hb_status fetch(const hb_mapper *mapper, const int64_t *rows, int64_t cou
     return hb_rows_fetch(mapper->exec, (hb_operand){.rows = state->points}, rows, count, values);
 }
 
-static hb_status add_labels(const hb_mapper *mapper, hb_answer *answer) {
+static hb_status add_labels(const hb_mapper *mapper, const char *name, hb_answer *answer) {
     const pass_state *state = mapper->state;
-    return hb_answer_gather(mapper->exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = state->labels});
+    return hb_answer_gather(mapper->exec, answer, name, HB_INT32, 0, (hb_operand){.rows = state->labels});
 }
 
 hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapper) {
@@ -163,5 +169,6 @@ hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapp
     HB_TRY(HB_DEVICE_NEW(exec, state->model, model_bytes));
     HB_TRY(HB_DEVICE_NEW(exec, state->tallies, clusters * hb_tally_width(cols)));
     HB_TRY(HB_HOST_NEW(exec, state->host_model, model_bytes));
+    HB_TRY(HB_HOST_NEW(exec, state->peaks, clusters));
     return HB_HOST_NEW(exec, state->host_tallies, clusters * hb_tally_width(cols));
 }

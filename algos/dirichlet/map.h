@@ -36,8 +36,8 @@ typedef struct hb_mapper hb_mapper;
 struct hb_mapper {
     hb_status (*map)(const hb_mapper *mapper, const hb_map_request *request);
     hb_status (*fetch)(const hb_mapper *mapper, const int64_t *rows, int64_t count, float *values);
-    hb_status (*add_labels)(const hb_mapper *mapper, hb_answer *answer); /* to rank 0's */
-    hb_exec *exec;                                                       /* NULL for the textbook */
+    hb_status (*add_labels)(const hb_mapper *mapper, const char *name, hb_answer *answer); /* to rank 0's */
+    hb_exec *exec; /* NULL for the textbook */
     void *state;
 };
 

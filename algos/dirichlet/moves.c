@@ -53,51 +53,88 @@ static double evidence_of(const hb_chain *chain, int64_t a, int64_t b) {
            shape * (rates.sum + log(rates.product)) - (strengths.sum + log(strengths.product)) / 2;
 }
 
+/* The prior lets means reach far beyond the data, which costs every cluster much of its evidence, and would
+ * merge small groups that are plainly apart. So a merge gets no credit for that reach, nor for what extreme
+ * values add to it. */
+static double unearned_gain(const hb_chain *chain) {
+    double gain = log(HB_PRIOR_VOLUME);
+    for (int64_t c = 0; c < chain->cols; c++) {
+        gain += log(fmax(hb_column_variance(chain, c) / chain->priors[c].spread, 1)) / 2;
+    }
+    return gain;
+}
+
+/* While merging, a cluster's place in the ranking holds its best partner among the earlier clusters, with the
+ * gain of that union as its key. The key is 0 if no union gains. */
 typedef struct {
-    const hb_chain *chain;
-    int64_t cluster;
-} suitor;
+    hb_chain *chain;
+    double unearned;
+    int64_t grown, absorbed; /* the clusters of the last merge */
+} merging;
 
-/* Leaves in the ranking how much each union would raise the log posterior. */
-static void weigh_unions(void *context, int64_t begin, int64_t end, int thread) {
+/* The gain is by the row, or a large cluster would swallow its neighbours before their fragments have joined.
+ */
+static void consider(const merging *state, int64_t k, int64_t partner) {
+    const hb_chain *chain = state->chain;
+    const double *counts = chain->moments.counts;
+    if (counts[k] > 0 && counts[partner] > 0) {
+        const double gain = (evidence_of(chain, k, partner) - chain->evidence[k] - chain->evidence[partner] -
+                             state->unearned) /
+                            (counts[k] + counts[partner]);
+        if (gain > chain->ranking[k].key && !hb_valley_between(chain, k, partner)) {
+            chain->ranking[k] = (hb_ranked){gain, partner};
+        }
+    }
+}
+
+static void find_partners(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
-    const hb_chain *chain = ((const suitor *)context)->chain;
-    const int64_t k = ((const suitor *)context)->cluster;
-    for (int64_t other = begin; other < end; other++) {
-        chain->ranking[other].key =
-            other != k && chain->moments.counts[other] > 0
-                ? evidence_of(chain, k, other) - chain->evidence[k] - chain->evidence[other]
-                : 0;
+    const merging *state = context;
+    for (int64_t k = begin; k < end; k++) {
+        state->chain->ranking[k] = (hb_ranked){0, -1};
+        for (int64_t partner = 0; partner < k; partner++) {
+            consider(state, k, partner);
+        }
     }
 }
 
-/* The cluster whose union with k raises the posterior most, or k if none raises it. */
-static int64_t best_partner(const hb_chain *chain, int64_t k, int64_t used) {
-    hb_parallel_for(chain->threads, used, hb_divide_up(VALUES_IN_TASK, chain->cols), weigh_unions,
-                    &(suitor){chain, k});
-    int64_t best = k;
-    for (int64_t other = 0; other < used; other++) {
-        best = chain->ranking[other].key > chain->ranking[best].key ? other : best;
+static void update_partners(void *context, int64_t begin, int64_t end, int thread) {
+    const merging *state = context;
+    for (int64_t k = begin; k < end; k++) {
+        const int64_t partner = state->chain->ranking[k].cluster;
+        if (k == state->grown || partner == state->grown || partner == state->absorbed) {
+            find_partners(context, k, k + 1, thread);
+        } else if (k > state->grown) {
+            consider(state, k, state->grown);
+        }
     }
-    return best;
 }
 
-/* Small clusters go first, and each union goes on merging while that pays. */
+/* Merges the best pair of all, for as long as one gains. */
 void hb_chain_merge(hb_chain *chain) {
     hb_moments *moments = &chain->moments;
-    const int64_t used = hb_chain_sort(chain), cols = chain->cols;
+    const int64_t used = hb_chain_sort(chain), cols = chain->cols, grain = hb_divide_up(VALUES_IN_TASK, cols);
+    merging state = {.chain = chain, .unearned = unearned_gain(chain)};
     for (int64_t k = 0; k < used; k++) {
         chain->evidence[k] = evidence_of(chain, k, k);
     }
-    for (int64_t k = used - 1; k >= 0; k--) {
-        for (int64_t other; moments->counts[k] > 0 && (other = best_partner(chain, k, used)) != k;) {
-            for (int64_t c = 0; c < cols; c++) {
-                pool(chain, k, other, c, &moments->means[k * cols + c], &moments->scatters[k * cols + c]);
-            }
-            moments->counts[k] += moments->counts[other];
-            moments->counts[other] = 0;
-            chain->evidence[k] = evidence_of(chain, k, k);
+    hb_parallel_for(chain->threads, used, hb_divide_up(grain, used), find_partners, &state);
+    for (;;) {
+        int64_t best = 0;
+        for (int64_t k = 1; k < used; k++) {
+            best = chain->ranking[k].key > chain->ranking[best].key ? k : best;
         }
+        if (best == 0) {
+            break;
+        }
+        const int64_t k = state.grown = chain->ranking[best].cluster;
+        for (int64_t c = 0; c < cols; c++) {
+            pool(chain, k, best, c, &moments->means[k * cols + c], &moments->scatters[k * cols + c]);
+        }
+        moments->counts[k] += moments->counts[best];
+        moments->counts[state.absorbed = best] = 0;
+        chain->evidence[k] = evidence_of(chain, k, k);
+        hb_parallel_for(chain->threads, used, grain, update_partners, &state);
     }
     hb_chain_sort(chain); /* an empty cluster early on the stick would get more than its share of rows */
 }
@@ -108,9 +145,9 @@ static double excess(const hb_chain *chain, int64_t k, int64_t column) {
            (chain->moments.counts[k] * chain->priors[column].scale);
 }
 
-/* Cuts a cluster at its mean across its widest column, as if it were normal. Some noise in the widths lets a
- * later try take another column. */
-static void halve(hb_chain *chain, int64_t k, int64_t vacant) {
+/* Cuts a cluster across its widest column: at its mean as if it were normal, or into more slices as if it
+ * were even. Some noise in the widths lets a later try take another column. */
+static void slice(hb_chain *chain, int64_t k, int64_t slices, int64_t vacant) {
     hb_moments *moments = &chain->moments;
     hb_sequence sequence = hb_sequence_of(chain->seed, chain->sweep, HB_FOR_SPLIT, k);
     const int64_t cols = chain->cols;
@@ -120,18 +157,24 @@ static void halve(hb_chain *chain, int64_t k, int64_t vacant) {
         const double width = excess(chain, k, c) * (1 + hb_next_uniform(&sequence) / 2);
         widest = width > most ? c : widest;
         most = fmax(width, most);
-        moments->scatters[k * cols + c] /= 2;
+        moments->scatters[k * cols + c] /= (double)slices;
     }
-    moments->counts[k] /= 2;
-    const double step = sqrt(M_2_PI * moments->scatters[k * cols + widest] / moments->counts[k]);
-    moments->scatters[k * cols + widest] *= 1 - M_2_PI;
-    hb_copy_cluster(cols, moments, vacant, moments, k);
-    moments->means[k * cols + widest] -= step;
-    moments->means[vacant * cols + widest] += step;
+    moments->counts[k] /= (double)slices;
+    const double mean = moments->means[k * cols + widest],
+                 deviation = sqrt(moments->scatters[k * cols + widest] / moments->counts[k]),
+                 step = deviation * (slices == 2 ? 2 * sqrt(M_2_PI) : sqrt(12) / (double)slices);
+    moments->scatters[k * cols + widest] *= slices == 2 ? 1 - M_2_PI : 1 / (double)(slices * slices);
+    for (int64_t i = 0; i < slices; i++) {
+        const int64_t place = i ? vacant + i - 1 : k;
+        if (i) {
+            hb_copy_cluster(cols, moments, place, moments, k);
+        }
+        moments->means[place * cols + widest] = mean + step * ((double)i - (double)(slices - 1) / 2);
+    }
 }
 
-/* Splits on trial, widest first, as many clusters as there are empty ones. A later merge undoes mistakes. */
-void hb_chain_split(hb_chain *chain) {
+/* Splits on trial, widest first, into the empty clusters. A later merge undoes mistakes. */
+void hb_chain_split(hb_chain *chain, int64_t most_slices) {
     const int64_t used = hb_chain_sort(chain);
     for (int64_t k = 0; k < used; k++) {
         double width = 0;
@@ -142,8 +185,13 @@ void hb_chain_split(hb_chain *chain) {
     }
     hb_rank(chain->ranking, used);
     for (int64_t i = 0, vacant = used; i < used && vacant < chain->clusters; i++) {
-        if (chain->moments.counts[chain->ranking[i].cluster] > 1) {
-            halve(chain, chain->ranking[i].cluster, vacant++);
+        const double count = chain->moments.counts[chain->ranking[i].cluster];
+        const int64_t room = (chain->clusters - vacant) / (used - i) + 1,
+                      slices =
+                          hb_max(2, hb_min(hb_min(room, most_slices), (int64_t)count / HB_ROWS_FOR_CLUSTER));
+        if (count > 1) {
+            slice(chain, chain->ranking[i].cluster, slices, vacant);
+            vacant += slices - 1;
         }
     }
 }

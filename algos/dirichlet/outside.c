@@ -91,6 +91,7 @@ const hb_outside hb_dirichlet_outside = {
                                       {.name = "variances", .type = HB_FLOAT64},
                                       {"last_model", HB_FLOAT64, .own = true, .rows = "max_clusters",
                                        .points = true, .point_start = HB_LAST_MEANS},
+                                      {"draws", HB_INT32, .vector = true},
                                       {"history", HB_INT64, .own = true, .rows = "iters"},
                                       {0}},
     .metrics = (const char *const[]){"clusters", "log_likelihood", NULL},

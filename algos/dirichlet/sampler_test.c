@@ -42,7 +42,7 @@ static void try_variants(const hb_problem *whole, trial run, void *context) {
 /* NULL on other ranks than 0. */
 static const int32_t *labels_of(const hb_chain *chain, hb_arena *arena) {
     hb_answer answer = {.arena = arena};
-    assert_ok(chain->mapper->add_labels(chain->mapper, &answer));
+    assert_ok(chain->mapper->add_labels(chain->mapper, "labels", &answer));
     return hb_answer_array(&answer, "labels", HB_INT32, chain->rows, 0);
 }
 

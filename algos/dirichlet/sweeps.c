@@ -7,8 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Burn-in goes in rounds: a split, three sweeps for the halves to move apart, and two merges. */
+/* Burn-in goes in rounds: a split, three sweeps for the parts to move apart, and two merges. */
 enum { ROUND_SWEEPS = 5, MERGES_IN_ROUND = 2 };
+
+/* Halving a row of groups gains nothing, so all but the last rounds cut finer where there is room. */
+enum { MOST_SLICES = 16, SETTLING_ROUNDS = 2 };
 
 static void enter(const hb_chain *chain, const char *phase) {
     if (chain->mapper->exec) {
@@ -23,8 +26,11 @@ static void burn_in(hb_chain *chain, int64_t iters) {
     if (left >= 0 && left % ROUND_SWEEPS < MERGES_IN_ROUND) {
         hb_chain_merge(chain);
         hb_chain_fit_prior(chain);
+    } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1 && left < SETTLING_ROUNDS * ROUND_SWEEPS) {
+        hb_chain_split(chain, 2);
     } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1) {
-        hb_chain_split(chain);
+        hb_chain_split(chain, MOST_SLICES);
+        hb_chain_fit_prior(chain); /* or the old scale would widen the slices again */
     }
 }
 
@@ -42,13 +48,14 @@ static hb_status sweep(hb_chain *chain, int64_t iters) {
     if (chain->method == HB_METHOD_GIBBS) {
         burn_in(chain, iters);
     }
-    if (chain->method == HB_METHOD_MAHOUT || chain->sweep < iters) { /* else the model stays the labels' */
+    if (chain->method == HB_METHOD_MAHOUT || chain->sweep < iters) { /* else the model stays the draws' */
         hb_chain_reduce(chain);
     }
     return HB_OK;
 }
 
-/* The model that gave the labels, with which a check can judge each of them. The moments are sorted. */
+/* The model that gave the labels and the last draws, with which a check can judge each of them. The moments
+ * are sorted. */
 static hb_status add_last_model(const hb_chain *chain, int64_t found, hb_answer *answer, double **last) {
     const int64_t cols = chain->cols, width = HB_LAST_MEANS + 2 * cols;
     HB_TRY(hb_answer_add_array(answer, "last_model", HB_FLOAT64, chain->clusters, width, last));
@@ -94,18 +101,23 @@ static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer)
 }
 
 static hb_status finish(hb_chain *chain, hb_answer *answer) {
-    enter(chain, "finish");
-    if (chain->method == HB_METHOD_MAHOUT) { /* label = argmax normal(x | mean, variance) */
+    if (chain->method == HB_METHOD_GIBBS) {
+        enter(chain, HB_DOWNLOAD);
+        HB_TRY(chain->mapper->add_labels(chain->mapper, "draws", answer));
+    } else { /* Mahout's labels ignore the weights */
         memset(chain->model.log_weights, 0, (size_t)chain->clusters * sizeof(double));
-        HB_TRY(hb_chain_map(chain, HB_MAP_BEST));
     }
+
+    /* label = argmax weight × normal(x | mean, variance) */
+    enter(chain, "finish");
+    HB_TRY(hb_chain_map(chain, HB_MAP_BEST));
     const int64_t found = hb_chain_sort(chain), width = HB_LAST_MEANS + 2 * chain->cols;
     double *last;
     HB_TRY(add_last_model(chain, found, answer, &last));
     HB_TRY(add_clusters(chain, found, answer));
 
     enter(chain, HB_DOWNLOAD);
-    HB_TRY(chain->mapper->add_labels(chain->mapper, answer));
+    HB_TRY(chain->mapper->add_labels(chain->mapper, "labels", answer));
 
     enter(chain, "finish");
     int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, chain->rows, 0);

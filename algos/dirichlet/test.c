@@ -1,3 +1,4 @@
+#include "algos/awkward_rows.h"
 #include "algos/conformance.h"
 #include "algos/dirichlet/dirichlet.h"
 #include "algos/score.h"
@@ -132,6 +133,82 @@ static void an_outlier_gets_a_cluster_of_its_own(void **state) {
     hb_conform(&hb_dirichlet, problem, (hb_trial){.expect = expect_recovery});
 }
 
+static double normal_at(uint64_t seed, int64_t index) {
+    return hb_random_normal(hb_random_draw(seed, HB_RANDOM_DATA, 0, (uint64_t)index));
+}
+
+/* Unit groups on a grid in the first two columns. Any further ones hold noise. */
+static hb_problem grid_problem(int across, int down, double gap, int group_rows, int cols, uint64_t seed) {
+    const int groups = across * down, rows = groups * group_rows;
+    float *values;
+    int32_t *classes;
+    assert_ok(HB_NEW(hb_test_arena(), values, rows * cols));
+    assert_ok(HB_NEW(hb_test_arena(), classes, rows));
+    for (int i = 0; i < rows * cols; i++) {
+        const int group = classes[i / cols] = i / cols / group_rows, place = i % cols == 0   ? group % across
+                                                                             : i % cols == 1 ? group / across
+                                                                                             : 0;
+        values[i] = (float)(gap * place + normal_at(seed, i));
+    }
+    hb_problem problem =
+        hb_test_problem(&hb_dirichlet, hb_matrix_of(values, classes, rows, cols), groups, "");
+    problem.seed = seed;
+    return problem;
+}
+
+static void expect_an_ari_of_nine_tenths(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    HB_REQUIRE(ari_of(whole, answer) >= 0.9, "%g clusters for %d classes, with an ARI of %.3f",
+               hb_answer_metric(answer, "clusters"), whole->classes, ari_of(whole, answer));
+}
+
+static void near_groups_stay_apart(void **state) {
+    (void)state;
+    const hb_trial trial = {.expect = expect_an_ari_of_nine_tenths, .large = true};
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        hb_conform(&hb_dirichlet, grid_problem(3, 3, 5, 100, 2, seed), trial);
+        hb_conform(&hb_dirichlet, grid_problem(4, 4, 6, 40, 2, seed), trial);
+    }
+    hb_conform(&hb_dirichlet, grid_problem(6, 1, 6, 100, 3, 1), trial);
+}
+
+static void expect_two_clusters(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    assert_near(hb_answer_metric(answer, "clusters"), 2, 0);
+    assert_true(ari_of(whole, answer) > 0.73); /* the true model's labels reach 0.77 */
+}
+
+static void overlapping_groups_with_a_valley_stay_apart(void **state) {
+    (void)state;
+    hb_conform(&hb_dirichlet, grid_problem(2, 1, 3.1, 1000, 2, 1),
+               (hb_trial){.expect = expect_two_clusters, .large = true});
+}
+
+static void an_unrelated_rating_makes_no_clusters(void **state) {
+    (void)state;
+    const float ratings[][2] = {{5, 1}, {2, 1}, {3, 0.707f}}; /* levels, and their step */
+    for (size_t i = 0; i < HB_COUNT(ratings); i++) {
+        for (int groups = 1; groups <= 2; groups++) {
+            const hb_problem problem = grid_problem(groups, 1, 10, 1000, 3, 1);
+            for (int row = 0; row < problem.train.rows; row++) {
+                ((float *)problem.train.values)[row * 3 + 1] =
+                    (float)(1 + row % (int)ratings[i][0]) * ratings[i][1];
+                ((float *)problem.train.values)[row * 3 + 2] = (float)(row / 7 % (int)ratings[i][0]);
+            }
+            hb_conform(&hb_dirichlet, problem, (hb_trial){.expect = expect_recovery, .large = true});
+        }
+    }
+}
+
+static void fill_values_leave_the_groups_as_they_are(void **state) {
+    (void)state;
+    const hb_problem problem = grid_problem(2, 2, 8, 200, 3, 1);
+    for (int i = 0; i < 800 * 3; i += 100) {
+        ((float *)problem.train.values)[i] = 9.97e36f;
+    }
+    hb_conform(&hb_dirichlet, problem, (hb_trial){.expect = expect_an_ari_of_nine_tenths});
+}
+
 /* The start gives 64 seeds to 90 classes. */
 static void splits_find_what_the_start_missed(void **state) {
     (void)state;
@@ -236,15 +313,37 @@ static void slow_more_values_than_32_bits_count(void **state) {
                (hb_trial){.expect = expect_recovery, .large = true});
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(widths_and_cluster_counts_of_every_kind),
-                    cmocka_unit_test(real_data_with_constant_and_discrete_columns),
-                    cmocka_unit_test(tight_groups_far_apart), cmocka_unit_test(any_shift_or_scale),
-                    cmocka_unit_test(an_outlier_gets_a_cluster_of_its_own),
-                    cmocka_unit_test(splits_find_what_the_start_missed),
-                    cmocka_unit_test(mahout_separates_groups_far_from_the_origin),
-                    cmocka_unit_test(too_few_clusters_get_a_warning),
-                    cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(large_recovery),
-                    cmocka_unit_test(slow_recovery), cmocka_unit_test(slow_recovery_of_a_million_narrow_rows),
-                    cmocka_unit_test(slow_recovery_of_a_million_wide_rows),
-                    cmocka_unit_test(slow_fashion_mnist),
-                    cmocka_unit_test(slow_more_values_than_32_bits_count))
+static void conform_on_awkward_rows(uint64_t first, uint64_t last) {
+    for (uint64_t seed = first; seed <= last; seed++) {
+        const char *params = seed % 4 ? "max_clusters=16 iters=15" : "method=mahout iters=3";
+        hb_problem problem = hb_test_problem(&hb_dirichlet, hb_awkward_rows(seed), 0, params);
+        problem.seed = seed;
+        hb_conform(&hb_dirichlet, problem, (hb_trial){0});
+    }
+}
+
+static void awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(1, 16);
+}
+
+static void slow_awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(17, 1000);
+}
+
+HB_CONFORMANCE_MAIN(
+    cmocka_unit_test(awkward_rows_pass_the_check), cmocka_unit_test(slow_awkward_rows_pass_the_check),
+    cmocka_unit_test(widths_and_cluster_counts_of_every_kind),
+    cmocka_unit_test(real_data_with_constant_and_discrete_columns), cmocka_unit_test(tight_groups_far_apart),
+    cmocka_unit_test(any_shift_or_scale), cmocka_unit_test(an_outlier_gets_a_cluster_of_its_own),
+    cmocka_unit_test(near_groups_stay_apart), cmocka_unit_test(overlapping_groups_with_a_valley_stay_apart),
+    cmocka_unit_test(an_unrelated_rating_makes_no_clusters),
+    cmocka_unit_test(fill_values_leave_the_groups_as_they_are),
+    cmocka_unit_test(splits_find_what_the_start_missed),
+    cmocka_unit_test(mahout_separates_groups_far_from_the_origin),
+    cmocka_unit_test(too_few_clusters_get_a_warning), cmocka_unit_test(streams_four_times_its_cap),
+    cmocka_unit_test(large_recovery), cmocka_unit_test(slow_recovery),
+    cmocka_unit_test(slow_recovery_of_a_million_narrow_rows),
+    cmocka_unit_test(slow_recovery_of_a_million_wide_rows), cmocka_unit_test(slow_fashion_mnist),
+    cmocka_unit_test(slow_more_values_than_32_bits_count))

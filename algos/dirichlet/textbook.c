@@ -109,10 +109,10 @@ static hb_status fetch(const hb_mapper *mapper, const int64_t *rows, int64_t cou
     return HB_OK;
 }
 
-static hb_status add_labels(const hb_mapper *mapper, hb_answer *answer) {
+static hb_status add_labels(const hb_mapper *mapper, const char *name, hb_answer *answer) {
     const plain_state *state = mapper->state;
     int32_t *labels;
-    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, state->points.rows, 0, &labels));
+    HB_TRY(hb_answer_add_array(answer, name, HB_INT32, state->points.rows, 0, &labels));
     memcpy(labels, state->labels, (size_t)state->points.rows * sizeof *labels);
     return HB_OK;
 }
