@@ -1,6 +1,5 @@
 #include "algos/verdict.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,12 +22,4 @@ void hb_verdict_cover(hb_verdict *verdict, const char *format, ...) {
     va_end(arguments);
     const size_t used = strlen(verdict->covered), room = sizeof verdict->covered - used;
     snprintf(verdict->covered + used, room, "%s%.*s", used ? "; " : "", (int)room, words);
-}
-
-bool hb_signatures_agree(const hb_signature *a, const hb_signature *b) {
-    if (a->hash && b->hash && a->hash != b->hash) {
-        return false;
-    }
-    return fabs(a->value - b->value) <=
-           fmax(a->tolerance, b->tolerance) * fmax(fabs(a->value), fabs(b->value));
 }

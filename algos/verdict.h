@@ -2,14 +2,9 @@
 #pragma once
 
 #include "algos/answer.h"
+#include "core/signature.h"
 
 HB_BEGIN_C
-
-/* What two answers to one problem must share. All zero where answers may differ. */
-typedef struct {
-    uint64_t hash;           /* of the part that must be identical, or 0 */
-    double value, tolerance; /* a metric that must agree to this relative tolerance */
-} hb_signature;
 
 typedef struct {
     char wrong[HB_NOTE_BYTES]; /* the first fault found; empty if the answer passed */
@@ -24,7 +19,5 @@ void hb_verdict_reject(hb_verdict *verdict, const char *format, ...) HB_PRINTF(2
 
 /* Adds to what the check is said to have covered, such as "the lists of 10000 of 50000 queries". */
 void hb_verdict_cover(hb_verdict *verdict, const char *format, ...) HB_PRINTF(2);
-
-bool hb_signatures_agree(const hb_signature *a, const hb_signature *b);
 
 HB_END_C

@@ -11,7 +11,7 @@ install(TARGETS hetbench)
 install(DIRECTORY scripts/peers DESTINATION ${shared} PATTERN __pycache__ EXCLUDE)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/peers ${PROJECT_BINARY_DIR}/hetbench-peers SYMBOLIC COPY_ON_ERROR)
 file(RELATIVE_PATH peers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/hetbench/peers)
-set_property(SOURCE harness/contenders/peers.c TARGET_DIRECTORY hb_harness
+set_property(SOURCE harness/workloads/builtin/contender/peers.c TARGET_DIRECTORY hb_harness
   PROPERTY COMPILE_DEFINITIONS HB_INSTALLED_PEERS="${peers}")
 
 install(DIRECTORY harness/suites harness/papers DESTINATION ${shared} FILES_MATCHING PATTERN *.ini)

@@ -1,6 +1,7 @@
 #include "core/files.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -44,5 +45,24 @@ hb_status hb_read_file(hb_arena *arena, const char *path, char **text, size_t *s
         return HB_FAIL(HB_BAD_INPUT, "%s: %s", path, feof(file) ? "the file is empty" : strerror(cause));
     }
     *size = (size_t)length;
+    return HB_OK;
+}
+
+const char *hb_real_path(hb_arena *arena, const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? hb_copy_text(arena, real) : path;
+}
+
+hb_status hb_spare_inputs(const char *path, hb_texts inputs) {
+    struct stat output, file;
+    if (stat(path, &output) != 0) {
+        return HB_OK;
+    }
+    HB_EACH (input, inputs) {
+        if (input && stat(input, &file) == 0 && file.st_dev == output.st_dev &&
+            file.st_ino == output.st_ino) {
+            return HB_FAIL(HB_BAD_INPUT, "writing %s would overwrite the input %s", path, input);
+        }
+    }
     return HB_OK;
 }

@@ -23,5 +23,9 @@ const char *hb_error(void) {
 }
 
 hb_status hb_status_of_creating(int cause) {
-    return cause == ENOSPC || cause == EDQUOT ? HB_FAILED : HB_BAD_INPUT;
+    return hb_status_of_writing(cause) == HB_NO_SPACE ? HB_NO_SPACE : HB_BAD_INPUT;
+}
+
+hb_status hb_status_of_writing(int cause) {
+    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? HB_NO_SPACE : HB_FAILED;
 }

@@ -10,6 +10,7 @@ typedef enum {
     HB_BAD_INPUT,   /* the user can fix it: an option, a parameter, a file */
     HB_UNAVAILABLE, /* this build or machine lacks something */
     HB_NO_MEMORY,   /* on the host, on the device, or under --device-memory */
+    HB_NO_SPACE,    /* a disk is full, or a quota or a file-size limit is reached */
     HB_FAILED,      /* anything else */
 } hb_status;
 
@@ -32,5 +33,8 @@ const char *hb_error(void);
 
 /* What an errno from creating a file means: a full disk is no fault of the path that the user gave. */
 hb_status hb_status_of_creating(int cause);
+
+/* What an errno from writing to a file means. */
+hb_status hb_status_of_writing(int cause);
 
 HB_END_C

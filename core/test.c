@@ -2,6 +2,7 @@
 #include "core/matrix.h"
 #include "core/random.h"
 #include "core/testing.h"
+#include "core/value.h"
 
 static void a_message_can_wrap_the_last_one(void **state) {
     (void)state;
@@ -56,12 +57,43 @@ static void normal_draws_have_unit_moments(void **state) {
     assert_near(squares / DRAWS, 1, 0.02);
 }
 
+static void a_map_keeps_the_order_of_its_keys(void **state) {
+    (void)state;
+    HB_SCOPED_ARENA(arena);
+    hb_map counts = {0};
+    assert_null(hb_map_get(&counts, "9"));
+    for (int i = 0; i < 30; i++) {
+        ++*(int *)hb_map_ensure(&arena, &counts, hb_format(&arena, "%d", 9 - i % 10), sizeof(int));
+    }
+    hb_texts keys = {0};
+    HB_EACH (entry, counts) {
+        HB_ADD(&arena, keys, entry->key);
+        assert_int_equal(*(int *)hb_map_get(&counts, entry->key), 3);
+    }
+    assert_string_equal(hb_join_all(&arena, keys, ","), "9,8,7,6,5,4,3,2,1,0");
+}
+
+static void values_are_equal_by_content(void **state) {
+    (void)state;
+    HB_SCOPED_ARENA(arena);
+    const hb_value first = hb_object(NULL, HB_VALUES(&arena, hb_integer("k", 2), hb_text("init", "first")));
+    hb_values second = HB_VALUES(&arena, hb_text("init", "first"), hb_real("k", 2));
+    assert_true(hb_value_equal(first, hb_object("other name", second)));
+    hb_values_set(&arena, &second, hb_text("k", "2"));
+    assert_false(hb_value_equal(first, hb_object(NULL, second)));
+    assert_false(hb_value_equal(first, hb_object(NULL, hb_values_without(&arena, second, "k"))));
+    assert_int_equal(hb_real("x", NAN).kind, HB_VALUE_NULL);
+    assert_string_equal(hb_value_typed(&arena, hb_real(NULL, 0.1)), "0.1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_can_wrap_the_last_one),
         cmocka_unit_test(an_arena_releases_newest_first_on_leaving_its_scope),
         cmocka_unit_test(shards_cover_the_rows_evenly),
         cmocka_unit_test(normal_draws_have_unit_moments),
+        cmocka_unit_test(a_map_keeps_the_order_of_its_keys),
+        cmocka_unit_test(values_are_equal_by_content),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

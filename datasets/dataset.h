@@ -52,6 +52,10 @@ bool hb_dataset_is_generator(const char *data);
 hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
                             hb_dataset *sample);
 
+/* The numbers, from 0, of the rows of that sample. */
+hb_status hb_dataset_sample_rows(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
+                                 int64_t **numbers);
+
 typedef struct {
     char text[17]; /* 16 hexadecimal digits */
 } hb_data_hash;

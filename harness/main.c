@@ -1,10 +1,9 @@
 /* Finds the command, runs it, and turns its outcome into the exit status. */
-#include "harness/command.h"
-#include "harness/json.h"
+#include "harness/commands/command.h"
+#include "harness/machine/build.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 static const struct {
     const char *name;
@@ -15,9 +14,11 @@ static const struct {
     {"list", hb_command_list, "List algorithms, variants, datasets, suites, papers or runs"},
     {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
     {"verify", hb_command_verify, "Check any program's answer, and say how far off it is"},
-    {"run", hb_command_run, "Measure algorithms, variants and sizes, and record the results"},
+    {"run", hb_command_run, "Measure your programs or the built-in algorithms, and record the results"},
     {"reproduce", hb_command_reproduce, "Run papers' experiments, judge their claims and draw their figures"},
-    {"gate", hb_command_gate, "Test this build for regressions against another, or against a stored run"},
+    {"gate", hb_command_gate, "Test for regressions against a commit, another build or a stored run"},
+    {"history", hb_command_history, "Follow each case over commits, and find where it stepped"},
+    {"bisect", hb_command_bisect, "Find the first commit at which a suite regressed"},
     {"worker", hb_command_worker, NULL},
     {"data", hb_command_data, "Download a dataset, describe it, or convert it to .npy"},
     {"opencl", hb_command_opencl, "List OpenCL devices, print the kernels, or compile them to a binary"},
@@ -37,30 +38,23 @@ static void print_help(FILE *stream) {
     fputs("\n`hetbench COMMAND --help` lists a command's options.\n", stream);
 }
 
-/* Must come before argp, which reorders the arguments. */
-static hb_status record_words(hb_call *call) {
-    HB_TRY(hb_json_own(&call->arena, json_pack("[s]", "hetbench"), &call->words));
-    for (int i = 0; i < call->argc; i++) {
-        HB_TRY(hb_json_append(call->words, hb_json_string(call->argv[i])));
-    }
-    return HB_OK;
-}
-
 static hb_status dispatch(hb_call *call) {
     const char *name = call->argv[0];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+    if (hb_same(name, "--help") || hb_same(name, "-h") || hb_same(name, "help")) {
         print_help(stdout);
         return HB_OK;
     }
-    if (strcmp(name, "--version") == 0) {
-        puts("hetbench " HB_VERSION);
+    if (hb_same(name, "--version")) {
+        printf("hetbench %s\n", hb_version);
         return HB_OK;
     }
+    HB_ADD(&call->arena, call->words, "hetbench");
+    for (int i = 0; i < call->argc; i++) { /* before argp, which reorders them */
+        HB_ADD(&call->arena, call->words, call->argv[i]);
+    }
     for (size_t i = 0; i < HB_COUNT(commands); i++) {
-        if (strcmp(name, commands[i].name) == 0) {
-            HB_TRY(record_words(call));
-            HB_TRY(
-                hb_arena_printf(&call->arena, &call->argv[0], "hetbench %s", name)); /* for argp's messages */
+        if (hb_same(name, commands[i].name)) {
+            call->argv[0] = hb_format(&call->arena, "hetbench %s", name); /* for argp's messages */
             call->summary = commands[i].summary;
             return commands[i].run(call);
         }
@@ -84,7 +78,7 @@ int main(int argc, char **argv) {
         call.exit = status == HB_BAD_INPUT ? HB_EXIT_USAGE : HB_EXIT_UNMEASURED;
         hb_tell("%s", hb_error());
         if (call.json && !call.printed) {
-            hb_print_json(&call, json_pack("{so}", "error", hb_json_string(hb_error())));
+            hb_print_json(&call, HB_VALUES(&call.arena, hb_text("error", hb_error())));
         }
     }
     hb_arena_release(&call.arena);

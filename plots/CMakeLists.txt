@@ -1,10 +1,15 @@
 add_library(hb_plots STATIC
-  boxes.c ceilings.c claims.c comparison.c contenders.c curves.c figures.c files.c gnuplot.c history.c html.c
-  layout.c machines.c markdown.c overview.c paper_figures.c paper_series.c provenance.c remarks.c report.c
-  sections.c series.c table.c words.c)
-hb_embed(hb_plots hb_plots_files page.html style.gp curves.gp rows.gp phases.gp timeline.gp)
+  format.c names.c
+  figures/boxes.c figures/curves.c figures/figure_list.c figures/gnuplot.c figures/paper.c figures/paper_series.c
+  figures/series.c
+  render/document.c render/html.c render/markdown.c render/text.c
+  report/ceilings.c report/claims.c report/comparison.c report/history.c report/machines.c report/overview.c
+  report/provenance.c report/remarks.c report/report.c report/results.c report/timelines.c)
+hb_embed(hb_plots hb_figure_scripts
+  figures/style.gp figures/curves.gp figures/rows.gp figures/phases.gp figures/timeline.gp)
+hb_embed(hb_plots hb_page_files render/page.html)
 target_link_libraries(hb_plots PUBLIC hb_results)
 
-hb_test(plots SOURCES test.c LIBRARIES hb_plots)
-hb_test(plots_overview SOURCES test_overview.c LIBRARIES hb_plots)
-hb_test(plots_papers SOURCES test_papers.c LIBRARIES hb_plots PkgConfig::SQLITE)
+foreach(test overview papers report)
+  hb_test(plots_${test} SOURCES tests/${test}.c LIBRARIES hb_plots PkgConfig::SQLITE)
+endforeach()

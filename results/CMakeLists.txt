@@ -1,21 +1,27 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.32)
+pkg_check_modules(RESULTS REQUIRED IMPORTED_TARGET libxxhash zlib)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(hb_results STATIC
-  case.c export.c gbench.c import.c json.c open.c read.c records.c slowdown.c sql.c statistics.c
-  summarise.c write.c
-  claims/capacity.c claims/estimate.c claims/hearing.c claims/judge.c claims/needs.c claims/selection.c
-  claims/threshold.c
-  compare/compare.c compare/contenders.c compare/differences.c compare/match.c compare/merge.c compare/ratios.c)
-hb_embed(hb_results hb_results_files schema.sql queries.sql)
+  json.c
+  claims/evaluate.c claims/measures.c claims/selection.c
+  compare/compare.c compare/differences.c compare/roofline.c compare/unmatched.c compare/values.c
+  exchange/benchmarks.c exchange/benchmarks_json.c exchange/benchmarks_run.c
+  exchange/export.c exchange/gbench.c exchange/import.c
+  history/merge.c history/steps.c history/timeline.c
+  model/case.c model/fields.c model/identity.c model/record.c model/run.c
+  statistics/estimate.c statistics/slowdown.c statistics/summary.c
+  store/migrate.c store/open.c store/read.c store/sql.c store/write.c)
+hb_embed(hb_results hb_store_files store/migrations/1.sql store/migrations/2.sql store/views.sql store/queries.sql)
 target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(hb_results PUBLIC hb_core PkgConfig::JANSSON PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
+target_link_libraries(hb_results PUBLIC hb_core
+  PRIVATE PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::RESULTS ${CSV_LIBRARY})
 
-hb_test(results_measurements SOURCES test_measurements.c LIBRARIES hb_results)
-hb_test(results_slowdown SOURCES test_slowdown.c LIBRARIES hb_results)
-hb_test(results_store SOURCES test_store.c LIBRARIES hb_results PkgConfig::SQLITE)
-hb_test(results_exchange SOURCES test_exchange.c LIBRARIES hb_results)
-hb_test(results_compare SOURCES compare/test.c LIBRARIES hb_results)
-hb_test(results_claims SOURCES claims/test.c LIBRARIES hb_results PkgConfig::SQLITE)
+foreach(test claims compare exchange measurements released slowdown steps store)
+  hb_test(results_${test} SOURCES tests/${test}.c LIBRARIES hb_results PkgConfig::SQLITE)
+endforeach()
+set_source_files_properties(tests/released.c PROPERTIES COMPILE_DEFINITIONS "HB_SOURCES=\"${PROJECT_SOURCE_DIR}\"")
+
+hb_test(results_benchmarks SOURCES tests/benchmarks.c LIBRARIES hb_results)

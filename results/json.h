@@ -1,30 +1,26 @@
-/* Jansson values under an arena, with "not measured" as null in JSON and NaN in C. */
+/* Values as JSON text. This is the only place that calls Jansson. */
 #pragma once
 
-#include "core/arena.h"
+#include "core/value.h"
 
-#include <jansson.h>
+bool hb_is_utf8(const char *text);
 
-/* Gives a new reference to the arena and stores it in *owned. NULL, from a failed constructor, fails. */
-hb_status hb_json_own(hb_arena *arena, json_t *value, json_t **owned);
+/* In text that is not UTF-8, such as some paths, each byte beyond ASCII becomes '?'. All that is written as
+ * JSON goes through this. */
+const char *hb_as_utf8(hb_arena *arena, const char *text);
 
-/* A new real, or null if the value is not finite. For json_pack's "o". */
-json_t *hb_json_measured(double value);
+/* One line with sorted keys, whose numbers are as short as reads back exactly. */
+const char *hb_json_line(hb_arena *arena, hb_value value);
 
-/* The object's number of that name, or NaN. */
-double hb_json_number(const json_t *object, const char *name);
+/* Indented for people, as if it stood `depth` levels down in a document. No line end follows. */
+hb_status hb_json_print(FILE *out, hb_value value, int depth);
 
-/* The object's string of that name, or "". */
-const char *hb_json_text(const json_t *object, const char *name);
+/* These fail with HB_BAD_INPUT. */
+hb_status hb_json_parse(hb_arena *arena, const char *text, hb_value *value);
+hb_status hb_json_load(hb_arena *arena, const char *path, hb_value *value);
 
-/* Whether the object has that string under that name. */
-bool hb_json_is(const json_t *object, const char *name, const char *text);
+/* Reads one value, and for a number one byte more. `next` gives a byte, or -1 at the end. */
+hb_status hb_json_read(hb_arena *arena, int (*next)(void *source), void *source, hb_value *value);
 
-/* Whether the array holds an equal value. */
-bool hb_json_holds(const json_t *array, const json_t *value);
-
-/* Whether the array holds this string. */
-bool hb_json_names(const json_t *array, const char *name);
-
-/* Compact JSON with sorted keys, whose numbers are as short as reads back exactly. */
-hb_status hb_json_dump(hb_arena *arena, const json_t *value, char **text);
+/* A reader never sees half of the file. */
+hb_status hb_json_save(const char *path, hb_value value);

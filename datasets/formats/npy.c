@@ -131,5 +131,6 @@ hb_status hb_npy_write(const char *path, const hb_npy_array *array) {
     }
     const int cause = errno;
     unlink(partial);
-    return HB_FAIL(cause == EISDIR ? HB_BAD_INPUT : HB_FAILED, "cannot write %s: %s", path, strerror(cause));
+    return HB_FAIL(cause == EISDIR ? HB_BAD_INPUT : hb_status_of_writing(cause), "cannot write %s: %s", path,
+                   strerror(cause));
 }

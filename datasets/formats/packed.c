@@ -22,8 +22,8 @@ typedef struct {
 } packed_header;
 
 static hb_status system_failure(const char *action, const char *path) {
-    return HB_FAIL(errno == ENOMEM ? HB_NO_MEMORY : HB_FAILED, "cannot %s %s: %s", action, path,
-                   strerror(errno));
+    return HB_FAIL(errno == ENOMEM ? HB_NO_MEMORY : hb_status_of_writing(errno), "cannot %s %s: %s", action,
+                   path, strerror(errno));
 }
 
 static bool put(FILE *file, const void *bytes, int64_t size, int64_t *offset) {

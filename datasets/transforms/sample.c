@@ -77,6 +77,21 @@ static hb_status gather(hb_arena *arena, const hb_matrix *whole, uint64_t seed, 
     return (hb_matrix_is_sparse(whole) ? gather_sparse : gather_dense)(arena, whole, chosen, sample);
 }
 
+hb_status hb_dataset_sample_rows(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
+                                 int64_t **numbers) {
+    HB_SCOPED_ARENA(scratch);
+    bool *chosen;
+    HB_TRY(HB_NEW(&scratch, chosen, whole->train.rows));
+    HB_TRY(HB_NEW(arena, *numbers, rows));
+    HB_TRY(whole->shuffled ? HB_OK : choose(whole->train.rows, rows, seed, chosen));
+    for (int64_t row = 0, count = 0; count < rows; row++) {
+        if (whole->shuffled || chosen[row]) {
+            (*numbers)[count++] = row;
+        }
+    }
+    return HB_OK;
+}
+
 hb_status hb_dataset_sample(hb_arena *arena, const hb_dataset *whole, int64_t rows, uint64_t seed,
                             hb_dataset *sample) {
     if (rows < 1 || rows > whole->train.rows) {

@@ -1,26 +1,32 @@
 /* hetbench compare: two runs, case by case. */
 #include "results/compare/compare.h"
-#include "harness/command.h"
-#include "plots/layout.h"
-#include "plots/table.h"
-#include "results/exchange.h"
+#include "harness/commands/command.h"
+#include "plots/report/parts.h"
+#include "results/exchange/exchange.h"
 
 hb_status hb_command_compare(hb_call *call) {
     static const hb_syntax syntax = {
         .usage = "RUN RUN", .least_arguments = 2, .most_arguments = 2, .shared = HB_WITH_DB};
+    hb_arena *arena = &call->arena;
+    hb_run_record *runs[2];
     HB_TRY(hb_parse_options(call, &syntax, NULL));
-
-    json_t *runs[2], *comparison, *sections;
     for (size_t i = 0; i < HB_COUNT(runs); i++) {
-        HB_TRY(hb_read_named_run(&call->arena, hb_db_name(call), call->arguments[i], &runs[i]));
+        HB_TRY(hb_read_named_run(arena, hb_db_name(call), call->arguments[i], &runs[i]));
     }
-    if (hb_json_is(runs[0], "run_id", hb_json_text(runs[1], "run_id"))) {
+    if (hb_same(runs[0]->run_id, runs[1]->run_id)) {
         hb_tell("%s and %s are the same run", call->arguments[0], call->arguments[1]);
     }
-    HB_TRY(hb_compare_runs(&call->arena, runs[0], runs[1], &comparison));
-    if (call->json) {
-        return hb_print_json(call, json_incref(comparison));
+    hb_comparison comparison = hb_compare_runs(arena, runs[0], runs[1]);
+    hb_find_differences(arena, &comparison);
+    HB_EACH (unmatched, comparison.unmatched) {
+        call->exit = hb_same(unmatched.cause, "answer") ? HB_EXIT_WRONG : call->exit;
     }
-    HB_TRY(hb_layout_comparison(&call->arena, runs[0], runs[1], comparison, &sections));
-    return hb_print_sections(stdout, HB_COMPARISON_LEAD, sections);
+    if (call->json) {
+        return hb_print_json(call, hb_comparison_values(arena, &comparison));
+    }
+    hb_sections sections = {0};
+    hb_add_comparison(arena, &comparison, &sections);
+    hb_sections_tidy(&sections);
+    hb_render_text(stdout, HB_COMPARISON_LEAD, sections);
+    return HB_OK;
 }

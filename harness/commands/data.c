@@ -1,39 +1,32 @@
 /* hetbench data: downloads a dataset, describes it, or converts it to .npy. */
-#include "core/number.h"
+#include "core/files.h"
+#include "datasets/catalogue/download.h"
 #include "datasets/classes.h"
 #include "datasets/formats/npy.h"
 #include "datasets/memory.h"
 #include "datasets/transforms/normalize.h"
 #include "datasets/transforms/sparse.h"
-#include "harness/command.h"
-#include "harness/download.h"
-#include "harness/json.h"
-#include "harness/output.h"
+#include "harness/commands/command.h"
+#include "harness/workloads/builtin/cases.h"
+#include "harness/workloads/builtin/staging.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { KEY_ROWS = HB_FIRST_KEY, KEY_COLS, KEY_SEED, KEY_PART, KEY_NORMALIZE, KEY_MIRROR };
+enum { KEY_PART = HB_FIRST_KEY, KEY_MIRROR };
 enum { SHOWN_CLASSES = 20 };
 
 typedef enum { TRAIN, LABELS, TEST, TEST_LABELS } data_part;
 
-static const char *const part_names[] = {"train", "labels", "test", "test-labels"};
+static const char *const part_names[] = {"train", "labels", "test", "test-labels", NULL};
 
 typedef struct {
-    int64_t rows, cols, seed;
     data_part part;
-    hb_normalization normalization;
     const char *mirror;
-    bool shaping; /* an option was given that `get` has no use for */
 } data_choices;
 
 static const struct argp_option options[] = {
-    {"rows", KEY_ROWS, "N", 0, "Take the sample of N training rows that fit and run take", 0},
-    {"cols", KEY_COLS, "N", 0, "A generator's columns", 0},
-    {"seed", KEY_SEED, "N", 0, "The sample's seed (1)", 0},
     {"part", KEY_PART, "PART", 0, "What to save: train (the default), labels, test or test-labels", 0},
-    {"normalize", KEY_NORMALIZE, HB_NORMALIZE_CHOICES, 0, HB_NORMALIZE_HELP, 0},
     {"mirror", KEY_MIRROR, "URL", 0, "For get: a folder that has the same files as the set's source", 0},
     {0}};
 
@@ -43,47 +36,27 @@ static hb_status take(void *target, int key, const char *text) {
         choices->mirror = text;
         return HB_OK;
     }
-    choices->shaping = true;
-    if (key == KEY_NORMALIZE) {
-        return hb_normalization_find(text, &choices->normalization) == HB_OK
-                   ? HB_OK
-                   : HB_FAIL(HB_BAD_INPUT, "--normalize: %s", hb_error());
-    }
-    if (key == KEY_PART) {
-        for (choices->part = TRAIN; choices->part <= TEST_LABELS; choices->part++) {
-            if (strcmp(text, part_names[choices->part]) == 0) {
-                return HB_OK;
-            }
-        }
-        return HB_FAIL(HB_BAD_INPUT, "--part: '%s' is not train, labels, test or test-labels", text);
-    }
-    int64_t *count = key == KEY_ROWS ? &choices->rows : key == KEY_COLS ? &choices->cols : &choices->seed;
-    if (hb_parse_count(text, count) != HB_OK) {
-        return HB_FAIL(HB_BAD_INPUT, "--%s: %s", options[key - HB_FIRST_KEY].name, hb_error());
-    }
-    return *count || key == KEY_SEED
-               ? HB_OK
-               : HB_FAIL(HB_BAD_INPUT, "--%s must be 1 or more", options[key - HB_FIRST_KEY].name);
+    const int part = hb_position(part_names, text);
+    choices->part = (data_part)hb_max(part, TRAIN);
+    return part >= 0 ? HB_OK
+                     : HB_FAIL(HB_BAD_INPUT, "--part: '%s' is not train, labels, test or test-labels", text);
 }
 
-static hb_status load(hb_call *call, const data_choices *choices, hb_dataset *dataset) {
-    hb_dataset_request request;
+/* The sample is the one that `fit` and `run` take. */
+static hb_status load(hb_call *call, hb_source source, hb_dataset *dataset) {
+    const hb_experiment *settings = &call->settings;
+    if (settings->of[HB_SET_ROWS].count > 1 || settings->of[HB_SET_COLS].count > 1) {
+        return HB_FAIL(HB_BAD_INPUT, "--rows and --cols take one number here; lists are for `run`");
+    }
     hb_dataset whole;
-    HB_TRY(hb_data_request(call->arguments[1], &call->data, &request));
-    request.cols = choices->cols;
-    request.default_rows = choices->rows;
-    HB_TRY(hb_dataset_load(&call->arena, &request, &whole));
-    HB_TRY(hb_dataset_sample(&call->arena, &whole, choices->rows ? choices->rows : whole.train.rows,
-                             choices->seed, dataset));
-    return hb_dataset_normalize(&call->arena, choices->normalization, &whole, dataset);
-}
-
-static hb_status add_texts(json_t *document, const char *name, const char *const *texts, int32_t count) {
-    HB_TRY(hb_json_set(document, name, json_array()));
-    for (int32_t i = 0; i < count; i++) {
-        HB_TRY(hb_json_append(json_object_get(document, name), hb_json_string(texts[i])));
-    }
-    return HB_OK;
+    hb_normalization normalization;
+    source.cols = hb_setting_integer(settings, HB_SET_COLS, HB_NONE);
+    HB_TRY(hb_normalization_find(hb_or(hb_setting_text(settings, HB_SET_NORMALIZE), "none"), &normalization));
+    HB_TRY(hb_source_load(&call->arena, &source, &whole));
+    HB_TRY(hb_dataset_sample(&call->arena, &whole,
+                             hb_setting_integer(settings, HB_SET_ROWS, whole.train.rows),
+                             (uint64_t)hb_setting_integer(settings, HB_SET_SEED, 1), dataset));
+    return hb_dataset_normalize(&call->arena, normalization, &whole, dataset);
 }
 
 static double density(const hb_matrix *rows, int64_t nonzeros) {
@@ -92,23 +65,23 @@ static double density(const hb_matrix *rows, int64_t nonzeros) {
 
 static hb_status print_json(hb_call *call, const hb_dataset *dataset, const int64_t *sizes) {
     const hb_data_hash hash = hb_dataset_hash(dataset);
-    json_t *document;
-    HB_TRY(hb_json_own(&call->arena,
-                       json_pack("{so ss sI sI sI ss s[]}", "dataset", hb_json_string(dataset->name),
-                                 "format", dataset->format, "rows", (json_int_t)dataset->train.rows, "cols",
-                                 (json_int_t)dataset->train.cols, "test_rows", (json_int_t)dataset->test.rows,
-                                 "data_hash", hash.text, "class_rows"),
-                       &document));
-    const int64_t nonzeros = hb_matrix_nonzeros(&dataset->train);
-    HB_TRY(hb_json_merge(document, json_pack("{sI sf sb}", "nonzeros", (json_int_t)nonzeros, "density",
-                                             density(&dataset->train, nonzeros), "sparse",
-                                             hb_matrix_is_sparse(&dataset->train))));
+    const hb_matrix *train = &dataset->train;
+    const int64_t nonzeros = hb_matrix_nonzeros(train);
+    hb_arena *arena = &call->arena;
+    hb_values class_rows = {0};
     for (int32_t i = 0; i < dataset->class_count; i++) {
-        HB_TRY(hb_json_append(json_object_get(document, "class_rows"), json_integer(sizes[i])));
+        HB_ADD(arena, class_rows, hb_integer(NULL, sizes[i]));
     }
-    HB_TRY(add_texts(document, "classes", dataset->classes, dataset->class_count));
-    HB_TRY(add_texts(document, "notes", dataset->notes, dataset->note_count));
-    return hb_print_json(call, json_incref(document));
+    const hb_texts classes = {(const char **)dataset->classes, .count = (size_t)dataset->class_count};
+    const hb_texts notes = {(const char **)dataset->notes, .count = (size_t)dataset->note_count};
+    return hb_print_json(
+        call, HB_VALUES(arena, hb_text("dataset", dataset->name), hb_text("format", dataset->format),
+                        hb_integer("rows", train->rows), hb_integer("cols", train->cols),
+                        hb_integer("test_rows", dataset->test.rows), hb_text("data_hash", hash.text),
+                        hb_array_of("class_rows", class_rows), hb_integer("nonzeros", nonzeros),
+                        hb_real("density", density(train, nonzeros)),
+                        hb_boolean("sparse", hb_matrix_is_sparse(train)),
+                        hb_text_array(arena, "classes", classes), hb_text_array(arena, "notes", notes)));
 }
 
 static hb_status describe(hb_call *call, const hb_dataset *dataset) {
@@ -138,14 +111,12 @@ static hb_status describe(hb_call *call, const hb_dataset *dataset) {
     return HB_OK;
 }
 
-static hb_status check_destination(const hb_call *call, const char *path) {
-    const char *const inputs[] = {call->arguments[1], call->data.labels, call->data.test,
-                                  call->data.test_labels};
+static hb_status check_destination(hb_texts inputs, const char *path) {
     const char *extension = strrchr(path, '.');
     if (!extension || strcmp(extension, ".npy") != 0) {
         return HB_FAIL(HB_BAD_INPUT, "%s: the file to save must end in .npy", path);
     }
-    return hb_output_spares(path, inputs, HB_COUNT(inputs));
+    return hb_spare_inputs(path, inputs);
 }
 
 /* The file's own values, which float32 could not hold. */
@@ -181,11 +152,8 @@ static hb_status save(const hb_dataset *dataset, data_part part, const char *pat
 }
 
 static hb_status get(hb_call *call, const data_choices *choices) {
-    bool misused = call->argument_count != 2 || choices->shaping;
-    for (const struct argp_option *option = hb_data_option_list; option->name; option++) {
-        misused |= *hb_data_option(&call->data, option->name) != NULL;
-    }
-    if (misused) {
+    if (call->argument_count != 2 || choices->part != TRAIN ||
+        hb_experiment_values(&call->arena, &call->settings, HB_ALL_SETTINGS).count) {
         return HB_FAIL(HB_BAD_INPUT, "use `hetbench data get NAME [--mirror URL]`");
     }
     hb_dataset dataset;
@@ -196,10 +164,10 @@ static hb_status get(hb_call *call, const data_choices *choices) {
 hb_status hb_command_data(hb_call *call) {
     static const hb_syntax syntax = {.usage = "get NAME\ninfo D\nsave D FILE.npy",
                                      .most_arguments = 3,
-                                     .shared = HB_WITH_DATA,
+                                     .settings = HB_FROM(HB_SET_ROWS, HB_SET_THREADS) | HB_DATA_SETTINGS,
                                      .options = options,
                                      .take = take};
-    data_choices choices = {.seed = 1};
+    data_choices choices = {0};
     HB_TRY(hb_parse_options(call, &syntax, &choices));
     const char *action = call->argument_count ? call->arguments[0] : "";
     if (strcmp(action, "get") == 0) {
@@ -216,11 +184,12 @@ hb_status hb_command_data(hb_call *call) {
         return HB_FAIL(HB_BAD_INPUT, "use `hetbench data get NAME`, `hetbench data info D` or "
                                      "`hetbench data save D FILE.npy [--part PART]`");
     }
+    const hb_source source = hb_source_of(&call->arena, &call->settings, call->arguments[1]);
     if (saving) {
-        HB_TRY(check_destination(call, call->arguments[2]));
+        HB_TRY(check_destination(hb_source_files(&call->arena, &source), call->arguments[2]));
     }
     hb_dataset dataset;
-    HB_TRY(load(call, &choices, &dataset));
+    HB_TRY(load(call, source, &dataset));
     if (saving) {
         HB_TRY(save(&dataset, choices.part, call->arguments[2]));
     }

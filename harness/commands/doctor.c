@@ -1,12 +1,14 @@
 /* hetbench doctor: the machine, what it lacks, and what would distort its results. */
-#include "harness/doctor/doctor.h"
-#include "harness/command.h"
+#include "harness/commands/doctor.h"
+#include "core/system/process.h"
+#include "harness/commands/command.h"
 #include "harness/machine/blas.h"
 #include "harness/machine/build.h"
 #include "harness/machine/ceilings.h"
 #include "harness/machine/host.h"
+#include "harness/machine/load.h"
 #include "harness/machine/warnings.h"
-#include "harness/system/programs.h"
+#include "results/model/record.h"
 
 enum { KEY_CEILINGS = HB_FIRST_KEY, KEY_POWER_SENSOR };
 
@@ -31,20 +33,25 @@ static hb_status take(void *target, int key, const char *text) {
     return HB_OK;
 }
 
-static hb_status examine(hb_arena *arena, const doctor_options *options, json_t *document) {
-    json_t *host, *build;
-    HB_TRY(hb_host_describe(&host));
-    HB_TRY(hb_json_set(document, "host", host));
-    HB_TRY(hb_build_describe(&build));
-    HB_TRY(hb_json_merge(document, json_pack("{so s[] s[]}", "build", build, "features", "warnings")));
-    HB_TRY(hb_doctor_features(arena, &options->meters, json_object_get(document, "features")));
-    /* Before the ceilings, whose load would look like another process's. */
-    HB_TRY(hb_warnings_of_machine(json_object_get(document, "warnings")));
-    if (!options->ceilings) {
-        return HB_OK;
+static hb_status find_warnings(hb_arena *arena, hb_texts *warnings) {
+    const char *found[] = {hb_load_warning(arena), hb_dead_gpu(arena)};
+    for (size_t i = 0; i < HB_COUNT(found); i++) {
+        if (found[i]) {
+            HB_ADD(arena, *warnings, found[i]);
+        }
     }
-    HB_TRY(hb_json_set(host, "ceilings", json_object()));
-    return hb_ceilings_measure(json_object_get(host, "ceilings"));
+    return hb_warnings_of_machine(arena, warnings);
+}
+
+static hb_value features_value(hb_arena *arena, hb_features features) {
+    hb_values list = {0};
+    HB_EACH (feature, features) {
+        HB_ADD(arena, list,
+               hb_object(NULL, HB_VALUES(arena, hb_text("name", feature.name),
+                                         hb_boolean("available", feature.available),
+                                         hb_text("detail", feature.detail))));
+    }
+    return hb_array_of("features", list);
 }
 
 hb_status hb_command_doctor(hb_call *call) {
@@ -54,12 +61,25 @@ hb_status hb_command_doctor(hb_call *call) {
     if (hb_blas_correct()) { /* to see what a worker sees */
         return hb_restart("doctor", call->argc - 1, call->argv + 1);
     }
-    json_t *document;
-    HB_TRY(hb_json_own(&call->arena, json_object(), &document));
-    HB_TRY(examine(&call->arena, &options, document));
+    hb_arena *arena = &call->arena;
+    hb_host *host;
+    hb_build *build;
+    hb_texts warnings = {0};
+    HB_TRY(hb_host_describe(arena, &host));
+    HB_TRY(hb_build_describe(arena, &build));
+    const hb_features features = hb_doctor_features(arena, &options.meters);
+    HB_TRY(find_warnings(arena,
+                         &warnings)); /* before the ceilings, whose load would look like another process's */
+    HB_TRY(options.ceilings ? hb_ceilings_measure(arena, &host->ceilings) : HB_OK);
     if (call->json) {
-        return hb_print_json(call, json_incref(document));
+        const hb_values facts = hb_record_values(arena, &hb_host_type, host, 0);
+        return hb_print_json(
+            call, HB_VALUES(arena,
+                            hb_object("host",
+                                      options.ceilings ? facts : hb_values_without(arena, facts, "ceilings")),
+                            hb_record_value(arena, "build", &hb_build_type, build),
+                            features_value(arena, features), hb_text_array(arena, "warnings", warnings)));
     }
-    hb_doctor_print(document);
+    hb_doctor_print(host, build, features, warnings);
     return HB_OK;
 }

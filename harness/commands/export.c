@@ -1,6 +1,6 @@
 /* hetbench export: results to standard output. */
-#include "harness/command.h"
-#include "results/exchange.h"
+#include "harness/commands/command.h"
+#include "results/exchange/exchange.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,14 +31,14 @@ static hb_status take(void *target, int key, const char *text) {
 }
 
 static hb_status export_gbench(hb_call *call, const char *database, const char *reference) {
-    json_t *run, *document;
+    hb_run_record *run;
     int64_t left_out;
     HB_TRY(hb_read_named_run(&call->arena, database, reference, &run));
-    HB_TRY(hb_export_gbench(&call->arena, run, &document, &left_out));
+    const hb_values document = hb_export_gbench(&call->arena, run, &left_out);
     if (left_out) {
         hb_tell("cases left out, as they have no verified time: %" PRId64, left_out);
     }
-    return hb_print_json(call, json_incref(document));
+    return hb_print_json(call, document);
 }
 
 hb_status hb_command_export(hb_call *call) {
@@ -62,10 +62,8 @@ hb_status hb_command_export(hb_call *call) {
     hb_store *store;
     HB_TRY(options.run ? hb_open_named_run(&call->arena, path, options.run, &store, &run_id)
                        : hb_store_open(&call->arena, path, HB_STORE_READ, &store));
-    if (options.format == FORMAT_CSV) {
-        return hb_export_csv(store, run_id, stdout);
-    }
-    json_t *document;
-    HB_TRY(hb_export_json(&call->arena, store, run_id, &document));
-    return hb_print_json(call, json_incref(document));
+    hb_texts ids = {&run_id, .count = 1};
+    HB_TRY(run_id ? HB_OK : hb_store_run_ids(&call->arena, store, &ids));
+    call->printed = true;
+    return (options.format == FORMAT_CSV ? hb_export_csv : hb_export_json)(store, ids, stdout);
 }

@@ -1,198 +1,202 @@
 /* hetbench list: what exists, with parameters, defaults and availability. */
 #include "datasets/catalogue/catalogue.h"
-#include "harness/command.h"
+#include "harness/commands/command.h"
 #include "harness/papers/paper.h"
-#include "harness/plan/params.h"
-#include "harness/plan/placement.h"
-#include "harness/plan/suite.h"
-#include "plots/table.h"
-#include "results/store.h"
+#include "harness/suites/suite.h"
+#include "harness/workloads/builtin/placement.h"
+#include "plots/render/document.h"
+#include "results/store/store.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
-static json_t *list_of(const char *const *names) {
-    json_t *list = names ? json_array() : json_null();
-    for (; names && *names; names++) {
-        json_array_append_new(list, json_string(*names));
-    }
-    return list;
+/* Each kind's function tells of its items twice: as lines for people, and as objects for --json. */
+typedef struct {
+    hb_call *call;
+    hb_arena *arena;
+    hb_texts lines;
+    hb_values items;
+} listing;
+
+#define LINE(list, ...) HB_ADD((list)->arena, (list)->lines, hb_format((list)->arena, __VA_ARGS__))
+
+static void add_item(listing *list, const char *name, const char *summary, hb_values more) {
+    hb_values item = HB_VALUES(list->arena, hb_text("name", name), hb_text("summary", summary));
+    hb_values_update(list->arena, &item, more);
+    HB_ADD(list->arena, list->items, hb_object(NULL, item));
 }
 
-static hb_status describe_params(const hb_param_spec *specs, json_t *list) {
+static void add_heading(listing *list, const char *name, const char *summary) {
+    LINE(list, "  %-15s %s", name, hb_or(summary, ""));
+}
+
+static hb_values availability(listing *list, const char *reason) {
+    if (reason) {
+        LINE(list, "  %-15s unavailable: %s", "", reason);
+    }
+    return HB_VALUES(list->arena, hb_boolean("available", !reason),
+                     hb_text("reason", hb_copy_text(list->arena, reason)));
+}
+
+static hb_texts texts_of(const char *const *names) {
+    hb_texts texts = {(const char **)names, .count = 0};
+    while (names && names[texts.count]) {
+        texts.count++;
+    }
+    return texts;
+}
+
+static hb_value describe_param(listing *list, const hb_params *defaults, int position) {
     static const char *const types[] = {
         [HB_PARAM_INTEGER] = "integer", [HB_PARAM_REAL] = "real", [HB_PARAM_CHOICE] = "choice"};
-    const hb_params defaults = hb_params_defaults(specs);
-    for (int i = 0; specs[i].name; i++) {
-        HB_TRY(hb_json_append(list, json_pack("{ss ss so so so ss}", "name", specs[i].name, "type",
-                                              types[specs[i].kind], "default", hb_param_to_json(&defaults, i),
-                                              "choices", list_of(specs[i].choices), "variants",
-                                              list_of(specs[i].variants), "help", specs[i].help)));
-    }
-    return HB_OK;
+    hb_arena *arena = list->arena;
+    const hb_param_spec *spec = &defaults->specs[position];
+    const hb_value preset = hb_named("default", hb_param_value(defaults, position));
+    LINE(list, "    %-13s %s%s", spec->name,
+         hb_join(arena, spec->help, ": ", hb_join_all(arena, texts_of(spec->choices), ", ")),
+         preset.kind ? hb_format(arena, " (default %s)", hb_value_typed(arena, preset)) : "");
+    return hb_object(NULL,
+                     HB_VALUES(arena, hb_text("name", spec->name), hb_text("type", types[spec->kind]), preset,
+                               spec->choices ? hb_text_array(arena, "choices", texts_of(spec->choices))
+                                             : hb_null("choices"),
+                               spec->variants ? hb_text_array(arena, "variants", texts_of(spec->variants))
+                                              : hb_null("variants"),
+                               hb_text("help", spec->help)));
 }
 
-static hb_status find_algorithms(hb_call *call, json_t *list) {
-    (void)call;
+static hb_status list_algorithms(listing *list) {
     for (const hb_algorithm *const *algorithm = hb_algorithms; *algorithm; algorithm++) {
-        json_t *item =
-            json_pack("{ss ss s[]}", "name", (*algorithm)->name, "summary", (*algorithm)->summary, "params");
-        HB_TRY(hb_json_append(list, item));
-        HB_TRY(describe_params((*algorithm)->params, json_object_get(item, "params")));
+        const hb_params defaults = hb_params_defaults((*algorithm)->params);
+        hb_values params = {0};
+        add_heading(list, (*algorithm)->name, (*algorithm)->summary);
+        for (int i = 0; defaults.specs[i].name; i++) {
+            HB_ADD(list->arena, params, describe_param(list, &defaults, i));
+        }
+        add_item(list, (*algorithm)->name, (*algorithm)->summary,
+                 HB_VALUES(list->arena, hb_array_of("params", params)));
     }
     return HB_OK;
 }
 
-static hb_status find_variants(hb_call *call, json_t *list) {
-    (void)call;
+static hb_status list_variants(listing *list) {
     for (const hb_variant *variant = hb_variants; variant->name; variant++) {
-        const bool available = hb_variant_runs_here(variant, false, NULL) == HB_OK;
-        HB_TRY(hb_json_append(list, json_pack("{ss ss sb so}", "name", variant->name, "summary",
-                                              variant->summary, "available", available, "reason",
-                                              hb_json_string(available ? NULL : hb_error()))));
+        add_heading(list, variant->name, variant->summary);
+        add_item(list, variant->name, variant->summary,
+                 availability(list, hb_variant_runs_here(variant, false, NULL) == HB_OK ? NULL : hb_error()));
     }
     return HB_OK;
 }
 
-static hb_status find_datasets(hb_call *call, json_t *list) {
+static hb_status list_datasets(listing *list) {
     const hb_catalogue_entry *entries;
     int count;
-    HB_TRY(hb_catalogue_list(&call->arena, &entries, &count));
+    HB_TRY(hb_catalogue_list(list->arena, &entries, &count));
     for (const hb_catalogue_entry *entry = entries; entry < entries + count; entry++) {
-        HB_TRY(hb_json_append(list, json_pack("{ss ss ss sI sI sI sI sb so}", "name", entry->name, "summary",
-                                              entry->description, "credit", entry->credit, "rows",
-                                              (json_int_t)entry->rows, "test_rows",
-                                              (json_int_t)entry->test_rows, "cols", (json_int_t)entry->cols,
-                                              "classes", (json_int_t)entry->classes, "available",
-                                              !entry->missing, "reason", hb_json_string(entry->missing))));
+        add_heading(list, entry->name, entry->description);
+        LINE(list,
+             "  %-15s %" PRId64 " rows, %" PRId64 " test rows, %" PRId64 " columns, %" PRId64 " classes", "",
+             entry->rows, entry->test_rows, entry->cols, entry->classes);
+        hb_values more = HB_VALUES(list->arena, hb_text("credit", entry->credit),
+                                   hb_integer("rows", entry->rows), hb_integer("test_rows", entry->test_rows),
+                                   hb_integer("cols", entry->cols), hb_integer("classes", entry->classes));
+        hb_values_update(list->arena, &more, availability(list, entry->missing));
+        add_item(list, entry->name, entry->description, more);
     }
     return HB_OK;
 }
 
-static hb_status find_suites(hb_call *call, json_t *list) {
-    for (const hb_embedded *file = hb_suites; file->name; file++) {
-        char *name;
-        json_t *suite;
-        HB_TRY(hb_arena_printf(&call->arena, &name, "%.*s", (int)strcspn(file->name, "."), file->name));
-        HB_TRY(hb_suite_read(&call->arena, name, &suite));
-        HB_TRY(hb_json_append(list, json_incref(suite)));
-    }
-    return HB_OK;
-}
-
-static hb_status find_papers(hb_call *call, json_t *list) {
-    json_t *papers;
-    HB_TRY(hb_papers_read(&call->arena, NULL, "full", &papers));
-    for (size_t i = 0; i < json_array_size(papers); i++) {
-        const json_t *paper = json_array_get(papers, i), *claims = json_object_get(paper, "claims");
-        json_t *item =
-            json_pack("{ss ss ss s[]}", "name", hb_json_text(paper, "name"), "summary",
-                      hb_json_text(paper, "title"), "citation", hb_json_text(paper, "citation"), "claims");
-        HB_TRY(hb_json_append(list, item));
-        for (size_t j = 0; j < json_array_size(claims); j++) {
-            const json_t *claim = json_array_get(claims, j);
-            HB_TRY(hb_json_append(
-                json_object_get(item, "claims"),
-                json_pack("{ss ss}", "id", hb_json_text(claim, "id"), "says", hb_json_text(claim, "says"))));
+static hb_status list_suites(listing *list) {
+    for (const hb_embedded *file = hb_suite_files; file->name; file++) {
+        hb_suite suite;
+        hb_values experiments = {0};
+        HB_TRY(hb_suite_read(list->arena, hb_file_stem(list->arena, file->name), &suite));
+        HB_EACH (experiment, suite.experiments) {
+            hb_values settings = hb_experiment_values(list->arena, experiment, HB_ALL_SETTINGS);
+            HB_ADD(list->arena, settings, hb_text("experiment", experiment->name));
+            HB_ADD(list->arena, experiments, hb_object(NULL, settings));
         }
+        add_heading(list, suite.name, suite.summary);
+        add_item(list, suite.name, suite.summary,
+                 HB_VALUES(list->arena, hb_array_of("experiments", experiments)));
     }
     return HB_OK;
 }
 
-static hb_status find_runs(hb_call *call, json_t *list) {
-    if (!call->db || access(call->db, F_OK) != 0) {
+static hb_status list_papers(listing *list) {
+    hb_paper_suites papers;
+    HB_TRY(hb_papers_read(list->arena, NULL, "full", &papers));
+    HB_EACH (suite, papers) {
+        const hb_paper *paper = suite.paper;
+        hb_values claims = {0};
+        add_heading(list, paper->name, paper->title);
+        HB_EACH (claim, paper->claims) {
+            LINE(list, "    %-18s %s", claim->id, claim->says);
+            HB_ADD(list->arena, claims,
+                   hb_object(NULL,
+                             HB_VALUES(list->arena, hb_text("id", claim->id), hb_text("says", claim->says))));
+        }
+        add_item(list, paper->name, paper->title,
+                 HB_VALUES(list->arena, hb_text("citation", paper->citation), hb_array_of("claims", claims)));
+    }
+    return HB_OK;
+}
+
+static hb_status list_runs(listing *list) {
+    enum {
+        RUN_ID,
+        STARTED_AT,
+        TAG,
+        GIT_COMMIT,
+        HOST,
+        CASES,
+        OK,
+        PENDING
+    }; /* the columns of the query `list_runs` */
+    hb_store *store;
+    if (!list->call->db || access(list->call->db, F_OK) != 0) {
         return HB_OK;
     }
-    hb_store *store;
-    json_t *runs;
-    HB_TRY(hb_store_open(&call->arena, call->db, HB_STORE_READ, &store));
-    HB_TRY(hb_store_list_runs(&call->arena, store, &runs));
-    return json_array_extend(list, runs) == 0 ? HB_OK : HB_FAIL(HB_NO_MEMORY, "out of host memory");
-}
-
-static void print_param(const json_t *param) {
-    const json_t *preset = json_object_get(param, "default"), *choices = json_object_get(param, "choices");
-    printf("    %-13s %s", hb_json_text(param, "name"), hb_json_text(param, "help"));
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        printf("%s%s", i ? ", " : ": ", json_string_value(json_array_get(choices, i)));
+    HB_TRY(hb_store_open(list->arena, list->call->db, HB_STORE_READ, &store));
+    HB_TRY(hb_store_list_runs(list->arena, store, &list->items));
+    HB_EACH (item, list->items) {
+        const hb_value *run = item.members.items;
+        LINE(list, "  %s  %s  %s  %" PRId64 " cases, %" PRId64 " ok, %" PRId64 " pending  %s",
+             hb_value_typed(list->arena, run[RUN_ID]), hb_value_typed(list->arena, run[STARTED_AT]),
+             hb_or(hb_value_text(run[HOST]), ""), run[CASES].integer, run[OK].integer, run[PENDING].integer,
+             hb_or(hb_value_text(run[TAG]), ""));
     }
-    if (json_is_string(preset)) {
-        printf(" (default %s)", json_string_value(preset));
-    } else if (json_is_number(preset)) {
-        printf(" (default %g)", json_number_value(preset));
-    }
-    putchar('\n');
-}
-
-static void print_item(const json_t *item) {
-    printf("  %-15s %s\n", hb_json_text(item, "name"), hb_json_text(item, "summary"));
-    if (json_object_get(item, "rows")) {
-        printf("  %-15s %" PRId64 " rows, %" PRId64 " test rows, %" PRId64 " columns, %" PRId64 " classes\n",
-               "", hb_json_integer(item, "rows"), hb_json_integer(item, "test_rows"),
-               hb_json_integer(item, "cols"), hb_json_integer(item, "classes"));
-    }
-    if (hb_json_optional(item, "reason")) {
-        printf("  %-15s unavailable: %s\n", "", hb_json_text(item, "reason"));
-    }
-    const json_t *params = json_object_get(item, "params");
-    for (size_t i = 0; i < json_array_size(params); i++) {
-        print_param(json_array_get(params, i));
-    }
-    const json_t *claims = json_object_get(item, "claims");
-    for (size_t i = 0; i < json_array_size(claims); i++) {
-        const json_t *claim = json_array_get(claims, i);
-        printf("    %-18s %s\n", hb_json_text(claim, "id"), hb_json_text(claim, "says"));
-    }
-}
-
-static void print_run(const json_t *run) {
-    static const char *const texts[] = {"run_id", "started_at", "host"};
-    for (size_t i = 0; i < HB_COUNT(texts); i++) {
-        fputs("  ", stdout);
-        hb_print_text(stdout, hb_json_text(run, texts[i]));
-    }
-    printf("  %" PRId64 " cases, %" PRId64 " ok, %" PRId64 " pending  ", hb_json_integer(run, "cases"),
-           hb_json_integer(run, "ok"), hb_json_integer(run, "pending"));
-    hb_print_text(stdout, hb_json_text(run, "tag"));
-    putchar('\n');
+    return HB_OK;
 }
 
 static const struct {
     const char *name;
-    hb_status (*find)(hb_call *call, json_t *list);
-    void (*print)(const json_t *item);
-} kinds[] = {
-    {"algorithms", find_algorithms, print_item}, {"variants", find_variants, print_item},
-    {"datasets", find_datasets, print_item},     {"suites", find_suites, print_item},
-    {"papers", find_papers, print_item},         {"runs", find_runs, print_run},
-};
+    hb_status (*find)(listing *list);
+} kinds[] = {{"algorithms", list_algorithms}, {"variants", list_variants}, {"datasets", list_datasets},
+             {"suites", list_suites},         {"papers", list_papers},     {"runs", list_runs}};
 
 hb_status hb_command_list(hb_call *call) {
     static const hb_syntax syntax = {.usage = "[algorithms|variants|datasets|suites|papers|runs]",
                                      .most_arguments = 1,
                                      .shared = HB_WITH_DB};
     HB_TRY(hb_parse_options(call, &syntax, NULL));
-    json_t *document;
-    HB_TRY(hb_json_own(&call->arena, json_object(), &document));
+    hb_values document = {0};
     for (size_t k = 0; k < HB_COUNT(kinds); k++) {
-        if (call->argument_count && strcmp(call->arguments[0], kinds[k].name) != 0) {
+        if (hb_argument(call) && !hb_same(hb_argument(call), kinds[k].name)) {
             continue;
         }
-        json_t *list = json_array();
-        HB_TRY(hb_json_set(document, kinds[k].name, list));
-        HB_TRY(kinds[k].find(call, list));
+        listing list = {.call = call, .arena = &call->arena};
+        HB_TRY(kinds[k].find(&list));
         if (!call->json) {
-            printf("%s%s:%s\n", json_object_size(document) > 1 ? "\n" : "", kinds[k].name,
-                   json_array_size(list) ? "" : " none");
+            printf("%s%s:%s\n", document.count ? "\n" : "", kinds[k].name, list.items.count ? "" : " none");
+            HB_EACH (line, list.lines) {
+                hb_print_text(stdout, line);
+                putchar('\n');
+            }
         }
-        for (size_t i = 0; !call->json && i < json_array_size(list); i++) {
-            kinds[k].print(json_array_get(list, i));
-        }
+        HB_ADD(&call->arena, document, hb_array_of(kinds[k].name, list.items));
     }
-    if (!json_object_size(document)) {
-        return HB_FAIL(HB_BAD_INPUT, "cannot list '%s'; the choices are %s", call->arguments[0],
-                       syntax.usage);
+    if (!document.count) {
+        return HB_FAIL(HB_BAD_INPUT, "cannot list '%s'; the choices are %s", hb_argument(call), syntax.usage);
     }
-    return call->json ? hb_print_json(call, json_incref(document)) : HB_OK;
+    return call->json ? hb_print_json(call, document) : HB_OK;
 }

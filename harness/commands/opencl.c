@@ -1,8 +1,8 @@
 /* hetbench opencl: the devices, the kernels' source for a board's compiler, and binaries. */
-#include "harness/plan/opencl.h"
+#include "harness/workloads/builtin/opencl.h"
 #include "algos/opencl/program.h"
 #include "core/number.h"
-#include "harness/command.h"
+#include "harness/commands/command.h"
 
 #include <string.h>
 
@@ -33,23 +33,24 @@ static hb_status take(void *target, int key, const char *text) {
 static hb_status list_devices(hb_call *call) {
     hb_opencl_device *devices;
     int count;
-    json_t *list;
+    hb_values list = {0};
     HB_TRY(hb_opencl_list(&call->arena, &devices, &count));
-    HB_TRY(hb_json_own(&call->arena, json_array(), &list));
     for (const hb_opencl_device *device = devices; device < devices + count; device++) {
-        HB_TRY(hb_json_append(list, json_pack("{si si so so ss so sI sb}", "platform", device->platform_index,
-                                              "device", device->index, "platform_name",
-                                              hb_json_string(device->platform), "name",
-                                              hb_json_string(device->name), "kind", device->kind, "driver",
-                                              hb_json_string(device->driver), "memory_bytes",
-                                              (json_int_t)device->memory, "compiler", device->compiler)));
+        HB_ADD(&call->arena, list,
+               hb_object(NULL,
+                         HB_VALUES(&call->arena, hb_integer("platform", device->platform_index),
+                                   hb_integer("device", device->index),
+                                   hb_text("platform_name", device->platform), hb_text("name", device->name),
+                                   hb_text("kind", device->kind), hb_text("driver", device->driver),
+                                   hb_integer("memory_bytes", device->memory),
+                                   hb_boolean("compiler", device->compiler))));
         if (!call->json) {
             printf("platform %d (%s), device %d (%s): %s, %s\n", device->platform_index, device->platform,
                    device->index, device->name, device->kind,
                    device->compiler ? "compiles source" : "needs a binary");
         }
     }
-    return call->json ? hb_print_json(call, json_pack("{sO}", "devices", list)) : HB_OK;
+    return call->json ? hb_print_json(call, HB_VALUES(&call->arena, hb_array_of("devices", list))) : HB_OK;
 }
 
 static hb_status print_source(hb_call *call, const hb_opencl_options *options) {
@@ -57,8 +58,8 @@ static hb_status print_source(hb_call *call, const hb_opencl_options *options) {
     uint32_t id;
     HB_TRY(hb_opencl_source(&call->arena, options, &source, &id));
     if (call->json) {
-        return hb_print_json(
-            call, json_pack("{ss ss}", "source", source, "build_options", HB_OPENCL_BUILD_OPTIONS));
+        return hb_print_json(call, HB_VALUES(&call->arena, hb_text("source", source),
+                                             hb_text("build_options", HB_OPENCL_BUILD_OPTIONS)));
     }
     fputs(source, stdout);
     return HB_OK;
@@ -75,9 +76,10 @@ static hb_status compile(hb_call *call, const hb_opencl_options *options, const 
     }
     HB_TRY(hb_opencl_save(options, path));
     hb_tell("saved the kernels for %s to %s", device.name, path);
-    return call->json ? hb_print_json(call, json_pack("{so so}", "binary", hb_json_string(path), "device",
-                                                      hb_opencl_label(&device)))
-                      : HB_OK;
+    return call->json
+               ? hb_print_json(call, HB_VALUES(&call->arena, hb_text("binary", path),
+                                               hb_text("device", hb_opencl_label(&call->arena, &device))))
+               : HB_OK;
 }
 
 hb_status hb_command_opencl(hb_call *call) {

@@ -1,69 +1,53 @@
 /* hetbench report: stored runs as a page, a summary and figures. */
 #include "harness/commands/report.h"
 
-#include "harness/json.h"
-#include "harness/output.h"
-#include "plots/report.h"
-#include "results/claims/judge.h"
+#include "core/system/words.h"
+#include "harness/commands/output.h"
+#include "plots/report/report.h"
+#include "results/claims/evaluate.h"
 #include "results/compare/compare.h"
-#include "results/exchange.h"
+#include "results/exchange/exchange.h"
 
 enum { KEY_RUN = HB_FIRST_KEY, KEY_ALL };
 
 typedef struct {
-    const char **references; /* room for every word of the command */
-    int count;
+    hb_arena *arena;
+    hb_texts references;
     bool all;
 } report_options;
 
-static hb_status spare_inputs(const hb_call *call, const char *path, const report_options *options) {
-    HB_TRY(hb_output_spares(path, &call->db, 1));
-    return hb_output_spares(path, options->references, options->count);
+static hb_status write_report(hb_call *call, const hb_report_subject *subject, hb_texts inputs,
+                              const char **page, hb_figures *figures) {
+    HB_TRY(hb_output_page(call, inputs, page));
+    return hb_output_drawn(call, *page, hb_write_report(&call->arena, subject, call->out, figures));
 }
 
-static hb_status describe(hb_arena *arena, const hb_report_subject *subject, json_t *written) {
-    json_t *verdicts, *contenders, *ids;
-    HB_TRY(hb_claims_judge(arena, subject->run, &verdicts));
-    HB_TRY(hb_compare_contenders(arena, subject->run, &contenders));
-    HB_TRY(hb_json_own(arena, json_array(), &ids));
-    for (size_t i = 0; !subject->run && i < json_array_size(subject->runs); i++) {
-        json_array_append(ids, json_object_get(json_array_get(subject->runs, i), "run_id"));
-    }
-    json_array_append(ids, json_object_get(subject->run, "run_id"));
-    return hb_json_merge(written,
-                         json_pack("{sO? sO sO sO}", "run_id", json_object_get(subject->run, "run_id"),
-                                   "run_ids", ids, "claims", verdicts, "contenders", contenders));
+hb_status hb_write_run_report(hb_call *call, const hb_run_record *run, const char *reference,
+                              const char **page) {
+    hb_figures figures;
+    return write_report(call, &(hb_report_subject){.run = run}, HB_WORDS(call->db, reference), page,
+                        &figures);
 }
 
-static hb_status write_report(hb_call *call, const hb_report_subject *subject, const report_options *options,
-                              json_t **written) {
-    json_t *figures;
-    char *page, *summary;
-    HB_TRY(hb_arena_printf(&call->arena, &page, "%s/index.html", call->out));
-    HB_TRY(hb_arena_printf(&call->arena, &summary, "%s/summary.md", call->out));
-    HB_TRY(spare_inputs(call, page, options));
-    HB_TRY(spare_inputs(call, summary, options));
-    HB_TRY(hb_output_create(call));
-    const hb_status status = hb_write_report(&call->arena, subject, call->out, &figures);
-    if (status == HB_UNAVAILABLE) {
-        hb_tell("%s", hb_error());
-    } else if (status != HB_OK) {
-        return status;
+static hb_values report_values(hb_call *call, const hb_report_subject *subject, const char *page,
+                               hb_figures figures) {
+    hb_arena *arena = &call->arena;
+    const hb_run_record *run = subject->run ? subject->run : &(hb_run_record){0};
+    hb_texts ids = {0};
+    hb_values drawn = {0};
+    HB_EACH (other, subject->run ? (hb_runs){(hb_run_record **)&run, .count = 1} : subject->runs) {
+        HB_ADD(arena, ids, other->run_id);
     }
-
-    if (!call->json) {
-        printf("Report: %s\n", page);
+    HB_EACH (figure, figures) {
+        HB_ADD(arena, drawn,
+               hb_object(NULL, HB_VALUES(arena, hb_text("name", figure->name),
+                                         hb_text("caption", figure->caption))));
     }
-    HB_TRY(hb_json_own(&call->arena,
-                       json_pack("{so so sO}", "page", hb_json_string(page), "summary",
-                                 hb_json_string(summary), "figures", figures),
-                       written));
-    return describe(&call->arena, subject, *written);
-}
-
-hb_status hb_report_run(hb_call *call, const json_t *run, const char *reference, json_t **written) {
-    return write_report(call, &(hb_report_subject){.run = run},
-                        &(report_options){.references = &reference, .count = 1}, written);
+    return HB_VALUES(
+        arena, hb_text("page", page), hb_text("summary", hb_format(arena, "%s/summary.md", call->out)),
+        hb_array_of("figures", drawn), hb_text("run_id", run->run_id), hb_text_array(arena, "run_ids", ids),
+        hb_evaluations_value(arena, hb_evaluate_claims(arena, run)),
+        hb_contenders_value(arena, hb_compare_contenders(arena, run)));
 }
 
 static hb_status take(void *target, int key, const char *text) {
@@ -71,38 +55,39 @@ static hb_status take(void *target, int key, const char *text) {
     if (key == KEY_ALL) {
         options->all = true;
     } else {
-        options->references[options->count++] = text;
+        HB_ADD(options->arena, options->references, text);
     }
-    return options->all && options->count ? HB_FAIL(HB_BAD_INPUT, "give either --all or --run") : HB_OK;
+    return options->all && options->references.count ? HB_FAIL(HB_BAD_INPUT, "give either --all or --run")
+                                                     : HB_OK;
 }
 
-static hb_status read_named(hb_arena *arena, const char *database, const report_options *options,
+static hb_status read_named(hb_arena *arena, const char *database, hb_texts references,
                             hb_report_subject *subject) {
-    json_t *runs, *run = NULL;
-    HB_TRY(hb_json_own(arena, json_array(), &runs));
-    for (int i = 0; i < options->count; i++) {
-        HB_TRY(hb_read_named_run(arena, database, options->references[i], &run));
-        for (int j = 0; j < i; j++) {
-            if (hb_json_is(json_array_get(runs, j), "run_id", hb_json_text(run, "run_id"))) {
-                return HB_FAIL(HB_BAD_INPUT, "--run %s and --run %s are the same run", options->references[j],
-                               options->references[i]);
+    hb_runs runs = {0};
+    hb_run_record *run = NULL;
+    HB_EACH (reference, references) {
+        HB_TRY(hb_read_named_run(arena, database, reference, &run));
+        for (size_t i = 0; i < runs.count; i++) {
+            if (hb_same(runs.items[i]->run_id, run->run_id)) {
+                return HB_FAIL(HB_BAD_INPUT, "--run %s and --run %s are the same run", references.items[i],
+                               reference);
             }
         }
-        HB_TRY(hb_json_append(runs, json_incref(run)));
+        HB_ADD(arena, runs, run);
     }
-    *subject = options->count == 1 ? (hb_report_subject){.run = run}
-                                   : (hb_report_subject){.runs = runs, .apart = true};
+    *subject =
+        runs.count == 1 ? (hb_report_subject){.run = run} : (hb_report_subject){.runs = runs, .apart = true};
     return HB_OK;
 }
 
 static hb_status read_database(hb_arena *arena, const char *database, bool all, hb_report_subject *subject) {
     hb_store *store;
     const char *latest;
-    json_t *runs, *run = NULL;
+    hb_run_record *run = NULL;
     HB_TRY(hb_store_open_run(arena, database, NULL, HB_STORE_READ, &store, &latest));
-    HB_TRY(hb_store_read_outlines(arena, store, &runs));
+    HB_TRY(hb_store_read_outlines(arena, store, &subject->runs));
     HB_TRY(all ? HB_OK : hb_store_read_run(arena, store, latest, &run));
-    *subject = (hb_report_subject){.run = run, .runs = runs};
+    subject->run = run;
     return HB_OK;
 }
 
@@ -113,16 +98,16 @@ hb_status hb_command_report(hb_call *call) {
         {"all", KEY_ALL, NULL, 0, "Draw the database's machines side by side, and each one's history", 0},
         {0}};
     static const hb_syntax syntax = {.shared = HB_WITH_DB | HB_WITH_OUT, .options = own, .take = take};
-    report_options options = {0};
-    HB_TRY(HB_NEW(&call->arena, options.references, call->argc));
+    hb_arena *arena = &call->arena;
+    report_options options = {.arena = arena};
+    hb_report_subject subject = {0};
+    const char *page;
+    hb_figures figures;
     HB_TRY(hb_parse_options(call, &syntax, &options));
     HB_TRY(hb_output_check(call));
-
-    const char *database = hb_db_name(call);
-    hb_report_subject subject;
-    json_t *written;
-    HB_TRY(options.count ? read_named(&call->arena, database, &options, &subject)
-                         : read_database(&call->arena, database, options.all, &subject));
-    HB_TRY(write_report(call, &subject, &options, &written));
-    return call->json ? hb_print_json(call, json_incref(written)) : HB_OK;
+    HB_TRY(options.references.count ? read_named(arena, hb_db_name(call), options.references, &subject)
+                                    : read_database(arena, hb_db_name(call), options.all, &subject));
+    HB_ADD(arena, options.references, call->db);
+    HB_TRY(write_report(call, &subject, options.references, &page, &figures));
+    return call->json ? hb_print_json(call, report_values(call, &subject, page, figures)) : HB_OK;
 }

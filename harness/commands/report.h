@@ -1,8 +1,10 @@
-/* Writing a report, for `report` and for `run --out`. */
+/* Writing a report, for `run --out` as for `report`. */
 #pragma once
 
-#include "harness/command.h"
+#include "harness/commands/command.h"
+#include "results/model/run.h"
 
-/* Writes into --out, sparing --db and `reference` (a RUN, or NULL). Without --json it prints the page's
- * path. `written`, which the call's arena owns, is what `report --json` prints. */
-hb_status hb_report_run(hb_call *call, const json_t *run, const char *reference, json_t **written);
+/* Writes into --out, sparing --db and `reference` (a RUN, or NULL). Without --json it prints the page's path.
+ */
+hb_status hb_write_run_report(hb_call *call, const hb_run_record *run, const char *reference,
+                              const char **page);

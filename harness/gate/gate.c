@@ -2,217 +2,203 @@
 #include "harness/gate/gate.h"
 
 #include "core/random.h"
-#include "harness/command.h"
-#include "harness/driver/agreement.h"
-#include "harness/gate/result.h"
+#include "harness/gate/metrics.h"
 #include "harness/gate/sample.h"
-#include "plots/words.h"
+#include "harness/gate/sides.h"
+#include "results/model/identity.h"
 
-#include <string.h>
+const char *const hb_gate_verdict_names[HB_GATE_VERDICTS] = {
+    "pending", "pass",    "regression", "inconclusive", "suspected",
+    "new",     "skipped", "wrong",      "broken",       "unmeasured"};
 
-hb_status hb_gate_open(hb_gate *gate) {
-    gate->count = json_array_size(gate->planned);
-    HB_TRY(hb_json_own(gate->arena, json_array(), &gate->warnings));
-    HB_TRY(HB_NEW(gate->arena, gate->cases, (int64_t)gate->count));
-    for (size_t i = 0; i < gate->count; i++) {
-        hb_gate_case *one = &gate->cases[i];
-        one->planned = json_array_get(gate->planned, i);
-        HB_TRY(hb_json_set(one->planned, "case_id", json_integer((json_int_t)i + 1)));
-        HB_TRY(hb_json_own(gate->arena, json_array(), &one->samples[HB_BASELINE]));
-        HB_TRY(hb_json_own(gate->arena, json_array(), &one->samples[HB_CANDIDATE]));
-        HB_TRY(hb_json_own(gate->arena, json_object(), &one->outcome));
-        HB_TRY(hb_json_own(gate->arena, json_string(""), &one->reason));
-        hb_slowdown_begin(&one->test, gate->threshold, 0);
-        one->least_visible = NAN;
+/* Once a case has taken this long, a doubling needs no more pairs than it takes to see it. */
+static const double costly_seconds = 10;
+
+hb_status hb_gate_add(hb_gate *gate, const hb_case *planned) {
+    hb_gate_case *one = HB_MAKE(gate->arena, hb_gate_case,
+                                hb_duplicate(gate->arena, planned, sizeof *planned), .least_visible = NAN);
+    HB_ADD(gate->arena, gate->cases, one);
+    HB_ADD(gate->arena, gate->planned, one->planned);
+    one->planned->case_id = (int64_t)gate->cases.count;
+    gate->references.arena = gate->arena;
+    one->telling = hb_gate_metric_of(gate, one, HB_SECONDS, "s");
+    return hb_gate_set_sides(gate, one);
+}
+
+size_t hb_gate_count(const hb_gate *gate, hb_gate_verdict verdict) {
+    size_t count = 0;
+    HB_EACH (one, gate->cases) {
+        count += one->verdict == verdict;
     }
-    return HB_OK;
+    return count;
 }
 
-double hb_gate_log_ratio(const hb_gate_case *one, size_t pair) {
-    return log(hb_json_number(json_array_get(one->samples[HB_CANDIDATE], pair), "seconds") /
-               hb_json_number(json_array_get(one->samples[HB_BASELINE], pair), "seconds"));
-}
-
-static void decide(hb_gate_case *one, hb_gate_verdict verdict, const char *reason) {
+static void decide(const hb_gate *gate, hb_gate_case *one, hb_gate_verdict verdict, const char *reason) {
     one->verdict = verdict;
-    json_string_set(one->reason, reason);
+    one->reason = hb_copy_text(gate->arena, reason);
 }
 
-static void cite(hb_gate_case *one, const char *who, const json_t *outcome) {
-    hb_words_add(one->reason, "; ", "%s: %s", who, hb_json_text(outcome, "status"));
-    hb_words_add(one->reason, ": ", "%s", hb_json_text(outcome, "reason"));
+static const char *cite(hb_arena *arena, const char *who, const hb_gate_sample *sample) {
+    return sample->counts
+               ? NULL
+               : hb_join(arena, hb_format(arena, "%s: %s", who, sample->status), ": ", sample->reason);
 }
 
 /* At least one side has not completed the case. */
-static void judge_failure(hb_gate_case *one, json_t *const outcomes[HB_SIDES]) {
-    const json_t *baseline = outcomes[HB_BASELINE], *candidate = outcomes[HB_CANDIDATE];
-    const bool first = json_array_size(one->samples[HB_BASELINE]) == 0;
-    if (hb_case_counts(candidate)) {
-        decide(one, first ? HB_GATE_NEW : HB_GATE_UNMEASURED, "");
-    } else if (hb_json_is(candidate, "status", "wrong") || hb_json_is(candidate, "status", "unconverged")) {
-        decide(one, HB_GATE_WRONG, "");
-    } else if (hb_case_counts(baseline)) {
-        decide(one, HB_GATE_BROKEN, "");
-    } else if (first && hb_json_is(candidate, "status", "skipped")) {
-        decide(one, HB_GATE_SKIPPED, hb_json_text(candidate, "reason"));
-        return;
+static void judge_failure(hb_arena *arena, const hb_gate *gate, hb_gate_case *one,
+                          const hb_gate_sample samples[HB_SIDES]) {
+    const hb_gate_sample *baseline = &samples[HB_BASELINE], *candidate = &samples[HB_CANDIDATE];
+    const bool first = !hb_gate_pairs(one), absent = first && (baseline->declined || one->added);
+    const char *reason =
+        hb_join(arena, cite(arena, "candidate", candidate), "; ", cite(arena, "baseline", baseline));
+    if (candidate->counts) {
+        decide(gate, one, absent ? HB_GATE_NEW : HB_GATE_UNMEASURED, reason);
+    } else if (hb_case_is(candidate->finished, HB_CASE_WRONG) ||
+               hb_case_is(candidate->finished, HB_CASE_UNCONVERGED)) {
+        decide(gate, one, HB_GATE_WRONG, reason);
+    } else if (baseline->counts) {
+        decide(gate, one, HB_GATE_BROKEN, reason);
+    } else if (first && hb_case_is(candidate->finished, HB_CASE_SKIPPED)) {
+        decide(gate, one, HB_GATE_SKIPPED, candidate->reason);
     } else {
-        decide(one, HB_GATE_UNMEASURED, "");
-    }
-    if (!hb_case_counts(candidate)) {
-        cite(one, "candidate", candidate);
-    }
-    if (!hb_case_counts(baseline)) {
-        cite(one, "baseline", baseline);
+        decide(gate, one, HB_GATE_UNMEASURED, reason);
     }
 }
 
-static const char *why_unclear(const hb_gate *gate, const hb_gate_case *one) {
-    if (one->test.suspected) {
-        return one->test.change.high < one->test.threshold
-                   ? "fresh samples did not confirm a slowdown"
-                   : "a slowdown was seen but not confirmed; a longer --budget may settle it";
-    }
-    if (one->stored && !one->spread_source) {
+static const char *why_unsettled(const hb_gate *gate, const hb_gate_case *one, const hb_gate_metric *metric) {
+    const hb_slowdown_test *test = &metric->test;
+    if (one->stored && isinf(test->spread)) {
         return "the spread between runs is unknown; run `hetbench gate --calibrate`, or store six runs";
     }
+    if (test->finding == HB_SUSPECTED) {
+        return "a regression was seen but not confirmed; a longer --budget would settle it";
+    }
+    if (test->suspected) {
+        return "fresh samples did not confirm a slowdown";
+    }
     /* However many samples follow, the interval stays as wide as the spread. */
-    const double median = one->test.change.median, spread = one->test.spread;
-    if (one->stored && median + spread >= one->test.threshold &&
-        (median <= spread || median <= one->test.threshold)) {
+    const double median = test->change.median;
+    if (one->stored && median + test->spread >= test->threshold &&
+        (median <= test->spread || median <= test->threshold)) {
         return "the spread between runs reaches past the threshold; --baseline sees more";
     }
     return hb_now() >= gate->deadline ? "the time ran out; a longer --budget may settle it"
                                       : "the change is too close to the threshold";
 }
 
+/* One regression settles a case. Otherwise it waits for all its metrics, and gets the worst of their
+ * findings. */
 static void conclude(const hb_gate *gate, hb_gate_case *one) {
-    if (one->test.finding == HB_UNCLEAR) {
-        decide(one, HB_GATE_INCONCLUSIVE, why_unclear(gate, one));
+    static const struct {
+        hb_finding finding;
+        hb_gate_verdict verdict;
+    } from_worst[] = {{HB_SLOWDOWN, HB_GATE_REGRESSION},
+                      {HB_UNDECIDED, HB_GATE_PENDING},
+                      {HB_SUSPECTED, HB_GATE_SUSPECTED},
+                      {HB_UNCLEAR, HB_GATE_INCONCLUSIVE},
+                      {HB_NO_SLOWDOWN, HB_GATE_PASS}};
+    for (size_t i = 0; i < HB_COUNT(from_worst); i++) {
+        HB_EACH (metric, one->metrics) {
+            if (metric->test.finding == from_worst[i].finding) {
+                const hb_gate_verdict verdict = from_worst[i].verdict;
+                one->telling = metric;
+                decide(gate, one, verdict,
+                       verdict == HB_GATE_SUSPECTED || verdict == HB_GATE_INCONCLUSIVE
+                           ? why_unsettled(gate, one, metric)
+                           : NULL);
+                return;
+            }
+        }
+    }
+}
+
+/* Where the candidate's answer contradicts the baseline's, in words; else NULL. */
+static const char *answers_differ(hb_arena *arena, const hb_gate_case *one,
+                                  const hb_gate_sample samples[HB_SIDES]) {
+    const hb_gate_sample *baseline = &samples[HB_BASELINE], *candidate = &samples[HB_CANDIDATE];
+    if (one->planned->plan.program && !one->stored) {
+        return hb_answer_difference(arena, &candidate->answer, &baseline->answer,
+                                    hb_program_tolerance(one->planned));
+    }
+    return hb_answers_differ(baseline->finished, candidate->finished) ? "" : NULL;
+}
+
+static void judge_pair(hb_arena *arena, hb_gate *gate, hb_gate_case *one,
+                       const hb_gate_sample samples[HB_SIDES]) {
+    if (!samples[HB_BASELINE].counts || !samples[HB_CANDIDATE].counts) {
+        judge_failure(arena, gate, one, samples);
+        return;
+    }
+    const char *difference = gate->accept_answers ? NULL : answers_differ(arena, one, samples);
+    if (difference) {
+        decide(gate, one, HB_GATE_WRONG,
+               hb_format(arena, "%s; if that is meant, give --accept-answers",
+                         hb_join(arena, "the answer differs from the baseline's", ": ", difference)));
+    } else if (one->obstacle) {
+        decide(gate, one, HB_GATE_UNMEASURED, one->obstacle);
+    } else if (one->stored && samples[HB_CANDIDATE].finished->outcome.disturbed) {
+        /* In a pair both sides bear the load. A stored time did not. */
+        one->reason = "other programs disturbed every sample";
+    } else if (hb_gate_keep_pair(gate, one, samples[HB_BASELINE].finished, samples[HB_CANDIDATE].finished) !=
+               HB_OK) {
+        decide(gate, one, HB_GATE_UNMEASURED, hb_error());
     } else {
-        decide(one, one->test.finding == HB_SLOWDOWN ? HB_GATE_REGRESSION : HB_GATE_PASS, "");
+        if (one->seconds_spent > costly_seconds) {
+            hb_slowdown_look_for_doubling(&one->metrics.items[0]->test);
+        }
+        conclude(gate, one);
     }
-}
-
-/* A baseline that reads other rows from the same words, or has other defaults, solves another problem. */
-static hb_status check_problem(const json_t *planned, json_t *outcome) {
-    const char *name,
-        *differs = hb_json_is(outcome, "data_hash", hb_json_text(planned, "data_hash")) ? NULL : "data";
-    json_t *value;
-    json_object_foreach(json_object_get(outcome, "params"), name, value) {
-        const json_t *own = json_object_get(json_object_get(planned, "params"), name);
-        differs = !own || json_equal(own, value) ? differs : name;
-    }
-    return differs && hb_case_counts(outcome)
-               ? hb_json_merge(outcome, json_pack("{ss so}", "status", "another problem", "reason",
-                                                  json_sprintf("its %s differs", differs)))
-               : HB_OK;
-}
-
-static hb_status sample_baseline(hb_arena *arena, hb_gate *gate, hb_gate_case *one, json_t **outcome) {
-    if (!gate->programs[HB_BASELINE]) {
-        return hb_json_own(arena,
-                           one->stored ? json_copy((json_t *)one->stored)
-                                       : json_pack("{ss}", "status", "not in the run"),
-                           outcome);
-    }
-    HB_TRY(hb_gate_sample(arena, gate, one, HB_BASELINE, outcome));
-    if (!one->terse && hb_json_is(*outcome, "status", "refused")) {
-        one->terse = true;
-        HB_TRY(hb_gate_sample(arena, gate, one, HB_BASELINE, outcome));
-    }
-    return check_problem(one->planned, *outcome);
-}
-
-static hb_status sample_candidate(hb_arena *arena, hb_gate *gate, hb_gate_case *one, json_t **outcome) {
-    if (hb_json_is(one->planned, "status", "skipped")) {
-        *outcome = one->planned;
-        return HB_OK;
-    }
-    HB_TRY(hb_gate_sample(arena, gate, one, HB_CANDIDATE, outcome));
-    if (!*outcome) {
-        return HB_OK;
-    }
-    if (hb_case_counts(*outcome) &&
-        !hb_json_is(*outcome, "data_hash", hb_json_text(one->planned, "data_hash"))) {
-        return HB_FAIL(HB_BAD_INPUT, "the data in %s changed during the gate",
-                       hb_json_text(one->planned, "dataset"));
-    }
-    HB_TRY(hb_require_agreement(gate->planned, one->planned, *outcome));
-    HB_TRY(hb_json_merge(one->outcome, json_incref(*outcome)));
-    return hb_json_merge(one->planned,
-                         json_pack("{sO sO? sO?}", "status", json_object_get(*outcome, "status"), "reason",
-                                   json_object_get(*outcome, "reason"), "signature",
-                                   json_object_get(*outcome, "signature")));
-}
-
-static hb_status keep_sample(json_t *samples, const json_t *outcome) {
-    json_t *sample =
-        json_pack("{sO sO? s{}}", "seconds", json_object_get(outcome, "seconds"), "compute_seconds",
-                  json_object_get(outcome, "compute_seconds"), "phase_seconds");
-    HB_TRY(hb_json_append(samples, sample));
-    const json_t *phases = json_object_get(outcome, "phases");
-    for (size_t i = 0; i < json_array_size(phases); i++) {
-        const json_t *phase = json_array_get(phases, i);
-        HB_TRY(hb_json_set(json_object_get(sample, "phase_seconds"), hb_json_text(phase, "name"),
-                           hb_json_measured(hb_json_number(phase, "seconds"))));
-    }
-    return HB_OK;
 }
 
 /* The order is random, so that nothing periodic on the machine can favour one side. */
 static hb_status take_pair(hb_gate *gate, hb_gate_case *one) {
-    HB_SCOPED_ARENA(arena);
-    json_t *outcomes[HB_SIDES];
-    const uint32_t coin = hb_random_draw((uint64_t)(1e9 * hb_now()), HB_RANDOM_SAMPLE, 0, 0).words[0];
+    HB_SCOPED_ARENA(scratch);
+    hb_gate_sample samples[HB_SIDES];
+    const double start = hb_now();
+    const uint32_t coin = hb_random_draw((uint64_t)(1e9 * start), HB_RANDOM_SAMPLE, 0, 0).words[0];
     for (uint32_t turn = 0; turn < HB_SIDES; turn++) {
-        const hb_side side = (coin ^ turn) & 1;
-        HB_TRY(
-            (side == HB_BASELINE ? sample_baseline : sample_candidate)(&arena, gate, one, &outcomes[side]));
-        if (!outcomes[side]) {
-            decide(one, HB_GATE_PENDING,
-                   side == HB_BASELINE ? "the budget ended while the baseline ran"
-                                       : "the budget ended while the candidate ran");
+        const hb_gate_side side = (coin ^ turn) & 1;
+        HB_TRY(hb_gate_take_sample(&scratch, gate, one, side, &samples[side]));
+        if (!samples[side].status) {
+            one->reason =
+                hb_or(one->reason, side == HB_BASELINE ? "the budget ended while the baseline ran"
+                                                       : "the budget ended while the candidate ran");
             return HB_OK;
         }
     }
-    if (!hb_case_counts(outcomes[HB_BASELINE]) || !hb_case_counts(outcomes[HB_CANDIDATE])) {
-        judge_failure(one, outcomes);
-        return HB_OK;
-    }
-    HB_TRY(keep_sample(one->samples[HB_BASELINE], outcomes[HB_BASELINE]));
-    HB_TRY(keep_sample(one->samples[HB_CANDIDATE], outcomes[HB_CANDIDATE]));
-    hb_slowdown_add(&one->test, hb_gate_log_ratio(one, json_array_size(one->samples[HB_BASELINE]) - 1));
-    if (one->test.finding != HB_UNDECIDED) {
-        conclude(gate, one);
-    }
+    one->seconds_spent += hb_now() - start;
+    judge_pair(&scratch, gate, one, samples);
     return HB_OK;
 }
 
 static void end_case(const hb_gate *gate, hb_gate_case *one) {
-    if (one->test.count || one->test.suspected) {
-        hb_slowdown_end(&one->test);
-        conclude(gate, one);
-    } else if (!json_string_length(one->reason)) {
-        decide(one, HB_GATE_PENDING, "the budget ended before its turn");
+    const hb_slowdown_test *time = &one->metrics.items[0]->test;
+    if (!time->count && !time->suspected) {
+        one->reason = hb_or(one->reason, "the budget ended before its turn");
+        return;
     }
+    HB_EACH (metric, one->metrics) {
+        hb_slowdown_end(&metric->test);
+    }
+    conclude(gate, one);
 }
 
 /* Taking turns spreads each case's pairs over the whole time, and leaves none without any. */
 hb_status hb_gate_measure(hb_gate *gate) {
-    for (bool open = true; open;) {
-        open = false;
-        for (hb_gate_case *one = gate->cases; one < gate->cases + gate->count; one++) {
-            if (one->verdict == HB_GATE_PENDING && hb_now() < gate->deadline) {
-                HB_TRY(take_pair(gate, one));
-                open |= one->verdict == HB_GATE_PENDING;
-                if (one->verdict != HB_GATE_PENDING && !gate->quiet) {
-                    hb_gate_tell_progress(gate, one);
-                }
+    while (hb_gate_count(gate, HB_GATE_PENDING) && hb_now() < gate->deadline) {
+        HB_EACH (one, gate->cases) {
+            if (one->verdict != HB_GATE_PENDING || hb_now() >= gate->deadline) {
+                continue;
+            }
+            HB_TRY(take_pair(gate, one));
+            if (one->verdict != HB_GATE_PENDING && !gate->quiet) {
+                fprintf(stderr, "[%zu/%zu] %s %s: %s\n",
+                        gate->cases.count - hb_gate_count(gate, HB_GATE_PENDING), gate->cases.count,
+                        one->planned->workload, one->planned->variant, hb_gate_verdict_names[one->verdict]);
             }
         }
     }
-    for (hb_gate_case *one = gate->cases; one < gate->cases + gate->count; one++) {
+    HB_EACH (one, gate->cases) {
         if (one->verdict == HB_GATE_PENDING) {
             end_case(gate, one);
         }

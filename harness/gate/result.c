@@ -1,152 +1,134 @@
 #include "harness/gate/result.h"
 
-#include "harness/command.h"
-#include "plots/words.h"
+#include "harness/gate/metrics.h"
+#include "plots/names.h"
+#include "results/model/record.h"
 
-#include <math.h>
+const char *const hb_result_verdict_names[] = {"pass",       "inconclusive", "fail",
+                                               "unmeasured", "suspected",    "pending"};
 
-static const char *const verdict_names[HB_GATE_VERDICTS] = {
-    "pending", "pass", "regression", "inconclusive", "new", "skipped", "wrong", "broken", "unmeasured"};
-
-bool hb_gate_compared(hb_gate_verdict verdict) {
-    return verdict == HB_GATE_PASS || verdict == HB_GATE_REGRESSION || verdict == HB_GATE_INCONCLUSIVE;
-}
-
-size_t hb_gate_count(const hb_gate *gate, hb_gate_verdict verdict) {
+size_t hb_gate_count_compared(const hb_gate *gate) {
     size_t count = 0;
-    for (size_t i = 0; i < gate->count; i++) {
-        count += gate->cases[i].verdict == verdict;
+    HB_EACH (one, gate->cases) {
+        count += hb_gate_compared(one->verdict);
     }
     return count;
 }
 
-void hb_gate_tell_progress(const hb_gate *gate, const hb_gate_case *one) {
-    fprintf(stderr, "[%zu/%zu] %s %s: %s\n", gate->count - hb_gate_count(gate, HB_GATE_PENDING), gate->count,
-            hb_json_text(one->planned, "algorithm"), hb_json_text(one->planned, "variant"),
-            verdict_names[one->verdict]);
-}
-
-/* Adds those of the case's settings in which a case of its algorithm and dataset differs from it. */
-static void add_distinctions(json_t *name, const json_t *cases, const json_t *planned) {
-    json_t *own = hb_case_setting_of(planned), *telling = json_object();
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *other = json_array_get(cases, i);
-        if (!hb_json_is(other, "algorithm", hb_json_text(planned, "algorithm")) ||
-            !hb_json_is(other, "dataset", hb_json_text(planned, "dataset"))) {
-            continue;
-        }
-        json_t *setting = hb_case_setting_of(other), *value;
-        const char *key;
-        json_object_foreach(own, key, value) {
-            if (!json_equal(value, json_object_get(setting, key))) {
-                json_object_set(telling, key, value);
-            }
-        }
-        json_decref(setting);
+void hb_gate_judge(hb_arena *arena, hb_gate_result *result) {
+    const hb_gate *gate = result->gate;
+    const hb_surroundings *among = hb_survey(arena, gate->planned);
+    HB_EACH (one, gate->planned) {
+        HB_ADD(arena, result->names, hb_case_name(arena, among, one));
     }
-    hb_words_add_value(name, ", ", telling);
-    json_decref(telling);
-    json_decref(own);
+    result->reason = hb_or(result->reason, hb_gate_count_compared(gate) ? NULL : "nothing was compared");
+    const bool unclear = hb_gate_count(gate, HB_GATE_INCONCLUSIVE),
+               suspected = hb_gate_count(gate, HB_GATE_SUSPECTED);
+    const bool failed = hb_gate_count(gate, HB_GATE_REGRESSION) || hb_gate_count(gate, HB_GATE_WRONG) ||
+                        hb_gate_count(gate, HB_GATE_BROKEN) || (result->strict && (unclear || suspected));
+    result->verdict = failed                                                      ? HB_RESULT_FAIL
+                      : result->reason || hb_gate_count(gate, HB_GATE_UNMEASURED) ? HB_RESULT_UNMEASURED
+                      : suspected                                                 ? HB_RESULT_SUSPECTED
+                      : hb_gate_count(gate, HB_GATE_PENDING)                      ? HB_RESULT_PENDING
+                      : unclear                                                   ? HB_RESULT_INCONCLUSIVE
+                                                                                  : HB_RESULT_PASS;
 }
 
-static json_t *name_of(const json_t *cases, const json_t *planned) {
-    json_t *label = hb_case_label(cases, planned);
-    json_t *name = json_sprintf("%s %s", hb_json_text(planned, "algorithm"), json_string_value(label));
-    json_decref(label);
-    bool other_data = false;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *other = json_array_get(cases, i);
-        other_data |= hb_json_is(other, "algorithm", hb_json_text(planned, "algorithm")) &&
-                      !hb_json_is(other, "dataset", hb_json_text(planned, "dataset"));
-    }
-    hb_words_add(name, ", ", "%s", other_data ? hb_json_text(planned, "dataset") : "");
-    add_distinctions(name, cases, planned);
-    return name;
+static hb_summary ratio_of(const hb_gate_case *one, const hb_gate_metric *metric) {
+    const hb_summary worse = hb_gate_compared(one->verdict) ? metric->test.change : hb_summarise(NULL, 0);
+    const bool bounded = isfinite(worse.low) && isfinite(worse.high),
+               inverse = hb_higher_is_better(metric->unit);
+    return (hb_summary){.median = exp(inverse ? -worse.median : worse.median),
+                        .low = bounded ? exp(inverse ? -worse.high : worse.low) : NAN,
+                        .high = bounded ? exp(inverse ? -worse.low : worse.high) : NAN};
 }
 
-/* A side's median of the whole time, or of a phase, which takes no time where it is missing. */
-static double median_seconds(const json_t *samples, const char *phase, double *room) {
-    for (size_t i = 0; i < json_array_size(samples); i++) {
-        const json_t *sample = json_array_get(samples, i);
-        room[i] = json_number_value(phase ? json_object_get(json_object_get(sample, "phase_seconds"), phase)
-                                          : json_object_get(sample, "seconds"));
-    }
-    return hb_summarise(room, (int64_t)json_array_size(samples)).median;
+hb_summary hb_gate_ratio(const hb_gate_case *one) {
+    return ratio_of(one, one->telling);
 }
 
-static json_t *times_of(const hb_gate_case *one, const char *phase, double *room) {
-    const double before = median_seconds(one->samples[HB_BASELINE], phase, room);
-    const double after = median_seconds(one->samples[HB_CANDIDATE], phase, room);
-    return json_pack("{so so}", "baseline_seconds", hb_json_measured(before), "candidate_seconds",
-                     hb_json_measured(after));
+static hb_values change_values(hb_arena *arena, hb_change change) {
+    return HB_VALUES(arena, hb_text("name", change.name), hb_text("unit", change.unit),
+                     hb_real("baseline", change.of[HB_BASELINE]),
+                     hb_real("candidate", change.of[HB_CANDIDATE]));
 }
 
-/* The phase to blame is the one that gained most seconds, not the one that grew by the largest factor.
- * Sides that share no phase give nothing to compare. */
-static hb_status add_phases(const hb_gate_case *one, double *room, json_t *record) {
-    json_t *phases = json_object(), *seconds;
-    const char *name, *worst = NULL;
-    const json_t *before = json_object_get(json_array_get(one->samples[HB_BASELINE], 0), "phase_seconds");
-    double most = 0;
-    bool shared = false;
-    HB_TRY(hb_json_set(record, "phases", phases));
-    json_object_foreach(json_object_get(json_array_get(one->samples[HB_CANDIDATE], 0), "phase_seconds"), name,
-                        seconds) {
-        json_t *times = times_of(one, name, room);
-        HB_TRY(hb_json_set(phases, name, times));
-        const double gain =
-            hb_json_number(times, "candidate_seconds") - hb_json_number(times, "baseline_seconds");
-        worst = gain > most ? name : worst;
-        most = fmax(most, gain);
-        shared |= json_object_get(before, name) != NULL;
-    }
-    return hb_json_set(record, "phase",
-                       hb_json_string(one->verdict == HB_GATE_REGRESSION && shared ? worst : NULL));
+static hb_values seconds_values(hb_arena *arena, hb_change change) {
+    return HB_VALUES(arena, hb_real("baseline_seconds", change.of[HB_BASELINE]),
+                     hb_real("candidate_seconds", change.of[HB_CANDIDATE]));
 }
 
-static hb_status describe_case(const hb_gate *gate, const hb_gate_case *one, json_t *record) {
+static hb_values ratio_values(hb_arena *arena, hb_summary ratio) {
+    return HB_VALUES(arena, hb_real("ratio", ratio.median), hb_real("ratio_low", ratio.low),
+                     hb_real("ratio_high", ratio.high));
+}
+
+static hb_value case_value(hb_arena *arena, const char *name, const hb_gate_case *one) {
     static const char *const fields[] = {"algorithm", "variant", "dataset", "problem_id", "n_rows", "n_cols",
-                                         "params",    "seed",    "threads", "ranks",      "device"};
-    HB_SCOPED_ARENA(scratch);
-    const json_int_t pairs = (json_int_t)json_array_size(one->samples[HB_BASELINE]);
-    const hb_summary change = hb_gate_compared(one->verdict) ? one->test.change : hb_summarise(NULL, 0);
-    double *room;
-    HB_TRY(HB_NEW(&scratch, room, pairs + 1));
-    HB_TRY(hb_json_set(record, "name", name_of(gate->planned, one->planned)));
-    for (size_t i = 0; i < HB_COUNT(fields); i++) {
-        json_t *value = json_object_get(one->planned, fields[i]);
-        HB_TRY(hb_json_set(record, fields[i], value ? json_incref(value) : json_null()));
+                                         "params",    "seed",    "threads", "ranks",      "device", NULL};
+    const hb_gate_metric *time = one->metrics.items[0];
+    hb_values phases = {0}, metrics = {0}, moved = {0}, values = HB_VALUES(arena, hb_text("name", name));
+    HB_EACH (phase, hb_gate_phases(arena, one)) {
+        HB_ADD(arena, phases, hb_object(phase.name, seconds_values(arena, phase)));
     }
-    HB_TRY(hb_json_merge(record,
-                         json_pack("{ss sO? sI so so so so ss? so}", "verdict", verdict_names[one->verdict],
-                                   "reason", json_string_length(one->reason) ? one->reason : NULL, "pairs",
-                                   pairs, "ratio", hb_json_measured(exp(change.median)), "ratio_low",
-                                   hb_json_measured(isfinite(change.low) ? exp(change.low) : NAN),
-                                   "ratio_high", hb_json_measured(exp(change.high)), "spread",
-                                   hb_json_measured(one->spread_source ? expm1(one->test.spread) : NAN),
-                                   "spread_source", one->spread_source, "smallest_slowdown",
-                                   hb_json_measured(one->least_visible))));
-    HB_TRY(hb_json_merge(record, times_of(one, NULL, room)));
-    return add_phases(one, room, record);
+    HB_EACH (metric, one->metrics) {
+        hb_values own = change_values(arena, hb_gate_change(one, metric->name, metric->unit));
+        hb_values_update(arena, &own, ratio_values(arena, ratio_of(one, metric)));
+        HB_ADD(arena, metrics, hb_object(NULL, own));
+    }
+    HB_EACH (cause, hb_gate_causes(arena, one)) {
+        HB_ADD(arena, moved, hb_object(NULL, change_values(arena, cause)));
+    }
+    const bool about_metric = hb_gate_compared(one->verdict) && one->verdict != HB_GATE_PASS;
+    hb_values_update(arena, &values, hb_record_pick(arena, &hb_case_type, one->planned, fields));
+    hb_values_update(arena, &values,
+                     HB_VALUES(arena, hb_text("verdict", hb_gate_verdict_names[one->verdict]),
+                               hb_text("reason", one->reason),
+                               hb_text("metric", about_metric ? one->telling->name : NULL),
+                               hb_integer("pairs", (int64_t)hb_gate_pairs(one))));
+    hb_values_update(arena, &values, ratio_values(arena, ratio_of(one, time)));
+    hb_values_update(arena, &values, seconds_values(arena, hb_gate_change(one, HB_SECONDS, "s")));
+    hb_values_update(arena, &values,
+                     HB_VALUES(arena, hb_real("spread", time->spread_source ? expm1(time->test.spread) : NAN),
+                               hb_text("spread_source", time->spread_source),
+                               hb_real("smallest_slowdown", one->least_visible), hb_object("phases", phases),
+                               hb_text("phase", hb_gate_slowest_phase(arena, one).name),
+                               hb_array_of("metrics", metrics), hb_array_of("moved", moved)));
+    return hb_object(NULL, values);
 }
 
-hb_status hb_gate_result(const hb_gate *gate, json_t **result) {
-    HB_TRY(hb_json_own(gate->arena,
-                       json_pack("{sf sb s{} sO s[]}", "threshold", gate->threshold, "strict", gate->strict,
-                                 "counts", "warnings", gate->warnings, "cases"),
-                       result));
-    json_t *counts = json_object_get(*result, "counts");
-    json_int_t compared = 0;
+static hb_values side_values(hb_arena *arena, const hb_gate_party *side) {
+    return HB_VALUES(arena, hb_text("program", side->program), hb_text("commit", side->commit),
+                     hb_record_value(arena, "build", &hb_build_type, side->build));
+}
+
+hb_values hb_gate_values(hb_arena *arena, const hb_gate_result *result) {
+    const hb_gate *gate = result->gate;
+    const hb_values contenders = gate->sides[HB_BASELINE].contenders;
+    hb_values counts = {0}, cases = {0}, baseline = side_values(arena, &gate->sides[HB_BASELINE]);
     for (hb_gate_verdict verdict = 0; verdict < HB_GATE_VERDICTS; verdict++) {
-        const json_int_t count = (json_int_t)hb_gate_count(gate, verdict);
-        compared += hb_gate_compared(verdict) ? count : 0;
-        HB_TRY(hb_json_set(counts, verdict_names[verdict], json_integer(count)));
+        HB_ADD(arena, counts,
+               hb_integer(hb_gate_verdict_names[verdict], (int64_t)hb_gate_count(gate, verdict)));
     }
-    HB_TRY(hb_json_set(counts, "compared", json_integer(compared)));
-    for (size_t i = 0; i < gate->count; i++) {
-        json_t *record = json_object();
-        HB_TRY(hb_json_append(json_object_get(*result, "cases"), record));
-        HB_TRY(describe_case(gate, &gate->cases[i], record));
+    HB_ADD(arena, counts, hb_integer("compared", (int64_t)hb_gate_count_compared(gate)));
+    for (size_t i = 0; i < gate->cases.count; i++) {
+        HB_ADD(arena, cases, case_value(arena, result->names.items[i], gate->cases.items[i]));
     }
-    return HB_OK;
+    HB_ADD(arena, baseline, hb_text("run_id", result->run_id));
+    HB_ADD(arena, baseline, contenders.count ? hb_object("contenders", contenders) : hb_null("contenders"));
+    hb_values values = HB_VALUES(
+        arena, hb_text("verdict", hb_result_verdict_names[result->verdict]),
+        hb_text("reason", result->reason), hb_text("tag", result->tag),
+        hb_real("threshold", gate->thresholds.time), hb_real("memory_threshold", gate->thresholds.memory),
+        hb_real("energy_threshold", gate->thresholds.energy ? gate->thresholds.energy : NAN),
+        hb_boolean("strict", result->strict), hb_real("seconds", result->seconds),
+        hb_object("counts", counts), hb_text_array(arena, "warnings", gate->warnings),
+        hb_object("baseline", baseline),
+        hb_object("candidate", side_values(arena, &gate->sides[HB_CANDIDATE])), hb_array_of("cases", cases));
+    if (result->calibration) {
+        hb_values calibration = hb_calibration_values(arena, result->calibration);
+        HB_ADD(arena, calibration, hb_text("run_id", result->calibration->run_id));
+        HB_ADD(arena, values, hb_object("calibration", calibration));
+    }
+    return values;
 }

@@ -1,14 +1,38 @@
-/* What a gate found, as the JSON document of docs/gate.md. */
+/* What a gate found as a whole, and its JSON document: see docs/gate.md. */
 #pragma once
 
-#include "harness/gate/gate.h"
+#include "harness/gate/calibration.h"
 
-/* Whether both sides were timed. */
-bool hb_gate_compared(hb_gate_verdict verdict);
+typedef enum {
+    HB_RESULT_PASS,
+    HB_RESULT_INCONCLUSIVE,
+    HB_RESULT_FAIL,
+    HB_RESULT_UNMEASURED,
+    HB_RESULT_SUSPECTED,
+    HB_RESULT_PENDING
+} hb_result_verdict;
 
-size_t hb_gate_count(const hb_gate *gate, hb_gate_verdict verdict);
+extern const char *const hb_result_verdict_names[];
 
-void hb_gate_tell_progress(const hb_gate *gate, const hb_gate_case *one);
+typedef struct {
+    const hb_gate *gate;
+    bool strict;
+    const char *tag, *run_id; /* the second is of --against */
+    const hb_calibration *calibration;
+    double seconds;
+    const char *reason; /* for a fault of the gate as a whole, or NULL */
 
-/* All but `verdict`, `calibration`, and what names the two sides. */
-hb_status hb_gate_result(const hb_gate *gate, json_t **result);
+    /* Set by hb_gate_judge. */
+    hb_result_verdict verdict;
+    hb_texts names; /* of the cases */
+} hb_gate_result;
+
+void hb_gate_judge(hb_arena *arena, hb_gate_result *result);
+
+/* How many cases were timed on both sides. */
+size_t hb_gate_count_compared(const hb_gate *gate);
+
+/* The candidate's value over the baseline's, in the metric that the case's verdict is about. */
+hb_summary hb_gate_ratio(const hb_gate_case *one);
+
+hb_values hb_gate_values(hb_arena *arena, const hb_gate_result *result);

@@ -1,11 +1,11 @@
 /* The facts behind the warnings, and the rules that turn them into sentences. */
 #pragma once
 
+#include "core/text.h"
 #include "harness/machine/blas.h"
 #include "harness/meters/nvml.h"
 #include "harness/meters/sharing.h"
 
-#include <jansson.h>
 #include <sched.h>
 
 /* What one rank found. It holds no pointer, since ranks send it to each other. */
@@ -23,6 +23,6 @@ typedef struct {
     hb_gpu_state gpu;
 } hb_conditions;
 
-/* Appends to an array of strings what is amiss on these ranks, leaving out what it already holds. */
-void hb_conditions_judge(const hb_conditions *conditions, const hb_place *places, int ranks,
-                         json_t *warnings);
+/* Appends what is amiss on these ranks, leaving out what the list already holds. */
+void hb_conditions_judge(hb_arena *arena, const hb_conditions *conditions, const hb_place *places, int ranks,
+                         hb_texts *warnings);

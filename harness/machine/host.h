@@ -1,18 +1,19 @@
 /* This host, as results record it. */
 #pragma once
 
-#include "core/status.h"
+#include "results/model/run.h"
 
-#include <jansson.h>
+hb_status hb_host_describe(hb_arena *arena, hb_host **host);
 
-/* A new object:
- *   machine_id    this host and no other
- *   hardware_id   equal on hosts with the same models and counts of CPUs and GPUs
- *   hostname, os, kernel, memory_bytes
- *   cpu           {model, family, part, architecture, vectors, packages, cores, threads, numa_nodes,
- *                  usable_cores}
- *   gpus          [{index, name, uuid, pci_id, memory_bytes, compute_capability, multiprocessors, driver}] */
-hb_status hb_host_describe(json_t **host);
+/* The hardware_id of a host with this one's CPU and GPUs. */
+const char *hb_hardware_id(hb_arena *arena, const hb_host *host);
 
-/* A new string: the hardware_id of a host with this `cpu` and these `gpus`. */
-json_t *hb_hardware_id(const json_t *cpu, const json_t *gpus);
+/* 0 where there is no GPU, no driver, or no CUDA in this build. */
+int hb_gpus_here(void);
+
+/* The name of a GPU in results: its model, and on a host with several its number too. */
+hb_status hb_gpu_label(hb_arena *arena, int index, bool numbered, const char **label);
+
+/* Why a GPU that this machine lists cannot be used by a build that has CUDA. NULL if it lists none, if they
+ * work, or if the user has hidden them. */
+const char *hb_dead_gpu(hb_arena *arena);

@@ -3,8 +3,8 @@
 #include "harness/machine/conditions.h"
 #include "harness/machine/cores.h"
 #include "harness/machine/host.h"
+#include "harness/machine/load.h"
 #include "harness/meters/fake_sysfs.h"
-#include "results/json.h"
 
 static void an_old_kernel_is_replaced_unless_the_user_chose(void **state) {
     (void)state;
@@ -37,48 +37,62 @@ static void a_version_1_quota_counts(void **state) {
 
 static void affinity_limits_the_cores_but_not_the_identity(void **state) {
     (void)state;
-    json_t *before, *after;
+    HB_SCOPED_ARENA(arena);
+    hb_host *before, *after;
     cpu_set_t all, one;
     hb_affinity(&all);
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
-    assert_ok(hb_host_describe(&before));
+    assert_ok(hb_host_describe(&arena, &before));
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-    assert_ok(hb_host_describe(&after));
+    assert_ok(hb_host_describe(&arena, &after));
     assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
-    assert_near(hb_json_number(json_object_get(after, "cpu"), "usable_cores"), 1, 0);
-    assert_int_equal(strlen(hb_json_text(after, "machine_id")), 16);
-    assert_string_equal(hb_json_text(before, "machine_id"), hb_json_text(after, "machine_id"));
-    json_decref(before);
-    json_decref(after);
+    assert_int_equal(after->cpu.usable_cores, 1);
+    assert_int_equal(strlen(after->machine_id), 16);
+    assert_string_equal(before->machine_id, after->machine_id);
 }
 
-static bool same_hardware(const char *first, const char *second) {
-    json_t *a = json_loads(first, 0, NULL), *b = json_loads(second, 0, NULL);
-    json_t *a_id = hb_hardware_id(json_array_get(a, 0), json_array_get(a, 1));
-    json_t *b_id = hb_hardware_id(json_array_get(b, 0), json_array_get(b, 1));
-    const bool same = json_equal(a_id, b_id);
-    json_decref(json_pack("[oooo]", a, b, a_id, b_id));
-    return same;
+/* Each letter of `gpus` is the model of one. */
+static const char *hardware(hb_arena *arena, int64_t cores, int64_t usable, const char *gpus) {
+    hb_host host = {.cpu = {.cores = cores, .usable_cores = usable}};
+    for (const char *model = gpus; *model; model++) {
+        HB_ADD(arena, host.gpus,
+               HB_MAKE(arena, hb_gpu_record, .name = hb_format(arena, "%c", *model), .uuid = model));
+    }
+    return hb_hardware_id(arena, &host);
 }
 
 static void hardware_is_models_and_counts(void **state) {
     (void)state;
-    assert_true(same_hardware(
-        "[{\"cores\":8,\"usable_cores\":8},[{\"name\":\"A\",\"uuid\":\"1\"},{\"name\":\"B\"}]]",
-        "[{\"cores\":8,\"usable_cores\":2},[{\"name\":\"B\"},{\"name\":\"A\",\"uuid\":\"2\"}]]"));
-    assert_false(same_hardware("[{\"cores\":8},[]]", "[{\"cores\":16},[]]"));
-    assert_false(same_hardware("[{},[{\"name\":\"A\"}]]", "[{},[{\"name\":\"A\"},{\"name\":\"A\"}]]"));
+    HB_SCOPED_ARENA(arena);
+    assert_string_equal(hardware(&arena, 8, 8, "AB"), hardware(&arena, 8, 2, "BA"));
+    assert_string_not_equal(hardware(&arena, 8, 8, ""), hardware(&arena, 16, 8, ""));
+    assert_string_not_equal(hardware(&arena, 8, 8, "A"), hardware(&arena, 8, 8, "AA"));
 }
 
 static void the_build_is_described(void **state) {
     (void)state;
-    json_t *build;
-    assert_ok(hb_build_describe(&build));
-    assert_int_equal(strlen(hb_json_text(build, "build_id")), 16);
-    assert_non_null(strstr(hb_json_text(json_object_get(build, "libraries"), "openblas"), "OpenBLAS"));
-    assert_int_equal(json_is_null(json_object_get(build, "git_commit")), hb_git_commit == NULL);
-    json_decref(build);
+    HB_SCOPED_ARENA(arena);
+    hb_build *build;
+    assert_ok(hb_build_describe(&arena, &build));
+    assert_int_equal(strlen(build->build_id), 16);
+    assert_non_null(strstr(hb_values_get(build->libraries, "openblas").text, "OpenBLAS"));
+    assert_ptr_equal(build->git_commit, hb_git_commit);
+}
+
+/* One second on two CPUs, in which a case ran for 0.6 s. */
+static bool disturbed(double waiting, double turns, double busy, double stolen) {
+    const hb_load after = {1, 0.6, waiting, turns, busy, stolen, 2};
+    return hb_kept_waiting(&(hb_load){0}, &after, after.running);
+}
+
+static void only_waiting_for_others_is_a_disturbance(void **state) {
+    (void)state;
+    assert_true(disturbed(0.4, 100, 2, 0));
+    assert_true(disturbed(0, 100, 0.6, 0.8));
+    assert_false(disturbed(0.05, 100, 2, 0));  /* the others had a core of their own */
+    assert_false(disturbed(0.4, 100, 0.6, 0)); /* its threads waited for one another */
+    assert_false(disturbed(0.4, 4000, 2, 0));  /* it woke often */
 }
 
 /* Two ranks on one host, each with two cores and a GPU of its own. */
@@ -108,12 +122,13 @@ static job sound_job(void) {
 }
 
 static void assert_warning(const job *spoiled, const char *words) {
-    json_t *warnings = json_array();
-    hb_conditions_judge(spoiled->ranks, spoiled->places, 2, warnings);
-    assert_int_equal(json_array_size(warnings), words != NULL);
-    const char *warning = json_string_value(json_array_get(warnings, 0));
-    HB_REQUIRE(!words || strstr(warning, words), "\"%s\" lacks \"%s\"", warning, words);
-    json_decref(warnings);
+    HB_SCOPED_ARENA(arena);
+    hb_texts warnings = {0};
+    hb_conditions_judge(&arena, spoiled->ranks, spoiled->places, 2, &warnings);
+    assert_int_equal(warnings.count, words != NULL);
+    HB_EACH (warning, warnings) {
+        HB_REQUIRE(words && strstr(warning, words), "\"%s\" was not expected", warning);
+    }
 }
 
 /* After these changes to `j`, a sound job, there is one warning with these words, or none for NULL. */
@@ -152,6 +167,7 @@ int main(void) {
         cmocka_unit_test(affinity_limits_the_cores_but_not_the_identity),
         cmocka_unit_test(hardware_is_models_and_counts),
         cmocka_unit_test(the_build_is_described),
+        cmocka_unit_test(only_waiting_for_others_is_a_disturbance),
         cmocka_unit_test(each_fault_draws_one_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,8 +9,8 @@
 
 static void observe(const hb_case_setting *setting, hb_conditions *conditions) {
     HB_SCOPED_ARENA(scratch);
-    conditions->optimised = hb_build_optimised;
-    conditions->sanitized = hb_build_sanitized;
+    conditions->optimised = hb_build_optimised || setting->foreign;
+    conditions->sanitized = hb_build_sanitized && !setting->foreign;
     conditions->threads = setting->threads;
     hb_affinity(&conditions->affinity);
     conditions->cpu_quota = hb_cpu_quota("");
@@ -24,7 +24,8 @@ static void observe(const hb_case_setting *setting, hb_conditions *conditions) {
 }
 
 /* `in_case` is false in the driver, which holds no GPU and whose own BLAS kernel is not its workers'. */
-static hb_status judge(const hb_comm *comm, const hb_case_setting *setting, bool in_case, json_t *warnings) {
+static hb_status judge(hb_arena *arena, const hb_comm *comm, const hb_case_setting *setting, bool in_case,
+                       hb_texts *warnings) {
     HB_SCOPED_ARENA(scratch);
     hb_conditions mine = {.holds_gpu = in_case}, *all;
     hb_place *places;
@@ -34,18 +35,23 @@ static hb_status judge(const hb_comm *comm, const hb_case_setting *setting, bool
     HB_TRY(HB_NEW(&scratch, all, comm->ranks));
     hb_comm_allgather(comm, &mine, sizeof mine, all);
     HB_TRY(hb_places_gather(&scratch, comm, setting->gpu, &places));
-    hb_conditions_judge(all, places, comm->ranks, warnings);
+    hb_conditions_judge(arena, all, places, comm->ranks, warnings);
     return HB_OK;
 }
 
-hb_status hb_warnings_of_case(const hb_comm *comm, const hb_case_setting *setting, json_t *warnings) {
-    return judge(comm, setting, true, warnings);
+hb_status hb_warnings_of_case(hb_arena *arena, const hb_comm *comm, const hb_case_setting *setting,
+                              hb_texts *warnings) {
+    return judge(arena, comm, setting, true, warnings);
 }
 
-hb_status hb_warnings_of_machine(json_t *warnings) {
+hb_status hb_warnings_before_case(hb_arena *arena, const hb_case_setting *setting, hb_texts *warnings) {
     hb_comm self;
     HB_TRY(hb_comm_open(false, &self));
-    HB_TRY(judge(&self, &(hb_case_setting){.threads = 1, .host_blas = true}, false, warnings));
+    return judge(arena, &self, setting, false, warnings);
+}
+
+hb_status hb_warnings_of_machine(hb_arena *arena, hb_texts *warnings) {
+    HB_TRY(hb_warnings_before_case(arena, &(hb_case_setting){.threads = 1, .host_blas = true}, warnings));
     int count;
     if (hb_gpu_count(&count) != HB_OK) {
         return HB_OK;
@@ -53,7 +59,7 @@ hb_status hb_warnings_of_machine(json_t *warnings) {
     for (int index = 0; index < count; index++) {
         hb_gpu gpu;
         HB_TRY(hb_gpu_describe(index, &gpu));
-        HB_TRY(judge(&self, &(hb_case_setting){.threads = 1, .gpu = &gpu}, false, warnings));
+        HB_TRY(hb_warnings_before_case(arena, &(hb_case_setting){.threads = 1, .gpu = &gpu}, warnings));
     }
     return HB_OK;
 }

@@ -1,11 +1,9 @@
 /* Energy per run, from every meter that covers the ranks. */
 #pragma once
 
-#include "core/arena.h"
+#include "results/model/case.h"
 #include "variants/comm.h"
 #include "variants/gpu.h"
-
-#include <jansson.h>
 
 /* Start from {0}. */
 typedef struct {
@@ -60,5 +58,4 @@ hb_status hb_meters_check(const hb_meter_options *options);
 hb_status hb_energy_measure(hb_arena *arena, const hb_meter_options *options, const hb_comm *comm,
                             const hb_energy_work *work, hb_energy *energy);
 
-/* A new array of the readings, as a case's `energy` in results/store.h. */
-json_t *hb_energy_json(const hb_energy *energy);
+hb_energy_records hb_energy_to_records(hb_arena *arena, const hb_energy *energy);

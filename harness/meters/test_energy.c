@@ -4,7 +4,6 @@
 #include "harness/meters/energy.h"
 #include "harness/meters/fake_nvml.h"
 #include "harness/meters/fake_sysfs.h"
-#include "results/json.h"
 
 #include <unistd.h>
 
@@ -71,10 +70,9 @@ static void without_meters_nothing_runs(void **state) {
     assert_int_equal(energy.count, 1);
     assert_reading(&energy, 0, "estimate", 32.5);
 
-    json_t *records = hb_energy_json(&energy);
-    assert_true(hb_json_is(json_array_get(records, 0), "covers", "cpu"));
-    assert_true(json_is_null(json_object_get(json_array_get(records, 0), "idle_watts")));
-    json_decref(records);
+    const hb_energy_record *record = hb_energy_to_records(&arena, &energy).items[0];
+    assert_string_equal(record->covers, "cpu");
+    assert_true(isnan(record->idle_watts));
 }
 
 static void every_meter_gives_joules_per_run(void **state) {

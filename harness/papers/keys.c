@@ -1,102 +1,86 @@
 #include "harness/papers/keys.h"
 
 #include "core/number.h"
-#include "harness/plan/values.h"
-#include "plots/paper_figures.h"
+#include "harness/suites/keys.h"
+#include "plots/figures/figure_list.h"
 
-#include <string.h>
-
-static hb_status read_name(const char *text, const char *choices, json_t **value) {
-    const size_t length = strlen(text);
-    for (const char *choice = choices; *choice; choice += strspn(choice, ", ")) {
-        const size_t own = strcspn(choice, ",");
-        if (own == length && strncmp(choice, text, length) == 0) {
-            return hb_read_text(text, value);
-        }
-        choice += own;
-    }
-    return HB_FAIL(HB_BAD_INPUT, "'%s' is not one of %s", text, choices);
+static hb_status read_measure(hb_arena *arena, const char *text, hb_value *value) {
+    return hb_read_choice(arena, text, hb_measure_names, value);
 }
 
-static hb_status read_measure(const char *text, json_t **value) {
-    return read_name(text, "speedup, share, memory, energy, capacity", value);
+static hb_status read_points(hb_arena *arena, const char *text, hb_value *value) {
+    return hb_read_choice(arena, text, (const char *const[]){"each", "best", "largest", "growing", NULL},
+                          value);
 }
 
-static hb_status read_points(const char *text, json_t **value) {
-    return read_name(text, "each, best, largest, growing", value);
+static hb_status read_end(hb_arena *arena, const char *text, hb_value *value) {
+    return hb_read_choice(arena, text, (const char *const[]){"smallest", "largest", NULL}, value);
 }
 
-static hb_status read_end(const char *text, json_t **value) {
-    return read_name(text, "smallest, largest", value);
+static hb_status read_kind(hb_arena *arena, const char *text, hb_value *value) {
+    return hb_read_choice(arena, text, hb_paper_figure_kinds, value);
 }
 
-static hb_status read_kind(const char *text, json_t **value) {
-    return read_name(text, HB_PAPER_FIGURE_KINDS, value);
-}
-
-static hb_status read_processes(const char *text, json_t **value) {
+static hb_status read_processes(hb_arena *arena, const char *text, hb_value *value) {
+    (void)arena;
     return hb_read_between(text, 6, 1000, value);
 }
 
-static hb_status read_condition(char *text, json_t *selector) {
+static hb_status read_condition(hb_arena *arena, char *text, hb_values *selector) {
     const char *name = hb_trim(strsep(&text, "="));
-    if (!text || !*name || json_object_get(selector, name)) {
+    if (!text || !*name || hb_values_have(*selector, name)) {
         return HB_FAIL(HB_BAD_INPUT, "after the variant come NAME=VALUE pairs, each name once; '%s' is not",
                        name);
     }
     text = hb_trim(text);
     double number;
-    const bool numeric = strcmp(name, "experiment") != 0 && hb_parse_real(text, &number) == HB_OK;
-    return json_object_set_new(selector, name, numeric ? json_real(number) : json_string(text)) == 0
-               ? HB_OK
-               : HB_FAIL(HB_BAD_INPUT, "'%s=%s' is not UTF-8", name, text);
-}
-
-static hb_status read_need(char *text, json_t *needs) {
-    if (strcmp(text, "fpga") == 0) {
-        return hb_json_set(needs, text, json_true());
-    }
-    const char *unit = text + strcspn(text, " ");
-    unit += strspn(unit, " ");
-    if (strcmp(unit, "hosts") != 0 && strcmp(unit, "cores") != 0) {
-        return HB_FAIL(HB_BAD_INPUT, "'%s' is not one of fpga, N hosts, N cores", text);
-    }
-    json_t *count;
-    HB_TRY(hb_read_between(strsep(&text, " "), 1, 1000000, &count));
-    return hb_json_set(needs, unit, count);
-}
-
-/* Gives each item of a comma list to `read`, which adds it to the object. */
-static hb_status read_fields(const char *list, hb_status (*read)(char *, json_t *), json_t *empty,
-                             json_t **value) {
-    HB_SCOPED_ARENA(scratch);
-    char *rest = NULL;
-    json_t *object;
-    HB_TRY(hb_json_own(&scratch, empty, &object));
-    HB_TRY(list ? hb_arena_printf(&scratch, &rest, "%s", list) : HB_OK);
-    while (rest) {
-        HB_TRY(read(hb_trim(strsep(&rest, ",")), object));
-    }
-    *value = json_incref(object);
+    int64_t count;
+    const bool numeric = !hb_same(name, "experiment");
+    HB_ADD(arena, *selector,
+           numeric && hb_parse_real(text, &number) == HB_OK   ? hb_real(name, number)
+           : numeric && hb_parse_count(text, &count) == HB_OK ? hb_integer(name, count)
+                                                              : hb_text(name, text));
     return HB_OK;
 }
 
-static hb_status read_selector(const char *text, json_t **value) {
-    HB_SCOPED_ARENA(scratch);
-    char *rest;
-    HB_TRY(hb_arena_printf(&scratch, &rest, "%s", text));
-    json_t *variant;
-    HB_TRY(hb_read_text(hb_trim(strsep(&rest, ",")), &variant));
-    return read_fields(rest, read_condition, json_pack("{so}", "variant", variant), value);
+static hb_status read_selector(hb_arena *arena, const char *text, hb_value *value) {
+    char *rest = hb_copy_text(arena, text);
+    const char *variant = hb_trim(strsep(&rest, ","));
+    *value = hb_object(NULL, HB_VALUES(arena, hb_text("variant", variant)));
+    while (rest) {
+        HB_TRY(read_condition(arena, hb_trim(strsep(&rest, ",")), &value->members));
+    }
+    return HB_OK;
 }
 
-static hb_status read_needs(const char *text, json_t **value) {
-    return read_fields(text, read_need, json_object(), value);
+static hb_status read_need(char *text, hb_value *need) {
+    if (hb_same(text, "fpga")) {
+        *need = hb_boolean(text, true);
+        return HB_OK;
+    }
+    const char *unit = text + strcspn(text, " ");
+    unit += strspn(unit, " ");
+    if (!hb_same(unit, "hosts") && !hb_same(unit, "cores")) {
+        return HB_FAIL(HB_BAD_INPUT, "'%s' is not one of fpga, N hosts, N cores", text);
+    }
+    HB_TRY(hb_read_between(strsep(&text, " "), 1, 1000000, need));
+    need->name = unit;
+    return HB_OK;
+}
+
+static hb_status read_needs(hb_arena *arena, const char *text, hb_value *value) {
+    *value = hb_object(NULL, (hb_values){0});
+    for (char *rest = hb_copy_text(arena, text); rest;) {
+        hb_value need;
+        HB_TRY(read_need(hb_trim(strsep(&rest, ",")), &need));
+        hb_values_set(arena, &value->members, need);
+    }
+    return HB_OK;
 }
 
 static const struct {
     unsigned owners;
-    hb_setting setting;
+    hb_key key;
 } keys[] = {
     {HB_OF_PAPER | HB_OF_FIGURE, {.name = "title", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_PAPER, {.name = "citation", .shape = HB_SINGLE, .read = hb_read_text}},
@@ -110,6 +94,7 @@ static const struct {
     {HB_OF_CLAIM, {.name = "subject", .shape = HB_SINGLE, .read = read_selector}},
     {HB_OF_CLAIM, {.name = "at", .shape = HB_SINGLE, .read = read_points}},
     {HB_OF_CLAIM, {.name = "phase", .shape = HB_SINGLE, .read = hb_read_text}},
+    {HB_OF_CLAIM, {.name = "metric", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_CLAIM, {.name = "needs", .shape = HB_SINGLE, .read = read_needs}},
     {HB_OF_CLAIM, {.name = "processes", .shape = HB_SINGLE, .read = read_processes}},
     {HB_OF_FIGURE, {.name = "kind", .shape = HB_COMMA_LIST, .read = read_kind}},
@@ -120,10 +105,10 @@ static const struct {
     {HB_OF_FIGURE, {.name = "claim", .shape = HB_SINGLE, .read = hb_read_text}},
 };
 
-static const hb_setting *find(hb_key_owner owner, const char *key) {
+static const hb_key *find(hb_key_owner owner, const char *name) {
     for (size_t i = 0; i < HB_COUNT(keys); i++) {
-        if ((keys[i].owners & owner) && strcmp(keys[i].setting.name, key) == 0) {
-            return &keys[i].setting;
+        if ((keys[i].owners & owner) && hb_same(keys[i].key.name, name)) {
+            return &keys[i].key;
         }
     }
     return NULL;
@@ -133,6 +118,16 @@ bool hb_paper_key_exists(hb_key_owner owner, const char *key) {
     return find(owner, key);
 }
 
-hb_status hb_paper_key_set(hb_key_owner owner, json_t *item, const char *key, const char *text) {
-    return hb_setting_set(item, key, find(owner, key), text);
+hb_status hb_paper_key_set(hb_arena *arena, hb_key_owner owner, hb_values *fields, const char *name,
+                           const char *text) {
+    const hb_key *key = find(owner, name);
+    if (!key) {
+        return HB_FAIL(HB_BAD_INPUT, "unknown key '%s'", name);
+    }
+    const hb_value earlier = hb_values_get(*fields, name);
+    hb_values values =
+        earlier.kind && key->shape == HB_SINGLE ? HB_VALUES(arena, earlier) : hb_value_members(earlier);
+    HB_TRY(hb_key_set(arena, key, text, &values));
+    hb_values_set(arena, fields, hb_key_value(key, values));
+    return HB_OK;
 }

@@ -1,18 +1,18 @@
-/* From experiments to cases, in the shape of results/store.h. A case's `plan` tells its worker the rest:
- *   source       what to load: data, cols, default_rows, last-column and the data options
- *   rows         the size of the sample, unless it is all the rows
- *   normalize    standard or minmax, unless the rows are taken as they are
- *   gpu, sim     the device, unless each rank picks its own
- *   experiments  the names of those that share the case
- *   launcher, reps, sampling-time, warm-up-limit, timeout, cpu-watts, power-sensor, tolerance:
- *                as the experiment had them
- *
- * A paper's cases have more: see harness/papers/plan.h.
- */
+/* From experiments to cases that are ready to measure. */
 #pragma once
 
-#include "harness/json.h"
+#include "harness/suites/settings.h"
+#include "results/model/case.h"
 
-/* Every combination, once. A case whose variant cannot run here is `skipped`, with the reason.
- * The fields that depend on the data are left to hb_stage_data. */
-hb_status hb_plan_cases(hb_arena *arena, const json_t *experiments, json_t **cases);
+/* Every combination, once. A case that cannot run here is skipped, with the reason. Nothing is run or loaded.
+ */
+hb_status hb_plan_cases(hb_arena *arena, hb_experiments experiments, hb_cases *cases);
+
+/* The one case that these settings make. `why_one` opens the message if they make more. */
+hb_status hb_plan_one_case(hb_arena *arena, hb_experiment *settings, const char *why_one, hb_case **one);
+
+/* Runs the experiments' builds, notes which code each case measures, and stages the data. */
+hb_status hb_prepare_cases(hb_arena *arena, const char *scratch, hb_experiments experiments, hb_cases *cases);
+
+/* The same for the cases of an earlier start of a run, which must find the same code and data. */
+hb_status hb_prepare_again(hb_arena *arena, const char *scratch, hb_cases cases);

@@ -1,54 +1,48 @@
 #include "harness/plan/unused.h"
 
-#include "harness/command.h"
-#include "harness/contenders/choice.h"
-#include "plots/words.h"
+#include "harness/workloads/builtin/problem.h"
 
-/* Sets in `uses` whether each option that some variants ignore is used by this case or an earlier one. */
-static hb_status add_uses(const json_t *planned, json_t *uses) {
-    const hb_variant *variant;
-    HB_TRY(hb_case_variant(planned, &variant));
-    const bool contender = hb_json_optional(planned, "contender"),
-               opencl = variant->device == HB_DEVICE_OPENCL;
-    const struct {
-        const char *option;
-        bool used;
-    } options[] = {{"threads", !variant->one_thread},
-                   {"ranks", variant->mpi},
-                   {"launcher", variant->mpi},
-                   {"device", variant->device == HB_DEVICE_CUDA || contender},
-                   {"device-memory", variant->device != HB_DEVICE_HOST},
-                   {"tolerance", contender},
-                   {"opencl-platform", opencl},
-                   {"opencl-device", opencl},
-                   {"opencl-binary", opencl}};
-    for (size_t i = 0; i < HB_COUNT(options); i++) {
-        const bool used = options[i].used || json_is_true(json_object_get(uses, options[i].option));
-        HB_TRY(hb_json_set(uses, options[i].option, json_boolean(used)));
+/* The settings that some implementations ignore. */
+#define OF_OPENCL HB_FROM(HB_SET_OPENCL_PLATFORM, HB_SET_OPENCL_BINARY + 1)
+#define OF_MPI (HB_ONLY(HB_SET_RANKS) | HB_ONLY(HB_SET_LAUNCHER))
+#define OF_COMMANDS (HB_ONLY(HB_SET_DEVICE) | HB_ONLY(HB_SET_TOLERANCE))
+#define OPTIONAL (OF_OPENCL | OF_MPI | OF_COMMANDS | HB_ONLY(HB_SET_THREADS) | HB_ONLY(HB_SET_DEVICE_MEMORY))
+
+static uint64_t used_by(const hb_experiment *options, const hb_case *one) {
+    hb_builtin_case known;
+    if (one->plan.program || hb_builtin_case_read(one, &known) != HB_OK) {
+        const bool threaded =
+            one->threads > 1 ||
+            hb_setting_integer(options, HB_SET_THREADS, 1) * (int64_t)options->of[HB_SET_THREADS].count == 1;
+        const bool ranked =
+            one->ranks > 1 ||
+            hb_setting_integer(options, HB_SET_RANKS, 1) * (int64_t)options->of[HB_SET_RANKS].count == 1;
+        return OF_COMMANDS | (threaded ? HB_ONLY(HB_SET_THREADS) : 0) | (ranked ? HB_ONLY(HB_SET_RANKS) : 0);
     }
-    return HB_OK;
+    const hb_variant *variant = known.variant;
+    return (variant->one_thread ? 0 : HB_ONLY(HB_SET_THREADS)) | (variant->mpi ? OF_MPI : 0) |
+           (one->command ? OF_COMMANDS : 0) |
+           (variant->device == HB_DEVICE_CUDA ? HB_ONLY(HB_SET_DEVICE) : 0) |
+           (variant->device == HB_DEVICE_OPENCL ? OF_OPENCL : 0) |
+           (variant->device == HB_DEVICE_HOST ? 0 : HB_ONLY(HB_SET_DEVICE_MEMORY));
 }
 
-hb_status hb_tell_unused(const json_t *settings, const json_t *cases) {
+void hb_tell_unused(const hb_experiment *options, hb_cases cases) {
     HB_SCOPED_ARENA(scratch);
-    json_t *uses, *variants, *names, *used;
-    HB_TRY(hb_json_own(&scratch, json_object(), &uses));
-    HB_TRY(hb_json_own(&scratch, json_array(), &variants));
-    HB_TRY(hb_json_own(&scratch, json_string(""), &names));
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *planned = json_array_get(cases, i);
-        json_t *variant = json_object_get(planned, "variant");
-        if (!hb_json_holds(variants, variant)) {
-            HB_TRY(hb_json_append(variants, json_incref(variant)));
-            HB_TRY(add_uses(planned, uses));
-            hb_words_add_value(names, ", ", variant);
+    hb_texts variants = {0};
+    uint64_t unused = OPTIONAL;
+    bool programs = false;
+    HB_EACH (one, cases) {
+        unused &= ~used_by(options, one);
+        programs |= one->plan.program != NULL;
+        hb_texts_include(&scratch, &variants, one->variant);
+    }
+    for (hb_setting setting = 0; setting < HB_SETTINGS; setting++) {
+        if (unused & HB_ONLY(setting) && hb_is_set(options, setting)) {
+            hb_tell("--%s has no effect on %s; %s", hb_settings[setting].name,
+                    hb_join_all(&scratch, variants, ", "),
+                    programs ? "a program gets only what its command has a {placeholder} for"
+                             : "--variant chooses another");
         }
     }
-    const char *option;
-    json_object_foreach(uses, option, used) {
-        if (json_is_false(used) && json_object_get(settings, option)) {
-            hb_tell("--%s has no effect on %s; --variant chooses another", option, json_string_value(names));
-        }
-    }
-    return HB_OK;
 }

@@ -63,6 +63,8 @@ class Case(unittest.TestCase):
         self.program = [PROGRAM]
         # An empty sysfs keeps the machine's own energy meters, and their second a case, out of the tests.
         self.environment = {**os.environ, "TMPDIR": str(self.scratch), "HETBENCH_SYSFS": str(self.scratch)}
+        # Tests run side by side, and must not be marked as disturbing one another.
+        self.environment["HETBENCH_PROC"] = str(self.scratch)
 
     def start(self, *arguments, cwd=None):
         process = subprocess.Popen(

@@ -102,7 +102,6 @@ class Compare(Case):
         self.refused("absent.db", "compare", "absent.db", "latest")
         self.write("empty.json", '{"format_version": 1, "runs": []}')
         self.refused("empty.json holds no runs", "compare", "empty.json", "latest")
-        self.write("gbench.json", self.hetbench("export", "--format", "gbench")[0])
-        self.refused("gbench.json is not from", "import", "gbench.json")
+        self.refused("other.json is not from", "import", self.write("other.json", '{"rows": []}'))
         self.refused("the same run", "report", "--run", "latest", "--run", "hetbench.db", "--out", "report")
         self.refused("either --all or --run", "report", "--run", "latest", "--all", "--out", "report")

@@ -143,9 +143,9 @@ class Contenders(Case):
         self.assertLess(run["cases"][0]["seconds_at_least"] or 0, 1)
 
     def test_an_answer_of_ours_that_passed_is_not_checked_again(self):
-        self.hetbench("run", *KNN, *options(spy=shell('cp "$1/../job.json" .; echo unsupported')))
+        self.hetbench("run", *KNN, *options(spy=shell('cp "$1/../order.json" .; echo unsupported')))
         (checked,) = self.query("SELECT extra ->> 'answer_hash' FROM cases WHERE variant = 'single'")[0]
-        self.assertIn(f'"checked_hash": "{checked}"', (self.folder / "job.json").read_text())
+        self.assertIn(checked, (self.folder / "order.json").read_text())
 
     def test_which_contenders_run(self):
         self.write(
@@ -168,7 +168,7 @@ class Contenders(Case):
             "NAME=COMMAND": ["--contender=./mine"],
             "is taken": ["--contender=cuda=./mine"],
             "is no name": ["--contender=a,b=./mine"],
-            "is empty": ["--contender=mine="],
+            "a value is missing": ["--contender=mine="],
             "quote open": ["--contender=mine=sh 'x"],
             "given twice": ["--contender=mine=a", "--contender=mine=b"],
             "--tolerance: '-1'": ["--tolerance=-1"],

@@ -80,7 +80,7 @@ class Databases(Case):
         self.assertNotIn("shared the machine", self.hetbench("run", *IRIS, "--variant=openmp")[0])
 
     def assert_holds(self, found, expected, where="export"):
-        """Later versions may add fields, and change none."""
+        """Later versions may add fields and widen intervals, and change nothing else."""
         if isinstance(expected, dict):
             for name, value in expected.items():
                 self.assertIn(name, found, where)
@@ -89,8 +89,10 @@ class Databases(Case):
             self.assertEqual(len(found), len(expected), where)
             for index, value in enumerate(expected):
                 self.assert_holds(found[index], value, f"{where}[{index}]")
+        elif where.endswith(("_low", "_high")) and expected is not None:
+            (self.assertLessEqual if where.endswith("_low") else self.assertGreaterEqual)(found, expected, where)
         else:
-            self.assertEqual(found, expected, where)
+            self.assertEqual(None if found == [] else found, expected, where)
 
     def test_version_1_opens_whole(self):
         expected = json.loads((RELEASED / "version-1.json").read_text())
@@ -109,4 +111,8 @@ class Databases(Case):
         fields += ["variant", "contender", "threads", "ranks", "device_memory"]
         stored = json.loads((RELEASED / "version-1.json").read_text())["runs"][0]["cases"]
         planned = self.document("run", RELEASED / "suite.ini", "--budget=0", status=4)["cases"]
-        self.assert_holds(planned, [{name: case[name] for name in fields} for case in stored])
+        expected = [{name: case[name] for name in fields} for case in stored]
+        for now, then in zip(planned, expected, strict=True):
+            if now.get("revision") and not now["plan"].get("given-params"):
+                del then["problem_id"], then["params"]  # it takes defaults, which a revision may change
+        self.assert_holds(planned, expected)

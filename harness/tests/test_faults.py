@@ -46,10 +46,10 @@ class Faults(Case):
 
     @needs_mpi
     def test_a_time_out_after_a_long_first_run_keeps_the_bound(self):
-        launcher = self.launcher('touch "$4/running"; sleep 2.5; rm "$4/running"; sleep 60')
+        launcher = self.launcher("""echo '{"kind": "ran", "seconds": 2.5}' >"$4/events"; sleep 60""")
         options = ["--algo=kmeans", "--data=iris", "--variant=mpi", "--timeout=3", "--launcher", launcher]
         (case,) = self.document("run", *options, status=3)["cases"]
-        self.assertGreater(case["seconds_at_least"], 0)
+        self.assertEqual(case["seconds_at_least"], 2.5)
 
     @needs_mpi
     def test_a_killed_rank_ends_the_others(self):

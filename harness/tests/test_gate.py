@@ -44,7 +44,7 @@ class Gate(Case):
         output = self.hetbench(*self.baseline(self.reply()), *SINGLE)[0]
         self.assertIn("Gate: pass. 1 compared, 0 skipped, 0 inconclusive", output)
         self.assertEqual(len(self.calls()), 6)
-        for word in ("run", "--db=none", "--reps=1", "--param=k=3", "--param=iters=20", "--variant=single"):
+        for word in ("run", "--db=none", "--reps=1", "--param=k=3", "--variant=single"):
             self.assertIn(word, self.calls()[0].split())
         self.assertFalse((self.folder / "hetbench.db").exists())
 
@@ -87,7 +87,7 @@ class Gate(Case):
         self.assertIn("baseline: timeout: its process had not ended", reason)
         self.assertEqual(self.processes(), {})
 
-    def test_a_case_that_the_baseline_does_not_complete_is_new(self):
+    def test_a_case_is_new_only_if_the_baseline_declines_it(self):
         for command, words in [
             ("echo unknown algorithm >&2; echo try --help >&2; exit 2", "refused: unknown algorithm"),
             ("echo a note >&2; echo the cause >&2; exit 7", "status 7 and no timed case: the cause"),
@@ -100,9 +100,10 @@ class Gate(Case):
         ]:
             with self.subTest(words):
                 result = self.document(*self.baseline(command), *SINGLE, "--junit", "junit.xml", status=3)
-                self.assertEqual((result["reason"], result["counts"]["new"]), ("nothing was compared", 1))
+                verdict = "new" if words.startswith(("refused", "wrong")) else "unmeasured"
+                self.assertEqual((result["reason"], result["counts"][verdict]), ("nothing was compared", 1))
                 self.assertIn(words, result["cases"][0]["reason"])
-                self.assertEqual(self.junit().get("errors"), "1")
+                self.assertEqual(self.junit().get("errors"), "1" if verdict == "new" else "2")
 
     def test_a_new_case_or_parameter_leaves_the_rest_compared(self):
         gate = self.baseline(f'case "$*" in *openmp* | *iters=*) exit 2;; esac; {self.reply()}')
@@ -209,7 +210,7 @@ class StoredRuns(Case):
 
     def test_six_runs_give_the_spread(self):
         self.store(5)
-        self.query(f"UPDATE cases SET seconds = {INSTANT}")
+        self.query(f"UPDATE cases SET seconds = {SLOW}")
         case = self.against()
         self.assertEqual((case["verdict"], case["ratio_low"], case["spread"]), ("inconclusive", None, None))
         self.assertIn("--calibrate", case["reason"])
@@ -250,6 +251,7 @@ class StoredRuns(Case):
     def test_the_runs_options_are_taken_over_and_checked(self):
         options = ["--normalize=standard", "--rows=100", "--seed=7", "--timeout=50.5", "--param=iters=3"]
         self.store(1, *SINGLE, *options)
+        self.query(f"UPDATE cases SET seconds = {SLOW}")
         self.assertEqual(self.against()["verdict"], "inconclusive")
         for path, value, words in [
             ("variant", "[1]", "'1'"),

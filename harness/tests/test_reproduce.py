@@ -107,11 +107,9 @@ class Reproduce(Case):
     def test_only_the_answer_that_was_checked_is_spared_its_check(self):
         self.environment["PATH"] = str(self.scratch)
         self.hetbench(*REPRODUCE)
-        self.query(
-            "UPDATE cases SET status = 'pending', plan = json_set(plan, '$.verified.checked_rows', 7,"
-            " '$.verified.answer_hash', iif(variant = 'single', 'another', extra ->> 'answer_hash'))"
-            " WHERE plan -> 'repeats' IS NOT NULL"
-        )
+        self.query("UPDATE cases SET checked_rows = 7")
+        self.query("UPDATE cases SET extra = json_set(extra, '$.answer_hash', '0') WHERE variant = 'single'")
+        self.query("UPDATE cases SET status = 'pending' WHERE plan -> 'repeats' IS NOT NULL")
         self.hetbench("reproduce", "--resume", "latest")
         checked = dict(self.query("SELECT variant, checked_rows FROM cases WHERE processes = 6"))
         self.assertEqual(checked["textbook"], 7)

@@ -1,91 +1,91 @@
 #include "results/claims/selection.h"
 
 #include "core/stand_in.h"
+#include "results/model/identity.h"
 
-#include <math.h>
-#include <string.h>
-
-json_t *hb_run_papers(const json_t *run) {
-    return json_object_get(json_object_get(run, "plan"), "papers");
-}
-
-static json_t *planned(const json_t *record, const char *name) {
-    return json_object_get(json_object_get(record, "plan"), name);
-}
-
-static bool same_value(const json_t *a, const json_t *b) {
-    return json_is_number(a) && json_is_number(b) ? json_number_value(a) == json_number_value(b)
-                                                  : json_equal(a, b);
-}
-
-static bool has_value(const json_t *record, const char *name, const json_t *wanted) {
-    if (strcmp(name, "experiment") == 0) {
-        return hb_json_holds(planned(record, "experiments"), wanted);
+static bool has_value(const hb_case *one, hb_value wanted) {
+    if (hb_same(wanted.name, "experiment")) {
+        return hb_texts_have(one->plan.experiments, hb_value_text(wanted));
     }
-    const json_t *param = json_object_get(json_object_get(record, "params"), name);
-    return same_value(param ? param : json_object_get(record, name), wanted);
+    const hb_value own[] = {hb_text("variant", one->variant), hb_integer("threads", one->threads),
+                            hb_integer("ranks", one->ranks)};
+    const hb_values holder = hb_values_have(one->params, wanted.name)
+                                 ? one->params
+                                 : (hb_values){(hb_value *)own, .count = HB_COUNT(own)};
+    return hb_value_equal(hb_values_get(holder, wanted.name), wanted);
 }
 
-bool hb_case_matches(const json_t *record, const json_t *selector) {
-    bool matches = json_is_object(selector);
-    const char *name;
-    const json_t *wanted;
-    json_object_foreach((json_t *)selector, name, wanted) {
-        matches = matches && has_value(record, name, wanted);
-    }
-    return matches;
-}
-
-static bool is_selected(const json_t *record, const json_t *item) {
-    const json_t *experiments = json_object_get(item, "experiment"), *shown = json_object_get(item, "show");
-    bool inside = !experiments, wanted = !shown || hb_case_matches(record, json_object_get(item, "baseline"));
-    for (size_t i = 0; i < json_array_size(experiments); i++) {
-        inside = inside || has_value(record, "experiment", json_array_get(experiments, i));
-    }
-    for (size_t i = 0; i < json_array_size(shown); i++) {
-        wanted = wanted || hb_case_matches(record, json_array_get(shown, i));
-    }
-    return inside && wanted;
-}
-
-hb_status hb_select_cases(hb_arena *arena, const json_t *cases, const json_t *paper, const json_t *item,
-                          json_t **selected) {
-    HB_TRY(hb_json_own(arena, json_array(), selected));
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        json_t *record = json_array_get(cases, i);
-        if (json_equal(planned(record, "paper"), json_object_get(paper, "name")) &&
-            !planned(record, "repeats") && is_selected(record, item)) {
-            json_array_append(*selected, record);
+bool hb_case_matches(const hb_case *one, hb_values selector) {
+    HB_EACH (wanted, selector) {
+        if (!has_value(one, wanted)) {
+            return false;
         }
     }
-    return HB_OK;
+    return selector.count;
 }
 
-static bool same_problem(const json_t *item, const json_t *a, const json_t *b) {
-    bool same = hb_json_is(a, "algorithm", hb_json_text(b, "algorithm")) &&
-                hb_json_is(a, "data_hash", hb_json_text(b, "data_hash")) &&
-                same_value(json_object_get(a, "seed"), json_object_get(b, "seed"));
-    const char *name;
-    const json_t *value;
-    json_object_foreach(json_object_get(a, "params"), name, value) {
-        const bool may_differ = strcmp(name, "design") == 0 ||
-                                json_object_get(json_object_get(item, "subject"), name) ||
-                                json_object_get(json_object_get(item, "baseline"), name);
-        same = same && (may_differ || has_value(b, name, value));
+hb_cases hb_select_cases(hb_arena *arena, hb_cases cases, const hb_paper *paper, hb_texts experiments) {
+    hb_cases selected = {0};
+    HB_EACH (one, cases) {
+        bool inside = !experiments.count;
+        HB_EACH (name, experiments) {
+            inside |= hb_texts_have(one->plan.experiments, name);
+        }
+        if (inside && hb_same(one->plan.paper, paper->name) && one->plan.repeats <= 0) {
+            HB_ADD(arena, selected, one);
+        }
     }
-    return same;
+    return selected;
 }
 
-static double time_or_infinity(const json_t *record) {
-    return hb_case_counts(record) ? hb_json_number(record, "seconds") : INFINITY;
+/* Whether no case on its dataset is larger, or smaller. */
+static bool is_at(hb_cases cases, const hb_case *one, hb_at at) {
+    const int sign = (at == HB_AT_LARGEST) - (at == HB_AT_SMALLEST);
+    HB_EACH (other, sign ? cases : (hb_cases){0}) {
+        if (hb_same(other->dataset, one->dataset) && sign * (hb_case_size(other) - hb_case_size(one)) > 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
-const json_t *hb_case_baseline(const json_t *selected, const json_t *item, const json_t *subject) {
-    const json_t *best = NULL;
-    for (size_t i = 0; i < json_array_size(selected); i++) {
-        const json_t *other = json_array_get(selected, i);
-        if (other != subject && hb_case_matches(other, json_object_get(item, "baseline")) &&
-            same_problem(item, subject, other) &&
+hb_cases hb_figure_cases(hb_arena *arena, hb_cases cases, const hb_paper *paper,
+                         const hb_paper_figure *figure) {
+    hb_cases wanted = {0}, shown = {0};
+    HB_EACH (one, hb_select_cases(arena, cases, paper, figure->experiment)) {
+        bool matches = !figure->show.count || hb_case_matches(one, figure->baseline);
+        HB_EACH (selector, figure->show) {
+            matches |= hb_case_matches(one, hb_value_members(selector));
+        }
+        if (matches) {
+            HB_ADD(arena, wanted, one);
+        }
+    }
+    HB_EACH (one, wanted) {
+        if (is_at(wanted, one, figure->at)) {
+            HB_ADD(arena, shown, one);
+        }
+    }
+    return shown;
+}
+
+static double time_or_infinity(const hb_case *one) {
+    return hb_case_counts(one) ? one->outcome.seconds : INFINITY;
+}
+
+hb_case *hb_find_baseline(hb_cases selected, const hb_case *subject, hb_values subject_selector,
+                          hb_values baseline) {
+    HB_SCOPED_ARENA(scratch);
+    hb_texts may_differ = {0};
+    HB_EACH (param, subject->params) {
+        if (hb_values_have(subject_selector, param.name) || hb_values_have(baseline, param.name)) {
+            HB_ADD(&scratch, may_differ, param.name);
+        }
+    }
+    hb_case *best = NULL;
+    HB_EACH (other, selected) {
+        if (other != subject && hb_case_matches(other, baseline) &&
+            hb_same_problem(subject, other, may_differ) &&
             (!best || time_or_infinity(other) < time_or_infinity(best))) {
             best = other;
         }
@@ -93,33 +93,6 @@ const json_t *hb_case_baseline(const json_t *selected, const json_t *item, const
     return best;
 }
 
-double hb_case_size(const json_t *record) {
-    return hb_json_number(record, "n_rows") * hb_json_number(record, "n_cols");
-}
-
-bool hb_case_is_at(const json_t *selected, const json_t *record, const char *at) {
-    const int sign = (strcmp(at, "largest") == 0) - (strcmp(at, "smallest") == 0);
-    for (size_t i = 0; i < json_array_size(selected); i++) {
-        const json_t *other = json_array_get(selected, i);
-        if (hb_json_is(other, "dataset", hb_json_text(record, "dataset")) &&
-            sign * (hb_case_size(other) - hb_case_size(record)) > 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool hb_case_over_cap(const json_t *record) {
-    return json_is_true(json_object_get(record, "out_of_memory")) &&
-           hb_json_number(record, "device_memory") > 0;
-}
-
-const char *hb_case_stands_in_for(const json_t *record) {
-    const char *data = hb_json_text(planned(record, "source"), "data");
-    return hb_is_stand_in(data) ? data + strlen(HB_STAND_IN) : NULL;
-}
-
-json_t *hb_case_experiment(const json_t *record) {
-    const char *name = json_string_value(json_array_get(planned(record, "experiments"), 0));
-    return json_sprintf("%s%s", name ? name : "", hb_case_stands_in_for(record) ? " (stand-in)" : "");
+const char *hb_case_generated_for(const hb_case *one) {
+    return hb_after(one->plan.source.data, HB_STAND_IN);
 }

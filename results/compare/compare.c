@@ -1,151 +1,188 @@
 #include "results/compare/compare.h"
 
-#include "results/case.h"
-#include "results/compare/differences.h"
-#include "results/compare/match.h"
-#include "results/compare/ratios.h"
+#include "results/compare/unmatched.h"
+#include "results/model/identity.h"
 
-static const char *const sides[] = {"a", "b"};
+/* An external program that names no upload has it in its compute time. */
+static bool times_transfers(const hb_case *one) {
+    return one->device && (!one->command || hb_case_phase(one, "upload"));
+}
 
-typedef struct {
-    json_t *cases[2], *problems[2];
-    json_t *pairs, *fastest, *unmatched;
-} work;
-
-static json_t *describe_run(const json_t *run) {
-    static const char *const of_run[] = {"run_id", "started_at", "tag", "git_commit", "warnings"};
-    static const char *const of_host[] = {"hostname", "machine_id", "hardware_id"};
-    json_t *description = json_object();
-    const json_t *host = hb_run_host(run);
-    for (size_t i = 0; i < HB_COUNT(of_run); i++) {
-        json_object_update_new(description, json_pack("{sO?}", of_run[i], json_object_get(run, of_run[i])));
+/* The joules of the part that did the case's work, and the kind of meter that read them. */
+static double working_joules(const hb_case *one, const char *covers, const char **source) {
+    double joules = 0;
+    *source = NULL;
+    HB_EACH (reading, one->outcome.energy) {
+        if (hb_same(reading->covers, covers)) {
+            joules += !*source || hb_same(*source, reading->source) ? reading->joules : NAN;
+            *source = reading->source;
+        }
     }
-    for (size_t i = 0; i < HB_COUNT(of_host); i++) {
-        json_object_update_new(description,
-                               json_pack("{sO?}", of_host[i], json_object_get(host, of_host[i])));
+    return joules;
+}
+
+static void compare_energy(hb_arena *arena, hb_pair *pair) {
+    const hb_case *a = pair->a, *b = pair->b;
+    const char *covers = a->device ? "gpu" : "cpu", *source_a, *source_b;
+    if (hb_same(a->derived.energy_source, b->derived.energy_source)) {
+        pair->joules_a = a->derived.joules;
+        pair->joules_b = b->derived.joules;
+        covers = a->derived.energy_source;
+    } else {
+        pair->joules_a = working_joules(a, covers, &source_a);
+        pair->joules_b = working_joules(b, covers, &source_b);
+        covers = !a->device == !b->device && hb_same(source_a, source_b)
+                     ? hb_join(arena, covers, ":", source_a)
+                     : NULL;
     }
-    return description;
+    pair->covers =
+        hb_case_counts(a) && hb_case_counts(b) && pair->joules_a > 0 && pair->joules_b > 0 ? covers : NULL;
 }
 
 /* Returns whether the two have a ratio. */
-static bool add_pair(json_t *pairs, const json_t *a, const json_t *b) {
-    json_t *time = hb_ratio_of_times(b, a);
-    if (json_is_null(time)) {
+static bool add_pair(hb_arena *arena, hb_pairs *pairs, const hb_case *a, const hb_case *b) {
+    hb_pair pair = {a, b, hb_time_ratio(b, a), .compute = HB_NO_ESTIMATE};
+    if (!a || !b || !pair.time.kind || hb_answers_differ(a, b)) {
         return false;
     }
-    json_array_append_new(pairs, json_pack("{so so so so so}", "a", hb_ratio_side(a), "b", hb_ratio_side(b),
-                                           "time", time, "compute", hb_ratio_of_compute(b, a), "energy",
-                                           hb_ratio_of_energy(b, a)));
+    if (times_transfers(a) && times_transfers(b)) {
+        pair.compute = hb_estimate_ratio(hb_estimate_compute_beside(b, a), hb_estimate_compute_beside(a, b));
+    }
+    compare_energy(arena, &pair);
+    HB_ADD(arena, *pairs, pair);
     return true;
 }
 
-static void add_unmatched(const work *all, int side, const json_t *record, const json_t *partner) {
-    json_t *entry = json_pack("{ss}", "run", sides[side]);
-    json_object_update_new(entry, hb_match_excuse(record, side, partner, all->cases[!side]));
-    json_object_update_new(entry, hb_ratio_side(record));
-    json_array_append_new(all->unmatched, entry);
-}
-
-static const json_t *partner_of(const json_t *matches, int side, const json_t *record) {
-    for (size_t i = 0; i < json_array_size(matches); i++) {
-        const json_t *match = json_array_get(matches, i);
-        if (json_array_get(match, side) == record) {
-            return json_array_get(match, !side);
-        }
-    }
-    return NULL;
-}
-
-/* Of hetbench's own variants: a contender's answer may be only nearly right. */
-static const json_t *fastest_of(const json_t *cases) {
-    const json_t *best = NULL;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *record = json_array_get(cases, i);
-        if (hb_json_is(record, "status", "ok") && !*hb_json_text(record, "contender") &&
-            (!best || hb_json_number(record, "seconds") < hb_json_number(best, "seconds"))) {
-            best = record;
+/* A contender's answer may be only nearly right, so it is not among them. */
+static const hb_case *fastest_of(hb_cases cases) {
+    const hb_case *best = NULL;
+    HB_EACH (one, cases) {
+        if (hb_case_is(one, HB_CASE_OK) && !hb_case_is_contender(one) && !one->outcome.disturbed &&
+            (!best || one->outcome.seconds < best->outcome.seconds)) {
+            best = one;
         }
     }
     return best;
 }
 
-static hb_status compare_problem(const work *all, const json_t *of_a, const json_t *of_b) {
-    HB_SCOPED_ARENA(scratch);
-    json_t *matches;
-    HB_TRY(hb_match_cases(&scratch, of_a, of_b, &matches));
-    for (size_t i = 0; i < json_array_size(of_a); i++) {
-        const json_t *a = json_array_get(of_a, i), *b = partner_of(matches, 0, a);
-        if (!b) {
-            add_unmatched(all, 0, a, NULL);
-        } else if (!add_pair(all->pairs, a, b)) {
-            add_unmatched(all, 0, a, b);
-            add_unmatched(all, 1, b, a);
-        }
-    }
-    for (size_t i = 0; i < json_array_size(of_b); i++) {
-        if (!partner_of(matches, 1, json_array_get(of_b, i))) {
-            add_unmatched(all, 1, json_array_get(of_b, i), NULL);
-        }
-    }
-    add_pair(all->fastest, fastest_of(of_a), fastest_of(of_b));
-    return HB_OK;
+static void add_unmatched(hb_arena *arena, hb_comparison *result, const hb_case_index *others,
+                          const hb_case *one, bool of_b, const hb_case *partner) {
+    HB_ADD(arena, result->unmatched, hb_explain_unmatched(arena, one, of_b, partner, &others[!of_b]));
 }
 
-static hb_status compare_problems(const work *all) {
-    const char *id;
-    json_t *of_a;
-    json_object_foreach(all->problems[0], id, of_a) {
-        const json_t *of_b = json_object_get(all->problems[1], id);
-        HB_TRY(of_b ? compare_problem(all, of_a, of_b) : HB_OK);
-    }
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; i < json_array_size(all->cases[side]); i++) {
-            const json_t *record = json_array_get(all->cases[side], i);
-            if (!json_object_get(all->problems[!side], hb_json_text(record, "problem_id"))) {
-                add_unmatched(all, side, record, NULL);
+static void compare_problem(hb_arena *arena, const hb_case_index *sides, hb_cases of_a, hb_cases of_b,
+                            hb_comparison *result) {
+    hb_case **partners = hb_pair_cases(arena, of_a, of_b);
+    hb_map paired = {0};
+    for (size_t i = 0; i < of_a.count; i++) {
+        if (!add_pair(arena, &result->matched, of_a.items[i], partners[i])) {
+            add_unmatched(arena, result, sides, of_a.items[i], false, partners[i]);
+            if (partners[i]) {
+                add_unmatched(arena, result, sides, partners[i], true, of_a.items[i]);
             }
         }
+        hb_map_at(arena, &paired, hb_format(arena, "%p", (void *)partners[i]))->value = partners[i];
     }
-    return HB_OK;
-}
-
-/* The mean of the ratio `name` for each value that the pairs have at holder.field. */
-static json_t *means_by(const json_t *pairs, const char *holder, const char *field, const char *name) {
-    json_t *groups = json_object(), *means = json_object(), *group;
-    for (size_t i = 0; i < json_array_size(pairs); i++) {
-        const json_t *pair = json_array_get(pairs, i);
-        hb_group_add(groups, hb_json_text(json_object_get(pair, holder), field), pair);
-    }
-    const char *key;
-    json_object_foreach(groups, key, group) {
-        json_t *mean = hb_ratio_mean(group, name);
-        if (!json_is_null(mean)) {
-            json_object_set_new(means, key, mean);
+    HB_EACH (one, of_b) {
+        if (!hb_map_get(&paired, hb_format(arena, "%p", (void *)one))) {
+            add_unmatched(arena, result, sides, one, true, NULL);
         }
     }
-    json_decref(groups);
+    add_pair(arena, &result->fastest, fastest_of(of_a), fastest_of(of_b));
+}
+
+/* While it is summed, a mean holds logarithms. A run's cases share their machine's state, so their errors
+ * need not cancel; the means of the ends allow for all of them erring one way. */
+static void add_to_mean(hb_mean *mean, hb_estimate ratio) {
+    if (isinf(ratio.high) || ratio.low == 0) {
+        return;
+    }
+    hb_estimate *sum = &mean->ratio;
+    *sum =
+        (hb_estimate){sum->value + log(ratio.value), sum->low + log(ratio.low), sum->high + log(ratio.high),
+                      mean->cases++ && sum->kind < ratio.kind ? sum->kind : ratio.kind};
+}
+
+static hb_mean finish_mean(const char *name, hb_mean sum) {
+    const double count = (double)sum.cases;
+    return (hb_mean){name,
+                     sum.cases,
+                     {exp(sum.ratio.value / count), exp(sum.ratio.low / count), exp(sum.ratio.high / count),
+                      sum.ratio.kind}};
+}
+
+static hb_mean mean_of(hb_pairs pairs) {
+    hb_mean sum = {0};
+    HB_EACH (pair, pairs) {
+        add_to_mean(&sum, pair.time);
+    }
+    return finish_mean(NULL, sum);
+}
+
+static hb_means means_by(hb_arena *arena, hb_pairs pairs, bool of_energy) {
+    hb_map sums = {0};
+    hb_means means = {0};
+    HB_EACH (pair, pairs) {
+        if (!of_energy || pair.covers) {
+            add_to_mean(
+                hb_map_ensure(arena, &sums, of_energy ? pair.covers : pair.a->variant, sizeof(hb_mean)),
+                of_energy ? (hb_estimate){pair.joules_b / pair.joules_a, NAN, NAN, HB_INTERVAL_NONE}
+                          : pair.time);
+        }
+    }
+    HB_EACH (entry, sums) {
+        if (((hb_mean *)entry->value)->cases) {
+            HB_ADD(arena, means, finish_mean(entry->key, *(hb_mean *)entry->value));
+        }
+    }
     return means;
 }
 
-hb_status hb_compare_runs(hb_arena *arena, const json_t *a, const json_t *b, json_t **comparison) {
-    HB_SCOPED_ARENA(scratch);
-    work all;
-    json_t *differences;
-    for (int side = 0; side < 2; side++) {
-        HB_TRY(hb_cases_standing(&scratch, side ? b : a, &all.cases[side]));
-        HB_TRY(hb_cases_by_problem(&scratch, all.cases[side], &all.problems[side]));
+hb_comparison hb_compare_runs(hb_arena *arena, const hb_run_record *a, const hb_run_record *b) {
+    hb_comparison result = {.a = a, .b = b};
+    const hb_case_index sides[] = {hb_index_cases(arena, hb_run_standing_cases(arena, a)),
+                                   hb_index_cases(arena, hb_run_standing_cases(arena, b))};
+    HB_EACH (problem, sides[0].by_problem) {
+        const hb_cases of_b = hb_group(hb_map_get(&sides[1].by_problem, problem->key));
+        if (of_b.count) {
+            compare_problem(arena, sides, hb_group(problem->value), of_b, &result);
+        }
     }
-    HB_TRY(hb_json_own(&scratch, json_array(), &all.pairs));
-    HB_TRY(hb_json_own(&scratch, json_array(), &all.fastest));
-    HB_TRY(hb_json_own(&scratch, json_array(), &all.unmatched));
-    HB_TRY(compare_problems(&all));
-    HB_TRY(hb_compare_differences(&scratch, a, b, &differences));
-    return hb_json_own(
-        arena,
-        json_pack("{so so sO so so so sO so sO sO}", "a", describe_run(a), "b", describe_run(b), "matched",
-                  all.pairs, "geometric_mean", hb_ratio_mean(all.pairs, "time"), "variant_means",
-                  means_by(all.pairs, "a", "variant", "time"), "energy_means",
-                  means_by(all.pairs, "energy", "covers", "energy"), "fastest", all.fastest, "fastest_mean",
-                  hb_ratio_mean(all.fastest, "time"), "unmatched", all.unmatched, "differences", differences),
-        comparison);
+    for (int side = 0; side < 2; side++) {
+        HB_EACH (one, sides[side].cases) {
+            if (!hb_map_get(&sides[!side].by_problem, hb_or(one->problem_id, ""))) {
+                add_unmatched(arena, &result, sides, one, side, NULL);
+            }
+        }
+    }
+    result.geometric_mean = mean_of(result.matched);
+    result.fastest_mean = mean_of(result.fastest);
+    result.variant_means = means_by(arena, result.matched, false);
+    result.energy_means = means_by(arena, result.matched, true);
+    return result;
+}
+
+/* On a GPU, the tuned `cuda` on that GPU; on the host, a variant with as many threads. */
+static bool has_equal_means(const hb_case *ours, const hb_case *contender) {
+    if (!contender->device) {
+        return (hb_same(ours->variant, "single") || hb_same(ours->variant, "openmp")) &&
+               ours->threads == contender->threads;
+    }
+    return hb_same(ours->variant, "cuda") && hb_max(ours->plan.gpu, 0) == hb_max(contender->plan.gpu, 0) &&
+           hb_same(hb_or(hb_case_design(ours), "tuned"), "tuned");
+}
+
+hb_pairs hb_compare_contenders(hb_arena *arena, const hb_run_record *run) {
+    hb_pairs pairs = {0};
+    HB_EACH (problem, hb_cases_by_problem(arena, hb_run_standing_cases(arena, run))) {
+        HB_EACH (contender, hb_group(problem->value)) {
+            /* The first that has a ratio, not the fastest, which would pick our luckiest case. */
+            HB_EACH (ours, hb_group(hb_case_is_contender(contender) ? problem->value : NULL)) {
+                if (has_equal_means(ours, contender) && add_pair(arena, &pairs, ours, contender)) {
+                    break;
+                }
+            }
+        }
+    }
+    return pairs;
 }

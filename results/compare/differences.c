@@ -1,94 +1,68 @@
-#include "results/compare/differences.h"
+/* What differs between the machines and the builds of two runs. */
+#include "results/compare/compare.h"
+#include "results/model/record.h"
 
-#include "results/case.h"
-
-#include <string.h>
-
-static bool is_among(const char *name, const char *const *names) {
-    while (*names && strcmp(*names, name) != 0) {
-        names++;
-    }
-    return *names;
-}
-
+/* Values, each named by its path. */
 typedef struct {
-    json_t *hardware, *software; /* values by their paths */
+    hb_values hardware, software;
 } facts;
 
-/* Files the leaves under `value`, whose own name is `name`. */
-static hb_status add_facts(const facts *all, bool is_software, const char *above, const char *name,
-                           json_t *value) {
+static void add_facts(hb_arena *arena, facts *all, bool is_software, const char *above, hb_value value) {
     /* These name a machine or measure it, and do not describe it. */
     static const char *const idle[] = {"machine_id", "hardware_id", "hostname", "ceilings",
                                        "uuid",       "pci_id",      "index",    NULL};
     static const char *const software[] = {"os", "kernel", "driver", NULL};
-    if (!value || is_among(name, idle)) {
-        return HB_OK;
+    if (hb_position(idle, value.name) >= 0) {
+        return;
     }
-    HB_SCOPED_ARENA(scratch);
-    char *path, *number;
-    HB_TRY(hb_arena_printf(&scratch, &path, "%s%s%s", above, *above ? "." : "", name));
-    is_software = is_software || is_among(name, software);
-    if (!json_is_object(value) && !json_is_array(value)) {
-        json_object_set(is_software ? all->software : all->hardware, path, value);
+    const char *path = hb_join(arena, above, ".", value.name);
+    is_software |= hb_position(software, value.name) >= 0;
+    if (value.kind < HB_VALUE_ARRAY) {
+        hb_values_set(arena, is_software ? &all->software : &all->hardware, hb_named(path, value));
     }
-    const char *field;
-    json_t *inner;
-    json_object_foreach(value, field, inner) {
-        HB_TRY(add_facts(all, is_software, path, field, inner));
+    size_t position = 0;
+    HB_EACH (member, hb_value_members(hb_value_sorted(arena, value))) {
+        add_facts(arena, all, is_software, path,
+                  member.name ? member : hb_named(hb_format(arena, "%zu", position++), member));
     }
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        HB_TRY(hb_arena_printf(&scratch, &number, "%zu", i));
-        HB_TRY(add_facts(all, is_software, path, number, json_array_get(value, i)));
-    }
-    return HB_OK;
 }
 
-static hb_status facts_of(hb_arena *arena, const json_t *run, facts *all) {
-    const json_t *hosts = json_object_get(run, "hosts"), *cases = json_object_get(run, "cases");
-    HB_TRY(
-        hb_json_own(arena, json_pack("{sI}", "hosts", (json_int_t)json_array_size(hosts)), &all->hardware));
-    HB_TRY(hb_json_own(arena, json_object(), &all->software));
-    static const char *const of_run[] = {"version", "git_commit", "libraries"};
-    for (size_t i = 0; i < HB_COUNT(of_run); i++) {
-        HB_TRY(add_facts(all, true, "", of_run[i], json_object_get(run, of_run[i])));
+static facts facts_of(hb_arena *arena, const hb_run_record *run) {
+    static const char *const of_run[] = {"version", "git_commit", "libraries", NULL};
+    facts all = {.hardware = HB_VALUES(arena, hb_integer("hosts", (int64_t)run->hosts.count))};
+    HB_EACH (value, hb_record_pick(arena, &hb_run_record_type, run, of_run)) {
+        add_facts(arena, &all, true, "", value);
     }
-    HB_TRY(add_facts(all, true, "", "", json_object_get(run, "build")));
-    for (size_t i = 0; i < json_array_size(hosts); i++) {
-        char *name = "";
-        HB_TRY(i ? hb_arena_printf(arena, &name, "hosts.%zu", i) : HB_OK);
-        HB_TRY(add_facts(all, false, "", name, json_array_get(hosts, i)));
+    add_facts(arena, &all, true, "", hb_record_value(arena, "", &hb_build_type, run->build));
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        add_facts(arena, &all, false, "",
+                  hb_record_value(arena, i ? hb_format(arena, "hosts.%zu", i) : "", &hb_host_type,
+                                  run->hosts.items[i]));
     }
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *record = json_array_get(cases, i);
-        HB_TRY(add_facts(all, true, "contenders", hb_json_text(record, "variant"),
-                         json_object_get(record, "contender")));
-    }
-    return HB_OK;
-}
-
-static json_t *differing(json_t *a, json_t *b) {
-    json_t *differences = json_array(), *names = json_copy(a), *value;
-    const char *name;
-    json_object_update_missing(names, b);
-    json_object_foreach(names, name, value) {
-        if (!hb_cases_agree(a, b, name)) {
-            json_array_append_new(differences,
-                                  json_pack("{ss sO? sO?}", "name", name, "a", json_object_get(a, name), "b",
-                                            json_object_get(b, name)));
+    HB_EACH (one, run->cases) {
+        if (hb_case_is_contender(one)) {
+            add_facts(arena, &all, true, "contenders", hb_text(one->variant, one->command));
         }
     }
-    json_decref(names);
+    return all;
+}
+
+static hb_differences differing(hb_arena *arena, hb_values a, hb_values b) {
+    hb_differences differences = {0};
+    hb_values names = hb_values_copy(arena, a);
+    hb_values_update(arena, &names, b);
+    HB_EACH (fact, names) {
+        const hb_difference difference = {fact.name, hb_values_get(a, fact.name),
+                                          hb_values_get(b, fact.name)};
+        if (*fact.name && !hb_value_equal(difference.a, difference.b)) {
+            HB_ADD(arena, differences, difference);
+        }
+    }
     return differences;
 }
 
-hb_status hb_compare_differences(hb_arena *arena, const json_t *a, const json_t *b, json_t **differences) {
-    HB_SCOPED_ARENA(scratch);
-    facts of_a, of_b;
-    HB_TRY(facts_of(&scratch, a, &of_a));
-    HB_TRY(facts_of(&scratch, b, &of_b));
-    return hb_json_own(arena,
-                       json_pack("{so so}", "hardware", differing(of_a.hardware, of_b.hardware), "software",
-                                 differing(of_a.software, of_b.software)),
-                       differences);
+void hb_find_differences(hb_arena *arena, hb_comparison *comparison) {
+    const facts a = facts_of(arena, comparison->a), b = facts_of(arena, comparison->b);
+    comparison->hardware = differing(arena, a.hardware, b.hardware);
+    comparison->software = differing(arena, a.software, b.software);
 }

@@ -1,0 +1,143 @@
+#include "core/system/git.h"
+
+#include "core/system/log.h"
+#include "core/system/process.h"
+#include "core/system/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Gives the output without its last line end, and on failure git's own words. It may hold NULs. */
+static hb_status git(hb_arena *arena, const char *folder, hb_texts arguments, char **output, size_t *size) {
+    hb_launch launch = {.output = memfd_create("output", MFD_CLOEXEC),
+                        .errors = memfd_create("errors", MFD_CLOEXEC)};
+    HB_EACH (word, HB_WORDS("git", "--no-optional-locks", "-C", folder)) {
+        HB_ADD(arena, launch.words, word);
+    }
+    HB_EACH (word, arguments) {
+        HB_ADD(arena, launch.words, word);
+    }
+    hb_process process;
+    hb_status status = hb_process_start(&launch, &process);
+    if (status == HB_OK) {
+        hb_process_wait(&process, INFINITY);
+        hb_process_finish(&process);
+        char complaint[HB_LOG_BYTES];
+        hb_log_start(hb_format(arena, "/proc/self/fd/%d", launch.errors), complaint);
+        status = process.status ? HB_FAIL(HB_BAD_INPUT, "git %s: %s", arguments.items[0], complaint) : HB_OK;
+    }
+    const size_t room = (size_t)hb_max(lseek(launch.output, 0, SEEK_END), 0);
+    *output = hb_allocate(arena, room + 1, 1);
+    *size = (size_t)hb_max(pread(launch.output, *output, room, 0), 0);
+    if (*size && (*output)[*size - 1] == '\n') {
+        (*output)[--*size] = '\0';
+    }
+    close(launch.output);
+    close(launch.errors);
+    return status;
+}
+
+static hb_status ask(hb_arena *arena, const char *folder, hb_texts arguments, const char **answer) {
+    char *output;
+    size_t size;
+    const hb_status status = git(arena, folder, arguments, &output, &size);
+    *answer = output;
+    return status;
+}
+
+static hb_status ask_lines(hb_arena *arena, const char *folder, hb_texts arguments, hb_texts *lines) {
+    char *output;
+    size_t size;
+    *lines = (hb_texts){0};
+    HB_TRY(git(arena, folder, arguments, &output, &size));
+    while (size && output) {
+        HB_ADD(arena, *lines, strsep(&output, "\n"));
+    }
+    return HB_OK;
+}
+
+const char *hb_git_head(hb_arena *arena, const char *folder) {
+    const char *commit, *edits;
+    if (ask(arena, folder, HB_WORDS("rev-parse", "--verify", "HEAD"), &commit) != HB_OK ||
+        ask(arena, folder, HB_WORDS("status", "--porcelain", "--untracked-files=no"), &edits) != HB_OK) {
+        return NULL;
+    }
+    return *edits ? hb_format(arena, "%s-dirty", commit) : commit;
+}
+
+hb_status hb_git_root(hb_arena *arena, const char *folder, const char **root) {
+    return ask(arena, folder, HB_WORDS("rev-parse", "--show-toplevel"), root);
+}
+
+hb_status hb_git_resolve(hb_arena *arena, const char *folder, const char *revision, const char **commit) {
+    const char *peeled = hb_format(arena, "%s^{commit}", revision);
+    return *revision != '-' && ask(arena, folder, HB_WORDS("rev-parse", "--verify", peeled), commit) == HB_OK
+               ? HB_OK
+               : HB_FAIL(HB_BAD_INPUT, "'%s' is no revision of %s; a shallow clone may need to fetch it",
+                         revision, folder);
+}
+
+hb_status hb_git_between(hb_arena *arena, const char *folder, const char *first, const char *last,
+                         hb_texts *commits) {
+    const char *ignored;
+    if (ask(arena, folder, HB_WORDS("merge-base", "--is-ancestor", first, last), &ignored) != HB_OK) {
+        return HB_FAIL(HB_BAD_INPUT, "%.12s is no ancestor of %.12s", first, last);
+    }
+    const char *range = hb_format(arena, "%s..%s", first, last);
+    return ask_lines(arena, folder, HB_WORDS("rev-list", "--reverse", "--first-parent", range, "--"),
+                     commits);
+}
+
+hb_texts hb_git_order(hb_arena *arena, const char *folder) {
+    hb_texts commits;
+    (void)ask_lines(arena, folder, HB_WORDS("rev-list", "--reverse", "--date-order", "--all"), &commits);
+    return commits;
+}
+
+const char *hb_git_subject(hb_arena *arena, const char *folder, const char *commit) {
+    const char *subject;
+    (void)ask(arena, folder, HB_WORDS("log", "-1", "--no-show-signature", "--format=%s", commit, "--"),
+              &subject);
+    return subject;
+}
+
+/* A submodule comes from the user's own copy of it. One that they have not fetched stays empty, as theirs is.
+ */
+static hb_status check_out_submodules(hb_arena *arena, const char *root, const char *commit,
+                                      const char *copy) {
+    char *entries;
+    size_t size;
+    HB_TRY(git(arena, copy, HB_WORDS("ls-tree", "-r", "-z", commit), &entries, &size));
+    for (const char *entry = entries; entry < entries + size; entry += strlen(entry) + 1) {
+        const char *id = hb_after(entry, "160000 commit "), *path = strchr(entry, '\t') + 1;
+        if (id && access(hb_format(arena, "%s/%s/.git", root, path), F_OK) == 0) {
+            HB_TRY(hb_git_check_out(hb_format(arena, "%s/%s", root, path),
+                                    hb_format(arena, "%.*s", (int)(path - 1 - id), id),
+                                    hb_format(arena, "%s/%s", copy, path)));
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_git_check_out(const char *root, const char *commit, const char *copy) {
+    HB_SCOPED_ARENA(scratch);
+    const char *said;
+    HB_TRY(ask(&scratch, ".", HB_WORDS("init", "--quiet", "--", copy), &said));
+    HB_TRY(ask(&scratch, copy,
+               HB_WORDS("fetch", "--quiet", "--no-recurse-submodules", "--depth=1", root, commit), &said));
+    HB_TRY(ask(&scratch, copy, HB_WORDS("checkout", "--quiet", "--force", "--detach", commit), &said));
+    return check_out_submodules(&scratch, root, commit, copy);
+}
+
+void hb_git_forget_hook(void) {
+    HB_SCOPED_ARENA(scratch);
+    hb_texts names;
+    (void)ask_lines(&scratch, ".", HB_WORDS("rev-parse", "--local-env-vars"), &names);
+    HB_EACH (name, names) {
+        if (!hb_after(name, "GIT_CONFIG")) {
+            unsetenv(name);
+        }
+    }
+}

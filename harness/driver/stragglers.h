@@ -1,7 +1,0 @@
-/* Finds the slow GPU among several, from cases that differ only in --device. */
-#pragma once
-
-#include "results/store.h"
-
-/* Adds a warning to each stored case whose GPU was clearly slower than another of the same model. */
-hb_status hb_flag_slow_gpus(hb_store *store, const char *run_id);

@@ -1,0 +1,37 @@
+/* Numbers and values as people read them. Each text is empty for what was not measured. */
+#pragma once
+
+#include "results/compare/compare.h"
+
+/* Three digits and a unit: 12.3 ms, 1250 J, 0.981×. */
+const char *hb_quantity(hb_arena *arena, double value, const char *unit);
+const char *hb_quantity_range(hb_arena *arena, double low, double high, const char *unit);
+const char *hb_bytes(hb_arena *arena, double bytes);
+
+/* A metric's value in its unit, which is "B" for bytes and "" for a count. */
+const char *hb_metric_text(hb_arena *arena, double value, const char *unit);
+
+/* "peak memory" for peak_host_bytes. A suite's own metric keeps its name. */
+const char *hb_metric_label(const char *name);
+
+/* "k=8, init=first" for an object. */
+const char *hb_describe(hb_arena *arena, hb_value value);
+
+/* The length of the control character that `text` starts with, or 0. */
+size_t hb_control_length(const char *text);
+
+/* A case's median, or how long it had run when it timed out. */
+const char *hb_case_time(hb_arena *arena, const hb_case *one);
+
+/* The text, followed by the case's error if its answer may be inexact. */
+const char *hb_with_error(hb_arena *arena, const char *text, const hb_case *one);
+
+/* "at least 2.10×", and "1.87–2.17 within-process". */
+const char *hb_ratio_text(hb_arena *arena, hb_estimate ratio);
+const char *hb_ratio_interval(hb_arena *arena, hb_estimate ratio);
+
+/* A geometric mean with its interval and count. */
+const char *hb_mean_text(hb_arena *arena, hb_mean mean);
+
+/* The start of a commit, with a + if the sources had been edited. */
+const char *hb_commit_name(hb_arena *arena, const char *commit);

@@ -1,0 +1,42 @@
+/* What is said of runs. Each function appends sections, or none where it has nothing to say. */
+#pragma once
+
+#include "plots/figures/figure_list.h"
+#include "results/compare/compare.h"
+#include "results/history/merge.h"
+
+typedef void hb_run_part(hb_arena *arena, const hb_run_record *run, hb_sections *sections);
+
+hb_run_part hb_add_results;    /* a table for each problem */
+hb_run_part hb_add_contenders; /* each contender's time over the tuned variant's */
+hb_run_part hb_add_remarks;    /* the variants that were skipped, then the warnings */
+hb_run_part hb_add_verdicts;   /* of a reproduction */
+hb_run_part hb_add_papers;     /* their citations */
+hb_run_part hb_add_ceilings;   /* each phase's share of the machine's peak rates */
+hb_run_part hb_add_provenance; /* the hosts, the build, and the command that repeats the run */
+
+/* One line that names the run. */
+const char *hb_run_heading(hb_arena *arena, const hb_run_record *run);
+
+/* The warnings of a run and its cases. */
+void hb_add_warnings(hb_arena *arena, const hb_run_record *run, const char *title, hb_sections *sections);
+
+#define HB_COMPARISON_LEAD "B against A: a ratio above 1 means that B takes more time or energy."
+
+/* Two runs, the ratios of their cases, what was left out, and what differs. */
+void hb_add_comparison(hb_arena *arena, const hb_comparison *comparison, hb_sections *sections);
+
+/* Named groups of runs side by side, and one machine over its commits. These add figures too. */
+void hb_add_sides(hb_figure_list *figures, hb_run_groups sides, hb_sections *sections);
+void hb_add_history(hb_figure_list *figures, const hb_run_group *machine, hb_sections *sections);
+
+/* The parts that set runs against one another: their machines or the runs themselves, and the histories.
+ * Beside `run`, if that is not NULL, only its problems are shown. */
+void hb_add_overview(hb_figure_list *figures, hb_runs runs, const hb_run_record *run, bool apart,
+                     hb_document *document);
+
+/* Appends a part, unless it has neither sections nor figures. */
+void hb_part_add(hb_arena *arena, hb_document *document, hb_part part);
+
+/* Draws the figures, and writes the document as index.html and summary.md. See hb_write_report. */
+hb_status hb_write_document(const hb_figure_list *figures, const hb_document *document, const char *folder);
