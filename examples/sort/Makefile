@@ -1,0 +1,5 @@
+CFLAGS ?= -O2 -Wall -Wextra
+
+build/sort: sort.c
+	mkdir -p build
+	$(CC) $(CFLAGS) -o $@ $<
