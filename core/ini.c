@@ -28,7 +28,7 @@ static hb_status parse_line(char *line, const hb_ini_handler *handler) {
 }
 
 hb_status hb_ini_parse(char *text, const hb_ini_handler *handler, int *line) {
-    text += hb_after(text, "\xEF\xBB\xBF") ? 3 : 0;
+    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     for (*line = 0; *text;) {
         char *start = text, *end = text + strcspn(text, "\r\n");
         text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');

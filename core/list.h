@@ -30,7 +30,8 @@ void *hb_list_grow(hb_arena *arena, void *items, size_t count, size_t *room, siz
 #define HB_ADD(arena, list, ...)                                                                             \
     do {                                                                                                     \
         __typeof__(*(list).items) hb_added = __VA_ARGS__;                                                    \
-        (list).items = hb_list_grow(arena, (list).items, (list).count, &(list).room, sizeof(hb_added));      \
+        (list).items =                                                                                       \
+            hb_list_grow(arena, (list).items, (list).count, &(list).room, sizeof(__typeof__(hb_added)));     \
         (list).items[(list).count++] = hb_added;                                                             \
     } while (0)
 

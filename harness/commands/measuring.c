@@ -58,8 +58,9 @@ hb_status hb_measuring_plan(hb_call *call, const char *name, hb_experiments *exp
 
 hb_run_record *hb_measuring_new_run(hb_call *call, const hb_measuring *measuring, const char *suite,
                                     hb_cases cases) {
-    return HB_MAKE(&call->arena, hb_run_record, .tag = measuring->tag, .command = call->words, .cases = cases,
-                   .plan = {suite, hb_experiment_values(&call->arena, &call->settings, HB_ALL_SETTINGS)});
+    return HB_MAKE(
+        &call->arena, hb_run_record, .tag = measuring->tag, .command = call->words, .cases = cases,
+        .plan = {suite, .options = hb_experiment_values(&call->arena, &call->settings, HB_ALL_SETTINGS)});
 }
 
 /* Repeating the first command with --resume added is fine. Changing it is not. */

@@ -34,7 +34,7 @@ const char *hb_suite_name(const hb_call *call, const char *otherwise);
 
 /* The experiments and cases of the suite of that name under the command line's settings, or with NULL of the
  * settings alone. They have yet to be prepared. */
-hb_status hb_measuring_plan(hb_call *call, const char *suite, hb_experiments *experiments, hb_cases *cases);
+hb_status hb_measuring_plan(hb_call *call, const char *name, hb_experiments *experiments, hb_cases *cases);
 
 /* A run to store, whose plan has the options and, as `suite`, the command's argument or its default. */
 hb_run_record *hb_measuring_new_run(hb_call *call, const hb_measuring *measuring, const char *suite,

@@ -101,8 +101,13 @@ hb_status hb_checkout_open(hb_arena *arena, hb_experiments experiments, const ch
                            const char *revision, hb_gate_party *side) {
     const char *home = hb_experiment_folder(arena, experiments.items[0]), *root;
     hb_git_forget_hook();
-    const hb_status status =
-        hb_git_root(arena, home, &root) == HB_OK ? HB_OK : hb_git_root(arena, ".", &root);
+    const char *own = hb_real_path(arena, "/proc/self/exe");
+    hb_status status = hb_git_root(arena, home, &root);
+    status = status == HB_OK ? HB_OK : hb_git_root(arena, ".", &root);
+    if (status != HB_OK &&
+        !hb_runs_programs(experiments.items[0])) { /* the built-in variants are hetbench's code */
+        status = hb_git_root(arena, hb_format(arena, "%.*s", (int)(basename(own) - own), own), &root);
+    }
     if (revision) {
         HB_TRY(status);
         HB_TRY(hb_git_resolve(arena, root, revision, &side->commit));

@@ -52,8 +52,8 @@ static bool same_place(const hb_case *planned, const hb_case *stored) {
            (!planned->device || hb_same(planned->device, stored->device));
 }
 
-/* Readings with no step between them, from the newest MOST_READINGS. With `by_code`, those of one build too.
- */
+/* A level is the readings with no step between them, and with `by_code` of one build too. This is the spread
+ * within the level of a run, or for NULL within each. */
 static double spread_of_levels(hb_arena *arena, const hb_timeline *timeline, const char *only_of_run,
                                bool by_code) {
     const hb_level_changes steps = hb_timeline_steps(arena, timeline);
@@ -105,7 +105,7 @@ static hb_status spread_of_calibration(hb_arena *arena, hb_store *store, hb_text
     return HB_OK;
 }
 
-/* Runs of several builds come last, as their spread takes in small real changes too. */
+/* Runs of several builds may differ by small real changes, and earlier levels say less about today. */
 static hb_status find_spread(hb_store *store, hb_texts calibrations, const hb_timeline *timeline,
                              const hb_case *stored, hb_gate_metric *metric) {
     HB_SCOPED_ARENA(scratch);
@@ -113,9 +113,10 @@ static hb_status find_spread(hb_store *store, hb_texts calibrations, const hb_ti
         const char *source;
         double spread;
     } choices[] = {
-        {"runs of one build", spread_of_levels(&scratch, timeline, NULL, true)},
+        {"runs of one build", spread_of_levels(&scratch, timeline, stored->run_id, true)},
         {"a calibration", INFINITY},
         {"the runs since the last step", spread_of_levels(&scratch, timeline, stored->run_id, false)},
+        {"runs of earlier builds", spread_of_levels(&scratch, timeline, NULL, true)},
         {"the runs between steps", spread_of_levels(&scratch, timeline, NULL, false)}};
     if (hb_same(metric->name, HB_SECONDS) && isinf(choices[0].spread)) {
         HB_TRY(spread_of_calibration(&scratch, store, calibrations, timeline, stored, &choices[1].spread));

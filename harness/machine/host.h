@@ -3,7 +3,7 @@
 
 #include "results/model/run.h"
 
-hb_status hb_host_describe(hb_arena *arena, hb_host **host);
+hb_status hb_host_describe(hb_arena *arena, hb_host **described);
 
 /* The hardware_id of a host with this one's CPU and GPUs. */
 const char *hb_hardware_id(hb_arena *arena, const hb_host *host);

@@ -13,9 +13,13 @@ const char *hb_in_checkout(hb_arena *arena, const hb_checkout *checkout, const c
     return rest && strchr("/", *rest) ? hb_format(arena, "%s%s", checkout->copy, rest) : path;
 }
 
-static hb_status run_build(hb_arena *arena, const char *command, const char *folder) {
+static hb_status run_build(hb_arena *arena, const char *command, const char *folder,
+                           const hb_checkout *checkout) {
     hb_launch launch = {.folder = folder, .output = STDERR_FILENO, .errors = STDERR_FILENO};
     hb_process process;
+    if (checkout) {
+        HB_ADD(arena, launch.variables, hb_format(arena, "HETBENCH_CHECKOUT=%s", checkout->copy));
+    }
     HB_TRY(hb_split_words(arena, command, &launch.words));
     if (hb_watched_run(launch, INFINITY, &process) != HB_OK) {
         return HB_FAIL(HB_FAILED, "the build in %s failed: %s", folder, hb_error());
@@ -33,7 +37,8 @@ hb_status hb_run_builds(hb_experiments experiments, const hb_checkout *checkout)
         if (command && !hb_texts_have(done, command)) {
             HB_ADD(&scratch, done, command);
             HB_TRY(run_build(&scratch, command,
-                             hb_in_checkout(&scratch, checkout, hb_experiment_folder(&scratch, experiment))));
+                             hb_in_checkout(&scratch, checkout, hb_experiment_folder(&scratch, experiment)),
+                             checkout));
         }
     }
     return HB_OK;

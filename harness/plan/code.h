@@ -14,7 +14,8 @@ typedef struct {
  * and so does any with NULL for the checkout. */
 const char *hb_in_checkout(hb_arena *arena, const hb_checkout *checkout, const char *path);
 
-/* Runs each `build` once in its suite's folder. What it prints goes to standard error. */
+/* Runs each `build` once in its suite's folder. What it prints goes to standard error. In a checkout it
+ * finds the top folder of that as $HETBENCH_CHECKOUT. */
 hb_status hb_run_builds(hb_experiments experiments, const hb_checkout *checkout);
 
 /* A case's code_id: see hb_case. `files` keeps the hashes of the files between calls. */

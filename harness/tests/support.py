@@ -113,6 +113,9 @@ class Case(unittest.TestCase):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 
+    def write_json(self, name, document):
+        return self.write(name, json.dumps(document))
+
     def launcher(self, script):
         """A launcher whose shell script gets the number of ranks, then the worker's command."""
         return f"sh {shlex.quote(str(self.write('launch.sh', script)))} {{ranks}}"

@@ -90,7 +90,7 @@ class Databases(Case):
             for index, value in enumerate(expected):
                 self.assert_holds(found[index], value, f"{where}[{index}]")
         elif where.endswith(("_low", "_high")) and expected is not None:
-            (self.assertLessEqual if where.endswith("_low") else self.assertGreaterEqual)(found, expected, where)
+            self.assertTrue(found <= expected if where.endswith("_low") else found >= expected, where)
         else:
             self.assertEqual(None if found == [] else found, expected, where)
 

@@ -15,12 +15,12 @@ INSTANT, SLOW = 1e-9, 1e6
 CRASH = "kill -SEGV $$"
 
 
-class Gate(Case):
+class ScriptedBaseline(Case):
     def reply(self, seconds=SLOW, build_id="old", **fields):
         """A command that prints a run of SINGLE with this time and these fields."""
-        if not hasattr(Gate, "real"):
-            Gate.real = self.document("run", *SINGLE, "--reps", 1, "--db", "none")["cases"][0]
-        case = {**Gate.real, "seconds": seconds, **fields}
+        if not hasattr(ScriptedBaseline, "real"):
+            ScriptedBaseline.real = self.document("run", *SINGLE, "--reps", 1, "--db", "none")["cases"][0]
+        case = {**ScriptedBaseline.real, "seconds": seconds, **fields}
         return "printf %s " + shlex.quote(json.dumps({"build": {"build_id": build_id}, "cases": [case]}))
 
     def baseline(self, *commands):
@@ -40,6 +40,8 @@ class Gate(Case):
     def junit(self):
         return ElementTree.parse(self.folder / "junit.xml").getroot()[0]
 
+
+class Gate(ScriptedBaseline):
     def test_a_pass_takes_six_fresh_processes_and_stores_nothing(self):
         output = self.hetbench(*self.baseline(self.reply()), *SINGLE)[0]
         self.assertIn("Gate: pass. 1 compared, 0 skipped, 0 inconclusive", output)

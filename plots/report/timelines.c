@@ -160,7 +160,7 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
     HB_EACH (step, entry.steps) {
         steps = hb_join(arena, steps, ", ",
                         hb_format(arena, "%+.1f%% at %s", 100 * (step.after / step.before - 1),
-                                  ticks.items[step.position]));
+                                  version_name(arena, readings.items[step.position])));
     }
     hb_series_describe(
         arena, &set, hb_format(arena, "History of %s", metric),

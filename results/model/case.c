@@ -90,3 +90,7 @@ void hb_group_add(hb_arena *arena, hb_map *groups, const char *key, hb_case *one
     hb_cases *cases = hb_map_ensure(arena, groups, key, sizeof *cases);
     HB_ADD(arena, *cases, one);
 }
+
+hb_cases hb_group(const void *value) {
+    return value ? *(const hb_cases *)value : (hb_cases){0};
+}

@@ -301,6 +301,5 @@ size_t hb_cases_count(hb_cases cases, hb_case_status status);
 /* Groups are a map from a key to the cases that have it. */
 void hb_group_add(hb_arena *arena, hb_map *groups, const char *key, hb_case *one);
 
-static inline hb_cases hb_group(const void *value) {
-    return value ? *(const hb_cases *)value : (hb_cases){0};
-}
+/* The cases of a group's value, which may be NULL. */
+hb_cases hb_group(const void *value);

@@ -7,7 +7,7 @@
 typedef struct hb_program hb_program;
 
 /* Gets a case's program ready to start in a folder: its plan's, or the same one in another checkout. */
-hb_status hb_program_open(hb_arena *arena, const hb_case *one, const char *folder, hb_program **program);
+hb_status hb_program_open(hb_arena *arena, const hb_case *one, const char *folder, hb_program **opened);
 
 typedef struct {
     hb_outcome outcome; /* if it is ok, with one timing */

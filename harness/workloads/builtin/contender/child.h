@@ -15,7 +15,7 @@ typedef struct {
 } hb_child;
 
 /* Releasing the arena kills it. */
-hb_status hb_child_start(hb_arena *arena, hb_texts words, const char *folder, hb_child **child);
+hb_status hb_child_start(hb_arena *arena, hb_texts words, const char *folder, hb_child **started);
 
 /* Fails if the child has said something since it was last listened to. */
 hb_status hb_child_tell(hb_child *child, const char *request);

@@ -92,15 +92,12 @@ hb_status hb_write_answer(const hb_job *job, const hb_dataset *whole) {
             hb_npy_read(arena, hb_staged_row_numbers(arena, job->scratch, job->one), HB_NPY_INT64, &numbers));
         HB_ADD(arena, arrays, {"rows", HB_INT64, numbers.rows, 0, (void *)numbers.values});
     }
-    hb_texts names = {0}, paths = {0};
+    hb_texts names = {0};
     HB_EACH (array, arrays) {
         const char *path;
         HB_TRY(output_path(arena, job->one, job->out, hb_format(arena, "%s.npy", array.name), &path));
         HB_ADD(arena, names, array.name);
-        HB_ADD(arena, paths, path);
-    }
-    for (size_t i = 0; i < arrays.count; i++) {
-        HB_TRY(hb_array_write(&arrays.items[i], paths.items[i]));
+        HB_TRY(hb_array_write(&array, path));
     }
     hb_values summary = summarise(job, whole);
     HB_ADD(arena, summary, hb_text_array(arena, "arrays", names));
