@@ -3,6 +3,8 @@
 if(HETBENCH_TESTS)
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  # cmocka 2 deprecates macros that have no other name in cmocka 1.
+  target_compile_options(PkgConfig::CMOCKA INTERFACE -Wno-deprecated-declarations)
 endif()
 
 # hb_test(NAME SOURCES file... LIBRARIES library... [LABELS label...])
@@ -20,17 +22,22 @@ function(hb_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+# More ranks than cores, unbound, and as root. As options, these would stop other MPIs' launchers.
+set(HB_OPEN_MPI_SETTINGS OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
+
 # hb_test_again(NAME TARGET RANKS KIND)
 # Runs a test program once more with the arguments TARGET and KIND_*, under MPI unless RANKS is 0.
 function(hb_test_again program target ranks kind)
   set(name ${program}.${target})
-  set(command $<TARGET_FILE:test_${program}> ${target})
+  set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:test_${program}> ${target})
   if(ranks)
     if(NOT HB_HAVE_MPI)
       return()
     endif()
     string(APPEND name .${ranks})
-    list(PREPEND command ${MPIEXEC_EXECUTABLE} -n ${ranks} --oversubscribe --allow-run-as-root --bind-to none)
+    list(PREPEND command ${MPIEXEC_EXECUTABLE} -n ${ranks})
   endif()
   if(kind)
     string(APPEND name .${kind})
@@ -38,7 +45,7 @@ function(hb_test_again program target ranks kind)
   endif()
   add_test(NAME ${name} COMMAND ${command})
   set_tests_properties(${name} PROPERTIES LABELS "${kind};${target}" SKIP_RETURN_CODE 77 TIMEOUT 900
-    ENVIRONMENT "OMP_WAIT_POLICY=passive;OMPI_MCA_mpi_yield_when_idle=1")
+    ENVIRONMENT "OMP_WAIT_POLICY=passive;${HB_OPEN_MPI_SETTINGS}")
   if(ranks) # waiting ranks spin, which would starve a test that ran beside them
     set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks})
   endif()

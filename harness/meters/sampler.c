@@ -25,7 +25,7 @@ static void *keep_sampling(void *argument) {
         const long nanoseconds = next.tv_nsec + sampler->period_ms * 1000000;
         next.tv_sec += nanoseconds / 1000000000;
         next.tv_nsec = nanoseconds % 1000000000;
-        pthread_cond_clockwait(&sampler->stop, &sampler->lock, CLOCK_MONOTONIC, &next);
+        pthread_cond_timedwait(&sampler->stop, &sampler->lock, &next);
     }
     pthread_mutex_unlock(&sampler->lock);
     return NULL;
@@ -43,10 +43,8 @@ static void stop(void *argument) {
 hb_status hb_sampler_start(hb_arena *arena, const hb_sensors *sensors, hb_sampler **started) {
     hb_sampler *sampler;
     HB_TRY(hb_arena_alloc(arena, 1, sizeof(hb_sampler), &sampler));
-    *sampler = (hb_sampler){.sensors = *sensors,
-                            .period_ms = COUNTER_PERIOD_MS,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .stop = PTHREAD_COND_INITIALIZER};
+    *sampler =
+        (hb_sampler){.sensors = *sensors, .period_ms = COUNTER_PERIOD_MS, .lock = PTHREAD_MUTEX_INITIALIZER};
     *started = sampler;
     if (sensors->count == 0) {
         return HB_OK;
@@ -56,6 +54,10 @@ hb_status hb_sampler_start(hb_arena *arena, const hb_sensors *sensors, hb_sample
             sampler->period_ms = POWER_PERIOD_MS;
         }
     }
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&sampler->stop, &monotonic);
     const int error = pthread_create(&sampler->thread, NULL, keep_sampling, sampler);
     if (error) {
         return HB_FAIL(HB_FAILED, "cannot start the thread that samples power: %s", strerror(error));
