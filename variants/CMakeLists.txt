@@ -18,7 +18,11 @@ if(HETBENCH_SANITIZE)
     $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/leaks.c>)
 endif()
 
+target_sources(hb_variants PRIVATE devices/cuda/architectures.c)
+hb_test(architectures SOURCES devices/cuda/architectures_test.c LIBRARIES hb_variants)
 if(HB_HAVE_CUDA)
+  file(CONFIGURE OUTPUT cuda_architectures.h CONTENT "#define HB_CUDA_ARCHITECTURES \"${HB_CUDA_ARCHITECTURES}\"\n")
+  set_source_files_properties(devices/cuda/gpu.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
   target_sources(hb_variants PRIVATE dense/cuda.c devices/cuda/device.c devices/cuda/gpu.c devices/cuda/libraries.c)
   # Nothing refers to the last two, so they are not linked. Naming them puts their folder on dlopen's path.
   target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)

@@ -10,6 +10,7 @@ enum { HARDWARE_SLOWDOWN = 0x8, SOFTWARE_THERMAL = 0x20, HARDWARE_THERMAL = 0x40
 
 struct hb_nvml {
     void *library, *device;
+    bool slice; /* `device` is then the whole card */
 };
 
 /* Calls the function `name`, whose parameters are `types`. An older driver may lack it. */
@@ -38,20 +39,24 @@ hb_status hb_nvml_open(hb_arena *arena, const char *library, const hb_gpu *gpu, 
     HB_TRY(check(loaded, CALL(loaded, "nvmlInit_v2", (void), ), "start"));
     HB_TRY(hb_arena_own(arena, loaded, shut_down));
 
-    /* NVML numbers GPUs differently from CUDA. A MIG slice has a UUID of its own, but its GPU's PCI id. */
+    /* NVML numbers GPUs differently from CUDA. Only a slice's card reports heat and power limits. */
     void *device = NULL;
+    const bool slice = hb_gpu_is_slice(gpu);
     int result = CALL(loaded, "nvmlDeviceGetHandleByUUID", (const char *, void **), gpu->uuid, &device);
-    if (result != SUCCESS) {
+    if (result != SUCCESS || slice) {
         result =
             CALL(loaded, "nvmlDeviceGetHandleByPciBusId_v2", (const char *, void **), gpu->pci_id, &device);
     }
     HB_TRY(check(loaded, result, "find the GPU"));
     HB_TRY(HB_NEW(arena, *nvml, 1));
-    **nvml = (hb_nvml){loaded, device};
+    **nvml = (hb_nvml){loaded, device, slice};
     return HB_OK;
 }
 
 hb_status hb_nvml_joules(const hb_nvml *nvml, double *joules) {
+    if (nvml->slice) {
+        return HB_FAIL(HB_UNAVAILABLE, "a MIG slice has no joules of its own: NVML meters the whole card");
+    }
     unsigned long long millijoules = 0;
     const int result = CALL(nvml->library, "nvmlDeviceGetTotalEnergyConsumption",
                             (void *, unsigned long long *), nvml->device, &millijoules);
@@ -89,6 +94,10 @@ void hb_nvml_state(const hb_nvml *nvml, hb_gpu_state *state) {
     };
     (void)CALL(nvml->library, "nvmlSystemGetDriverVersion", (char *, unsigned), state->driver,
                sizeof state->driver);
+
+    if (nvml->slice) {
+        return; /* the card's processes may be on other slices */
+    }
 
     /* Given no room, it answers with the room that it needs. */
     unsigned processes = 0;

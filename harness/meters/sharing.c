@@ -14,16 +14,10 @@ hb_status hb_places_gather(hb_arena *arena, const hb_comm *comm, const hb_gpu *g
     return HB_OK;
 }
 
-/* Containers on one host may differ in name, and MIG slices of one GPU differ in UUID. */
-static bool same_gpu(const hb_place *a, const hb_place *b) {
-    return strcmp(a->gpu.uuid, b->gpu.uuid) == 0 ||
-           (strcmp(a->hostname, b->hostname) == 0 && strcmp(a->gpu.pci_id, b->gpu.pci_id) == 0);
-}
-
 int hb_places_on_gpu(const hb_place *places, int count, const hb_place *place) {
     int sharers = 0;
     for (int i = 0; i < count; i++) {
-        sharers += place->has_gpu && places[i].has_gpu && same_gpu(&places[i], place);
+        sharers += place->has_gpu && places[i].has_gpu && strcmp(places[i].gpu.uuid, place->gpu.uuid) == 0;
     }
     return sharers;
 }

@@ -129,6 +129,17 @@ static void a_slow_sensor_never_overruns_the_deadline(void **state) {
     assert_non_null(strstr(energy.warning, "raise --timeout"));
 }
 
+static void slices_share_no_memory_and_get_no_joules(void **state) {
+    HB_SCOPED_ARENA(arena);
+    const hb_place places[] = {{.has_gpu = true, .gpu = {.uuid = "MIG-a", .pci_id = "0000:07:00.0"}},
+                               {.has_gpu = true, .gpu = {.uuid = "MIG-b", .pci_id = "0000:07:00.0"}}};
+    workload work = {.sysfs = *state};
+    hb_energy energy;
+    assert_int_equal(hb_places_on_gpu(places, 2, places), 1);
+    assert_ok(measure(&arena, &work, &places[0].gpu, 0, &energy));
+    assert_int_equal(energy.count, 0);
+}
+
 static void a_failed_run_fails_the_measurement(void **state) {
     HB_SCOPED_ARENA(arena);
     workload work = {.sysfs = *state, .fails = true};
@@ -173,6 +184,7 @@ int main(int argc, char **argv) {
         hb_test_with_sysfs(counters_that_stand_still_measure_nothing),
         hb_test_with_sysfs(without_a_run_only_the_estimate_is_given),
         hb_test_with_sysfs(a_slow_sensor_never_overruns_the_deadline),
+        hb_test_with_sysfs(slices_share_no_memory_and_get_no_joules),
         hb_test_with_sysfs(a_failed_run_fails_the_measurement),
     };
     const struct CMUnitTest together[] = {

@@ -113,9 +113,10 @@ static void nvml_gives_what_an_old_driver_knows(void **state) {
     hb_nvml_state(nvml, &gpu);
     assert_true(gpu.hot && gpu.processes == 2 && gpu.watts_limit == 250 && gpu.default_watts_limit == 0);
     assert_ok(
-        hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "GPU-slice", .pci_id = "0000:07:00.0"}, &nvml));
+        hb_nvml_open(&arena, FAKE_NVML, &(hb_gpu){.uuid = "MIG-slice", .pci_id = "0000:07:00.0"}, &nvml));
     hb_nvml_state(nvml, &gpu);
     assert_true(!gpu.hot && !gpu.braked && gpu.processes == 0);
+    assert_fails(hb_nvml_joules(nvml, &(double){0}), HB_UNAVAILABLE, "whole card");
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
  *
  * HETBENCH_FAKE_GPUS      a digit for each GPU: the hundredths of a second that it adds to every wait
  * HETBENCH_FAKE_FREE      the bytes that each has free
+ * HETBENCH_FAKE_NO_CODE   if set, the build has no code for them
  * HETBENCH_FAKE_OLD_BLAS  if set, the CPU has AVX-512 and OpenBLAS does not recognise it */
 #include "harness/machine/blas.h"
 #include "variants/devices/device.h"
@@ -37,7 +38,7 @@ hb_status fake_gpu_count(int *count) {
 hb_status fake_gpu_describe(int index, hb_gpu *gpu) {
     struct utsname system;
     uname(&system);
-    *gpu = (hb_gpu){.name = "Fake"};
+    *gpu = (hb_gpu){.name = "Fake", .lacks_code = getenv("HETBENCH_FAKE_NO_CODE")};
     snprintf(gpu->uuid, sizeof gpu->uuid, "GPU-%.20s-%d", system.nodename, index);
     snprintf(gpu->pci_id, sizeof gpu->pci_id, "0000:%02x:00.0", 0xF0 + index);
     return HB_OK;

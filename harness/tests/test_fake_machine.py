@@ -26,6 +26,12 @@ class FakeMachine(Case):
         flagged = "SELECT device, coalesce(warnings, '') LIKE '%slow GPU%' FROM measurements ORDER BY case_id"
         self.assertEqual(self.query(flagged), [("Fake #0", 1), ("Fake #1", 0)])
 
+    def test_a_gpu_without_code_is_skipped(self):
+        self.environment |= {"HETBENCH_FAKE_GPUS": "0", "HETBENCH_FAKE_NO_CODE": "1"}
+        cases = {case["variant"]: case for case in self.document("run", *IRIS, "--reps=1")["cases"]}
+        self.assertEqual((cases["single"]["status"], cases["cuda"]["status"]), ("ok", "skipped"))
+        self.assertIn("no code for the Fake", cases["cuda"]["reason"])
+
     def test_one_sample_convicts_no_gpu(self):
         self.environment["HETBENCH_FAKE_GPUS"] = "20"
         self.assertNotIn(

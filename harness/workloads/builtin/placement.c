@@ -3,6 +3,7 @@
 #include "core/system/process.h"
 #include "harness/machine/host.h"
 #include "harness/workloads/builtin/opencl.h"
+#include "variants/gpu.h"
 
 hb_status hb_default_launcher_available(void) {
     return hb_program_available("mpirun", "install openmpi-bin, or give --launcher");
@@ -11,6 +12,15 @@ hb_status hb_default_launcher_available(void) {
 hb_status hb_variant_runs_here(const hb_variant *variant, bool sim, const char *launcher) {
     HB_TRY(hb_variant_available(variant, sim));
     return variant->mpi && !launcher ? hb_default_launcher_available() : HB_OK;
+}
+
+static hb_status check_gpu_code(int index) {
+    hb_gpu gpu;
+    HB_TRY(hb_gpu_describe(index, &gpu));
+    return gpu.lacks_code ? HB_FAIL(HB_UNAVAILABLE,
+                                    "this build has no code for the %s; add %d%d to CMAKE_CUDA_ARCHITECTURES",
+                                    gpu.name, gpu.major, gpu.minor)
+                          : HB_OK;
 }
 
 static hb_status choose_device(hb_arena *arena, const hb_experiment *experiment, const hb_grid_point *point,
@@ -34,7 +44,8 @@ static hb_status choose_device(hb_arena *arena, const hb_experiment *experiment,
     const bool spread = variant->mpi && !numbered;
     const int64_t index = numbered ? point->device.integer : 0;
     one->plan.gpu = spread ? HB_NONE : index;
-    return hb_gpu_label(arena, (int)index, !spread, &one->device);
+    HB_TRY(hb_gpu_label(arena, (int)index, !spread, &one->device));
+    return one->command ? HB_OK : check_gpu_code((int)index);
 }
 
 hb_status hb_place_case(hb_arena *arena, const hb_experiment *experiment, const hb_grid_point *point,

@@ -1,7 +1,9 @@
 #include "variants/gpu.h"
+#include "cuda_architectures.h"
 #include "variants/cuda_context.h"
 
 #include <stdio.h>
+#include <string.h>
 
 hb_status hb_gpu_count(int *count) {
     *count = 0;
@@ -26,14 +28,15 @@ hb_status hb_gpu_describe(int index, hb_gpu *gpu) {
     struct cudaDeviceProp properties;
     HB_TRY_CUDA(cudaGetDeviceProperties(&properties, index));
     *gpu = (hb_gpu){
-        .uuid = "GPU",
         .memory = (int64_t)properties.totalGlobalMem,
         .major = properties.major,
         .minor = properties.minor,
+        .lacks_code =
+            !hb_architectures_serve(HB_CUDA_ARCHITECTURES, 10 * properties.major + properties.minor),
         .multiprocessors = properties.multiProcessorCount,
     };
     snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
-    char *end = gpu->uuid + 3;
+    char *end = stpcpy(gpu->uuid, strstr(properties.name, " MIG ") ? "MIG" : "GPU");
     for (int i = 0; i < 16; i++) {
         const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
         end += sprintf(end, "%s%02x", starts_group ? "-" : "", (unsigned char)properties.uuid.bytes[i]);
