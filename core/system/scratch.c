@@ -19,6 +19,7 @@ static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t watchdog = -1; /* the driver's end of their socket */
 static const char *volatile interrupt_message;
 static int lease = -1;
+static const char *open_folder;
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place) {
     (void)file;
@@ -150,9 +151,13 @@ hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path
                        strerror(errno));
     }
     lease = hb_lease_take(folder);
-    *path = folder;
+    *path = open_folder = folder;
     HB_TRY(hb_arena_own(arena, folder, close_scratch));
     return start_watchdog(folder);
+}
+
+const char *hb_scratch_path(void) {
+    return open_folder;
 }
 
 /* Tells the watchdog which session to end, or 0 for none. */

@@ -9,6 +9,9 @@
  * This forks, so call it before any thread starts and before the database is opened. */
 hb_status hb_scratch_open(hb_arena *arena, const char *parent, const char **path);
 
+/* That folder, while it is open. */
+const char *hb_scratch_path(void);
+
 /* As hb_process_start and hb_process_finish, for a process that gets a session of its own, which the watchdog
  * ends if the driver cannot. There is one such process at a time. */
 hb_status hb_watched_start(hb_launch launch, hb_process *process);

@@ -54,7 +54,7 @@ hb_status hb_command_bisect(hb_call *call) {
     hb_bisection found;
     HB_TRY(hb_gating_open(call, &syntax, &options, &options));
     HB_TRY(hb_measuring_plan(call, hb_argument(call), &experiments, &cases));
-    HB_TRY(hb_prepare_cases(&call->arena, options.gate.scratch, (hb_experiments){0}, &cases));
+    HB_TRY(hb_stage_cases(&call->arena, options.gate.scratch, cases));
     options.gate.setup_seconds = hb_now() - started;
     HB_TRY(hb_bisect(&options.gate, experiments, cases, options.checkouts, call->arguments[1],
                      call->arguments[2], &found));

@@ -5,6 +5,7 @@
 #include "harness/suites/experiment.h"
 #include "harness/suites/suite.h"
 #include "plots/report/timelines.h"
+#include "results/exchange/benchmarks.h"
 
 /* Keeps the timelines of a suite's workloads and variants, and gives the suite's folder. */
 static hb_status select_suite(hb_arena *arena, const char *name, hb_timelines *timelines,
@@ -21,6 +22,12 @@ static hb_status select_suite(hb_arena *arena, const char *name, hb_timelines *t
     hb_timelines kept = {0};
     HB_EACH (timeline, *timelines) {
         bool wanted = false;
+        HB_EACH (one, cases) { /* only a built program knows its benchmarks' names */
+            wanted |= one->plan.program && one->plan.program->format && hb_benchmark_name(timeline->one) &&
+                      hb_same(one->variant, timeline->one->variant) &&
+                      (!one->plan.experiments.count ||
+                       hb_texts_have(timeline->one->plan.experiments, one->plan.experiments.items[0]));
+        }
         HB_EACH (one, hb_group(hb_map_get(&planned, timeline->one->workload))) {
             wanted |= one->plan.program || (hb_same(one->variant, timeline->one->variant) &&
                                             hb_same(one->plan.source.data, timeline->one->plan.source.data));

@@ -2,32 +2,54 @@
 #include "harness/commands/measuring.h"
 #include "harness/plan/cases.h"
 
-static hb_status begin(hb_call *call, hb_measuring *options) {
+enum { KEY_NO_CEILINGS = HB_AFTER_MEASURING };
+
+typedef struct {
+    hb_measuring common;
+    bool no_ceilings;
+} choices;
+
+static hb_status take(void *target, int key, const char *text) {
+    choices *chosen = target;
+    chosen->no_ceilings |= key == KEY_NO_CEILINGS;
+    return key == KEY_NO_CEILINGS ? HB_OK : hb_measuring_take(&chosen->common, key, text);
+}
+
+static hb_status begin(hb_call *call, hb_measuring *options, bool no_ceilings) {
     const char *suite = hb_suite_name(call, "quick");
     hb_experiments experiments;
     hb_cases cases;
     HB_TRY(hb_measuring_plan(call, suite, &experiments, &cases));
     HB_TRY(hb_prepare_cases(&call->arena, options->sweep.driver.scratch, experiments, &cases));
+    HB_EACH (one, cases) {
+        options->sweep.with_ceilings |= !no_ceilings && one->plan.program && one->plan.program->has_work;
+    }
     return hb_sweep_begin(&options->sweep, hb_db_name(call),
                           hb_measuring_new_run(call, options, suite, cases));
 }
 
 hb_status hb_command_run(hb_call *call) {
-    static const struct argp_option own_options[] = {HB_MEASURING_OPTIONS, {0}};
+    static const struct argp_option own_options[] = {
+        {"no-ceilings", KEY_NO_CEILINGS, NULL, 0,
+         "Do not measure the peak rates that a kernel's work is held against", 0},
+        HB_MEASURING_OPTIONS,
+        {0}};
     static const hb_syntax syntax = {.usage = "[SUITE]\n-- COMMAND...",
                                      .most_arguments = 1,
                                      .shared = HB_WITH_DB | HB_WITH_OUT | HB_WITH_COMMAND,
                                      .settings = HB_ALL_SETTINGS,
                                      .options = own_options,
-                                     .take = hb_measuring_take};
-    hb_measuring options;
+                                     .take = take};
+    choices chosen = {0};
+    hb_measuring *options = &chosen.common;
     hb_run_record *run;
-    HB_TRY(hb_measuring_open(call, &syntax, &options, &options));
-    HB_TRY(options.resume ? hb_measuring_resume(call, &options, false) : begin(call, &options));
-    hb_measuring_start(call, &options);
-    HB_TRY(hb_sweep_measure(&options.sweep, NULL));
-    HB_TRY(hb_measuring_stop(call, &options, &run));
+    HB_TRY(hb_measuring_open(call, &syntax, &chosen, options));
+    HB_TRY(options->resume ? hb_measuring_resume(call, options, false)
+                           : begin(call, options, chosen.no_ceilings));
+    hb_measuring_start(call, options);
+    HB_TRY(hb_sweep_measure(&options->sweep, NULL));
+    HB_TRY(hb_measuring_stop(call, options, &run));
     call->exit = hb_measuring_exit(run, hb_cases_count(run->cases, HB_CASE_FAILED) +
                                             hb_cases_count(run->cases, HB_CASE_TIMEOUT));
-    return hb_measuring_finish(call, &options, run, (hb_values){0});
+    return hb_measuring_finish(call, options, run, (hb_values){0});
 }

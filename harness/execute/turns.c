@@ -5,7 +5,8 @@
 #include "harness/machine/host.h"
 #include "harness/machine/warnings.h"
 #include "harness/workloads/energy.h"
-#include "harness/workloads/program/sample.h"
+#include "harness/workloads/program/kernel_energy.h"
+#include "harness/workloads/program/reference.h"
 #include "harness/workloads/sampling.h"
 #include "results/model/record.h"
 
@@ -23,6 +24,9 @@ static void absorb(hb_arena *arena, hb_outcome *whole, const hb_outcome *part) {
     if (!whole->timings.count) {
         *whole = *part;
         whole->timings = (hb_samples){0};
+        HB_EACH (phase, whole->phases) {
+            phase->seconds = NAN; /* until it is the median of all */
+        }
     }
     HB_EACH (timing, part->timings) {
         timing->process = (int64_t)whole->timings.count;
@@ -36,7 +40,8 @@ static void absorb(hb_arena *arena, hb_outcome *whole, const hb_outcome *part) {
  * the program's own timer. */
 static void end_early(contestant *turn, const hb_program_sample *sample, hb_allowance allowance) {
     const bool bounded = sample->outcome.status == HB_CASE_TIMEOUT && !turn->warm &&
-                         !turn->one.plan.program->time && sample->cpu_seconds > 0.1 * turn->timeout &&
+                         !turn->one.plan.program->time && !turn->one.plan.program->format &&
+                         sample->cpu_seconds > 0.1 * turn->timeout &&
                          hb_seen_to_work(allowance.others, turn->planned);
     turn->one.outcome = hb_blank_outcome();
     turn->one.outcome.status = sample->outcome.status;
@@ -55,7 +60,8 @@ static hb_status take_turn(hb_arena *arena, hb_references *references, hb_allowa
     if (hb_now() >= allowance.deadline && sample.outcome.status != HB_CASE_OK) {
         return HB_OK;
     }
-    const double seconds = hb_now() - start;
+    const double seconds =
+        fmax(hb_now() - start, sample.wall_seconds); /* a saved sample took its time earlier */
     HB_TRY(hb_hold_to_reference(arena, references, one, turn->timeout, &sample));
     if (sample.outcome.status != HB_CASE_OK) {
         end_early(turn, &sample, allowance);
@@ -95,8 +101,7 @@ hb_status hb_meter_program(hb_arena *arena, const hb_case *one, const char *fold
     hb_case metered = *one;
     metered.outcome = *outcome;
     loop context = {.timeout = timeout};
-    hb_energy_work work = {
-        .run = run_again, .context = &context, .seconds = hb_case_metric(&metered, HB_WALL_SECONDS)->value};
+    hb_energy_work work = {.run = run_again, .context = &context};
     hb_comm self;
     hb_gpu gpu;
     HB_TRY(hb_program_open(&scratch, one, folder, &context.program));
@@ -105,6 +110,14 @@ hb_status hb_meter_program(hb_arena *arena, const hb_case *one, const char *fold
     if (work.gpu && one->plan.gpu == HB_NONE && hb_gpus_here() > 1) {
         work.gpu = NULL; /* one GPU's joules must not pass for those of all its ranks' */
     }
+    if (one->plan.program->format) { /* other formats do not say which part of a process a benchmark is */
+        HB_TRY(hb_uses_header(one) ? hb_meter_kernel(arena, hb_program_launch(&scratch, context.program),
+                                                     work.gpu, timeout, deadline, &metered)
+                                   : HB_OK);
+        *outcome = metered.outcome;
+        return HB_OK;
+    }
+    work.seconds = hb_case_metric(&metered, HB_WALL_SECONDS)->value;
     HB_TRY(hb_meter_case(arena, &self, work, deadline, &metered));
     *outcome = metered.outcome;
     if (outcome->energy.count) {

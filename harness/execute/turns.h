@@ -8,7 +8,8 @@
  * cases whose plans have none. */
 hb_status hb_measure_programs(hb_arena *arena, hb_driver *driver, hb_cases cases, hb_allowance allowance);
 
-/* Records a program's energy, from a loop of whole processes. `outcome` has its wall time. */
+/* Records a program's energy, from a loop of whole processes or of its kernel. `outcome` has its wall time.
+ */
 hb_status hb_meter_program(hb_arena *arena, const hb_case *one, const char *folder, double timeout,
                            double deadline, hb_outcome *outcome);
 

@@ -3,6 +3,7 @@
 #include "core/system/git.h"
 #include "harness/gate/sides.h"
 #include "harness/gate/summary.h"
+#include "harness/workloads/program/benchmarks.h"
 
 /* A case that regressed between the two ends, and by how much. Only these are gated on the way. */
 typedef struct {
@@ -130,6 +131,13 @@ hb_status hb_bisect(const hb_gate *model, hb_experiments experiments, hb_cases c
         return HB_FAIL(HB_BAD_INPUT, "GOOD and BAD are the same commit");
     }
     HB_TRY(hb_run_builds(experiments, baseline->checkout));
+    hb_texts folders = {0}; /* the user's own copy is not built */
+    HB_EACH (one, cases) {
+        HB_ADD(arena, folders,
+               one->plan.program ? hb_in_checkout(arena, baseline->checkout, one->plan.program->folder)
+                                 : NULL);
+    }
+    HB_TRY(hb_find_benchmarks(arena, &cases, folders.items));
     HB_TRY(find_regressions(&state, bad, cases, found));
 
     hb_commit_state *states = hb_allocate(arena, commits.count, sizeof *states);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/plan/code.h"
-#include "harness/workloads/program/sample.h"
+#include "harness/workloads/program/reference.h"
 #include "results/model/run.h"
 #include "results/statistics/slowdown.h"
 

@@ -96,8 +96,9 @@ double hb_gate_log_ratio(const hb_gate_case *one, const hb_gate_metric *metric, 
                        : log(2) * ((after > before) - (after < before)));
 }
 
-static bool is_gated(const hb_gate *gate, const char *name) {
-    const bool of_suite = hb_position(hb_own_metrics, name) < 0 && !hb_same(name, WAITING);
+/* A benchmark's counter without a unit may be better when higher or when lower. */
+static bool is_gated(const hb_gate *gate, const char *name, const char *unit) {
+    const bool of_suite = *unit && hb_position(hb_own_metrics, name) < 0 && !hb_same(name, WAITING);
     return of_suite || is_memory(name) || (hb_same(name, HB_JOULES) && gate->thresholds.energy);
 }
 
@@ -112,7 +113,8 @@ hb_status hb_gate_keep_pair(const hb_gate *gate, hb_gate_case *one, const hb_cas
     HB_ADD(gate->arena, one->samples[HB_BASELINE], before);
     HB_ADD(gate->arena, one->samples[HB_CANDIDATE], after);
     HB_EACH (measured, measurements_of(&scratch, candidate)) {
-        if (is_gated(gate, measured.name) && !isnan(value_in(before, measured.name) + measured.of[0])) {
+        if (is_gated(gate, measured.name, measured.unit) &&
+            !isnan(value_in(before, measured.name) + measured.of[0])) {
             hb_gate_metric_of(gate, one, measured.name, measured.unit);
         }
     }

@@ -7,6 +7,7 @@
 #include "harness/suites/experiment.h"
 #include "harness/workloads/builtin/cases.h"
 #include "harness/workloads/builtin/staging.h"
+#include "harness/workloads/program/benchmarks.h"
 #include "harness/workloads/program/cases.h"
 #include "results/json.h"
 #include "results/model/record.h"
@@ -70,7 +71,7 @@ hb_status hb_plan_one_case(hb_arena *arena, hb_experiment *settings, const char 
                           cases.count);
 }
 
-static hb_status stage(hb_arena *arena, const char *scratch, hb_cases cases) {
+hb_status hb_stage_cases(hb_arena *arena, const char *scratch, hb_cases cases) {
     HB_TRY(hb_stage_data(arena, scratch, cases));
     HB_EACH (one, cases) {
         HB_TRY(hb_case_is(one, HB_CASE_SKIPPED)
@@ -84,10 +85,11 @@ hb_status hb_prepare_cases(hb_arena *arena, const char *scratch, hb_experiments 
                            hb_cases *cases) {
     hb_map files = {0};
     HB_TRY(hb_run_builds(experiments, NULL));
+    HB_TRY(hb_find_benchmarks(arena, cases, NULL));
     HB_EACH (one, *cases) {
         one->code_id = hb_code_id(arena, one, &files);
     }
-    return stage(arena, scratch, *cases);
+    return hb_stage_cases(arena, scratch, *cases);
 }
 
 hb_status hb_prepare_again(hb_arena *arena, const char *scratch, hb_cases cases) {
@@ -98,5 +100,5 @@ hb_status hb_prepare_again(hb_arena *arena, const char *scratch, hb_cases cases)
                            one->variant);
         }
     }
-    return stage(arena, scratch, cases);
+    return hb_stage_cases(arena, scratch, cases);
 }

@@ -11,7 +11,11 @@ hb_status hb_plan_cases(hb_arena *arena, hb_experiments experiments, hb_cases *c
 /* The one case that these settings make. `why_one` opens the message if they make more. */
 hb_status hb_plan_one_case(hb_arena *arena, hb_experiment *settings, const char *why_one, hb_case **one);
 
-/* Runs the experiments' builds, notes which code each case measures, and stages the data. */
+/* Stages the data, and checks the meters. */
+hb_status hb_stage_cases(hb_arena *arena, const char *scratch, hb_cases cases);
+
+/* Runs the experiments' builds, finds the programs' benchmarks, notes which code each case measures, and
+ * stages the cases. */
 hb_status hb_prepare_cases(hb_arena *arena, const char *scratch, hb_experiments experiments, hb_cases *cases);
 
 /* The same for the cases of an earlier start of a run, which must find the same code and data. */

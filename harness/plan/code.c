@@ -5,6 +5,7 @@
 #include "core/system/scratch.h"
 #include "core/system/words.h"
 #include "harness/suites/experiment.h"
+#include "harness/workloads/program/sample.h"
 
 #include <unistd.h>
 
@@ -32,6 +33,7 @@ static hb_status run_build(hb_arena *arena, const char *command, const char *fol
 hb_status hb_run_builds(hb_experiments experiments, const hb_checkout *checkout) {
     HB_SCOPED_ARENA(scratch);
     hb_texts done = {0};
+    hb_forget_saved_samples();
     HB_EACH (experiment, experiments) {
         const char *command = hb_setting_text(experiment, HB_SET_BUILD);
         if (command && !hb_texts_have(done, command)) {

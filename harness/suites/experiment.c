@@ -48,7 +48,8 @@ static bool has_placeholder(const hb_experiment *experiment, const char *name) {
 
 static hb_status check_param(const hb_experiment *experiment, hb_value param, bool *known) {
     if (hb_runs_programs(experiment)) {
-        *known |= has_placeholder(experiment, param.name);
+        *known |= has_placeholder(experiment, param.name) ||
+                  hb_setting_names(experiment, HB_SET_FORMAT, "hetbench");
         return HB_OK;
     }
     for (const hb_algorithm *const *algorithm = hb_algorithms; *algorithm; algorithm++) {

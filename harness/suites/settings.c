@@ -77,6 +77,11 @@ static hb_status read_number_pattern(hb_arena *arena, const char *text, hb_value
                : HB_FAIL(HB_BAD_INPUT, "'%s' needs one group in brackets, around the number", text);
 }
 
+static hb_status read_format(hb_arena *arena, const char *text, hb_value *value) {
+    static const char *const formats[] = {"gbench", "nvbench", "hetbench", NULL};
+    return hb_read_choice(arena, text, formats, value);
+}
+
 static hb_status read_time_unit(hb_arena *arena, const char *text, hb_value *value) {
     return hb_read_choice(arena, text, hb_time_units, value);
 }
@@ -155,6 +160,8 @@ const hb_key hb_settings[HB_SETTINGS] = {
     [HB_SET_ANSWER_FILE] = {"answer-file", "PATH", HB_SINGLE, hb_read_text, "A file that must agree with the first program's"},
     [HB_SET_CHECK] = {"check", "COMMAND", HB_SINGLE, read_command, "Run after each sample, untimed; it must succeed"},
     [HB_SET_GPU] = {"gpu", "NAME,...", HB_COMMA_LIST, hb_read_text, "The programs that use a GPU"},
+    [HB_SET_FORMAT] = {"format", "gbench|nvbench|hetbench", HB_SINGLE, read_format,
+        "The programs hold benchmarks of that library, and each becomes a case"},
 };
 /* clang-format on */
 

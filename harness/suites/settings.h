@@ -55,6 +55,7 @@ typedef enum {
     HB_SET_ANSWER_FILE,
     HB_SET_CHECK,
     HB_SET_GPU,
+    HB_SET_FORMAT,
     HB_SETTINGS
 } hb_setting;
 

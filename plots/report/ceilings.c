@@ -16,7 +16,12 @@ static void add_phases(hb_arena *arena, const hb_case *one, const hb_rates *rate
                   hb_case_label(arena, NULL, one));
     hb_section *section = hb_section_add(arena, sections, title,
                                          "phase|time|arithmetic|data moved|share of the ceiling|bound by");
-    HB_EACH (phase, one->outcome.phases) {
+    hb_phase_record whole = hb_whole_run(one);
+    HB_LIST(hb_phase_record *) phases = {one->outcome.phases.items, .count = one->outcome.phases.count};
+    if (phases.count > 1) {
+        HB_ADD(arena, phases, &whole);
+    }
+    HB_EACH (phase, phases) {
         const hb_roofline place = hb_roofline_of(phase, rates);
         if (phase->seconds >= 0.01 * one->outcome.seconds && isfinite(place.share)) {
             const char *operations =

@@ -108,6 +108,9 @@ void hb_print_run(FILE *out, const hb_run_record *run) {
     hb_sections sections = {0};
     (run->plan.papers.count ? hb_add_verdicts : hb_add_results)(&scratch, run, &sections);
     hb_add_contenders(&scratch, run, &sections);
+    if (!run->plan.papers.count) {
+        hb_add_ceilings(&scratch, run, &sections);
+    }
     hb_add_remarks(&scratch, run, &sections);
     hb_sections_tidy(&sections);
     hb_render_text(out, hb_run_heading(&scratch, run), sections);

@@ -27,3 +27,13 @@ hb_roofline hb_roofline_of(const hb_phase_record *phase, const hb_rates *rates) 
                   phase->seconds;
     return place;
 }
+
+hb_phase_record hb_whole_run(const hb_case *one) {
+    const hb_metric_record *operations = hb_case_metric(one, "operations_per_second"),
+                           *bytes = hb_case_metric(one, "bytes_per_second");
+    const double seconds = one->outcome.seconds;
+    return (hb_phase_record){"whole run", seconds, operations ? operations->value * seconds : NAN,
+                             bytes ? bytes->value * seconds : NAN,
+                             .arithmetic =
+                                 one->outcome.phases.count ? one->outcome.phases.items[0]->arithmetic : NULL};
+}

@@ -14,3 +14,7 @@ typedef struct {
 } hb_roofline;
 
 hb_roofline hb_roofline_of(const hb_phase_record *phase, const hb_rates *rates);
+
+/* A kernel's whole run as one phase, from the rates that it reported. Without them it has no operations or
+ * bytes. */
+hb_phase_record hb_whole_run(const hb_case *one);

@@ -196,8 +196,8 @@ static void add_entry(hb_arena *arena, hb_case *one, hb_values entry) {
     }
     hb_sample_record *sample = add_sample(arena, one, number_in(entry, "real_time") / per_second);
     if (sample) {
-        add_metric(arena, one, sample, hb_real(HB_CPU_SECONDS, number_in(entry, "cpu_time") / per_second),
-                   "s");
+        const double cpu_seconds = one->device ? NAN : number_in(entry, "cpu_time") / per_second;
+        add_metric(arena, one, sample, hb_real(HB_CPU_SECONDS, cpu_seconds), "s");
         add_counters(arena, one, sample, entry);
         add_phases(arena, one, sample, details);
         add_signature(arena, one, details);

@@ -175,6 +175,11 @@ typedef struct {
         *reference_file; /* the first program's command and answer file, for this problem */
     bool gpu;
     bool only_gpu; /* the other GPUs are hidden from it, since its command does not name its own */
+
+    const char *format;
+    hb_values params; /* that hetbench.h offers the kernel; lists, until the benchmarks have been found */
+    bool together;    /* each process runs all of the program's benchmarks */
+    bool has_work;    /* the kernel counts its operations or bytes */
     hb_values extra;
 } hb_program_plan;
 

@@ -67,7 +67,8 @@ static const hb_record_type hb_program_plan_type = TYPE("program",
     FIELD(metrics, OPTIONAL), FIELD(expect, OPTIONAL), FIELD(reject, OPTIONAL), FIELD(answer, OPTIONAL),
     HB_FIELD_AS("answer-file", answer_file, OPTIONAL), FIELD(check, OPTIONAL), FIELD(reference, OPTIONAL),
     HB_FIELD_AS("reference-file", reference_file, OPTIONAL), FIELD(gpu, OPTIONAL),
-    HB_FIELD_AS("only-gpu", only_gpu, OPTIONAL));
+    HB_FIELD_AS("only-gpu", only_gpu, OPTIONAL), FIELD(format, OPTIONAL), FIELD(params, OPTIONAL),
+    FIELD(together, OPTIONAL), HB_FIELD_AS("has-work", has_work, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_plan

@@ -86,6 +86,22 @@ static hb_texts texts_of(hb_arena *arena, const hb_experiment *experiment, hb_se
     return texts;
 }
 
+/* Every parameter, since only the kernel knows which it reads. One that the point has keeps that value. */
+static hb_values offered_params(hb_arena *arena, const hb_experiment *experiment,
+                                const hb_grid_point *point) {
+    hb_values offered = {0};
+    HB_EACH (param, hb_setting_names(experiment, HB_SET_FORMAT, "hetbench") ? experiment->of[HB_SET_PARAM]
+                                                                            : (hb_values){0}) {
+        const hb_value chosen = hb_values_get(point->params, param.name);
+        hb_values values = {0};
+        HB_EACH (value, chosen.kind ? HB_VALUES(arena, chosen) : param.members) {
+            HB_ADD(arena, values, typed_value(value).kind == HB_VALUE_INTEGER ? typed_value(value) : value);
+        }
+        HB_ADD(arena, offered, hb_array_of(param.name, values));
+    }
+    return offered;
+}
+
 static hb_status describe_program(hb_arena *arena, const program *own, const hb_grid_point *point,
                                   hb_case *one) {
     const hb_experiment *experiment = own->experiment;
@@ -98,7 +114,9 @@ static hb_status describe_program(hb_arena *arena, const program *own, const hb_
                 .answer = hb_setting_text(experiment, HB_SET_ANSWER),
                 .metrics = texts_of(arena, experiment, HB_SET_METRIC),
                 .expect = texts_of(arena, experiment, HB_SET_EXPECT),
-                .reject = texts_of(arena, experiment, HB_SET_REJECT), .gpu = own->gpu);
+                .reject = texts_of(arena, experiment, HB_SET_REJECT), .gpu = own->gpu,
+                .format = hb_setting_text(experiment, HB_SET_FORMAT),
+                .params = offered_params(arena, experiment, point));
     hb_count_workers(point, hb_texts_have(own->uses, "threads"), hb_texts_have(own->uses, "ranks"), own->gpu,
                      one);
     const hb_values values = placeholder_values(arena, point, one);
@@ -167,6 +185,10 @@ static hb_status check_settings(const hb_experiment *experiment) {
             hb_set_error("no program is named '%s'", name.text);
             return hb_experiment_blame(experiment, HB_SET_GPU, name.text);
         }
+    }
+    if (hb_is_set(experiment, HB_SET_FORMAT) && hb_is_set(experiment, HB_SET_TIME)) {
+        hb_set_error("with `format`, the times are in the program's report");
+        return hb_experiment_blame(experiment, HB_SET_TIME, hb_setting_text(experiment, HB_SET_TIME));
     }
     const char *unit = hb_setting_text(experiment, HB_SET_TIME_UNIT);
     if (unit && !hb_is_set(experiment, HB_SET_TIME)) {

@@ -92,7 +92,7 @@ static bool drain(watch *seen, int pipe, bool keep) {
 }
 
 /* Reads until it has exited and its pipes are empty. False if it must be ended instead. */
-static bool follow(watch *seen, const hb_command_run *run, double deadline, bool *flooded) {
+static bool follow(watch *seen, const hb_invocation *run, double deadline, bool *flooded) {
     for (bool exited = false; !*flooded && hb_now() < deadline;) {
         struct pollfd ends[PIPES];
         for (int pipe = 0; pipe < PIPES; pipe++) {
@@ -134,6 +134,7 @@ static void collect_output(hb_arena *arena, const watch *seen, hb_command_result
     char *last_words = hb_allocate(arena, shown + 1, 1);
     hb_flatten_output(telling->text + telling->size - shown, shown, last_words);
     result->last_words = last_words;
+    result->errors_start = output->size;
     fputc('\n', output->stream);
     fwrite(errors->text, 1, errors->size, output->stream);
     fflush(output->stream);
@@ -148,7 +149,7 @@ static bool was_disturbed(const hb_load *before, const hb_load *after, double cp
            (after->running < cpu_seconds / 4 && hb_crowded_out(before, after, cpu_seconds, cores));
 }
 
-hb_status hb_run_command(hb_arena *arena, hb_command_run run, hb_command_result *result) {
+hb_status hb_run_command(hb_arena *arena, hb_invocation run, hb_command_result *result) {
     HB_SCOPED_ARENA(open);
     watch *seen = HB_MAKE(
         &open, watch,
@@ -195,4 +196,22 @@ hb_status hb_run_command(hb_arena *arena, hb_command_run run, hb_command_result 
     result->disturbed = was_disturbed(&before, &after, result->cpu_seconds, run.cores);
     collect_output(arena, seen, result);
     return HB_OK;
+}
+
+hb_status hb_run_to_success(hb_arena *arena, const char *who, hb_invocation run, hb_command_result *result) {
+    HB_TRY(hb_run_command(arena, run, result));
+    if (result->flooded) {
+        return HB_FAIL(HB_FAILED, "%s printed more than %d MiB, which is too much to search", who,
+                       HB_MOST_OUTPUT_MIB);
+    }
+    if (result->process.stopped) {
+        return HB_FAIL(HB_FAILED, "%s was not done after the time-out of %g s", who, run.timeout);
+    }
+    if (result->process.status != 0) {
+        return HB_FAIL(HB_FAILED, "%s %s", who,
+                       hb_join(arena, hb_process_ending(arena, &result->process), ": ", result->last_words));
+    }
+    return result->left_children
+               ? HB_FAIL(HB_FAILED, "%s left processes running, whose work its time leaves out", who)
+               : HB_OK;
 }

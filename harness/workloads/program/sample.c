@@ -5,10 +5,11 @@
 #include "core/system/words.h"
 #include "harness/machine/usage.h"
 #include "harness/suites/settings.h"
-#include "harness/workloads/program/process.h"
+#include "results/exchange/benchmarks.h"
 #include "results/model/record.h"
 #include "variants/gpu.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MOST_ANSWER_MATCHES = 1000000 };
@@ -16,7 +17,7 @@ static const double default_tolerance = 1e-6;
 
 struct hb_program {
     const hb_case *one;
-    hb_command_run run;
+    hb_invocation run;
     const char *answer_file;
     hb_map patterns; /* compiled, by their texts */
 };
@@ -50,7 +51,7 @@ hb_status hb_program_open(hb_arena *arena, const hb_case *one, const char *folde
     HB_TRY(compile(arena, program, HB_WORDS(plan->time, plan->answer)));
     HB_TRY(compile(arena, program, plan->expect));
     HB_TRY(compile(arena, program, plan->reject));
-    program->run.keep_output = program->patterns.count;
+    program->run.keep_output = program->patterns.count || plan->format;
     return HB_OK;
 }
 
@@ -58,24 +59,12 @@ double hb_program_tolerance(const hb_case *one) {
     return isnan(one->plan.tolerance) ? default_tolerance : one->plan.tolerance;
 }
 
-/* Fails unless the command ran to its end and succeeded. */
-static hb_status run_to_success(hb_arena *arena, const char *who, hb_command_run run,
-                                hb_command_result *result) {
-    HB_TRY(hb_run_command(arena, run, result));
-    if (result->flooded) {
-        return HB_FAIL(HB_FAILED, "%s printed more than %d MiB, which is too much to search", who,
-                       HB_MOST_OUTPUT_MIB);
+hb_launch hb_program_launch(hb_arena *arena, const hb_program *program) {
+    hb_launch launch = program->run.launch;
+    if (program->one->plan.program->format) {
+        hb_format_direct(arena, program->one, &launch);
     }
-    if (result->process.stopped) {
-        return HB_FAIL(HB_FAILED, "%s was not done after the time-out of %g s", who, run.timeout);
-    }
-    if (result->process.status != 0) {
-        return HB_FAIL(HB_FAILED, "%s %s", who,
-                       hb_join(arena, hb_process_ending(arena, &result->process), ": ", result->last_words));
-    }
-    return result->left_children
-               ? HB_FAIL(HB_FAILED, "%s left processes running, whose work its time leaves out", who)
-               : HB_OK;
+    return launch;
 }
 
 /* An earlier answer file stands aside while the program runs, and *aside names where. */
@@ -88,9 +77,13 @@ static hb_status run_program(hb_arena *arena, const hb_program *program, double 
     if (file && access(file, F_OK) == 0) {
         return HB_FAIL(HB_FAILED, "the answer file %s is a folder, or cannot be moved out of the way", file);
     }
-    hb_command_run run = program->run;
+    hb_invocation run = program->run;
+    run.launch = hb_program_launch(arena, program);
     run.timeout = timeout;
-    return run_to_success(arena, "the program", run, result);
+    if (program->one->plan.program->format) {
+        hb_format_clear();
+    }
+    return hb_run_to_success(arena, "the program", run, result);
 }
 
 /* The earlier file comes back unless the program has replaced it. */
@@ -160,11 +153,14 @@ static hb_status read_measurements(hb_arena *arena, const hb_program *program,
         hb_add_metric(arena, outcome, metric.name, metric.unit, value);
     }
     const int64_t peak_bytes = 1024 * result->process.usage.ru_maxrss;
-    hb_add_metric(arena, outcome, HB_WALL_SECONDS, "s", result->seconds);
-    hb_add_usage(arena, outcome, &(struct rusage){0}, &result->process.usage, 1);
+    /* A benchmark's process makes any number of runs, so its totals say nothing about one. */
+    if (!program->one->plan.program->format) {
+        hb_add_metric(arena, outcome, HB_WALL_SECONDS, "s", result->seconds);
+        hb_add_usage(arena, outcome, &(struct rusage){0}, &result->process.usage, 1);
+        hb_add_metric(arena, outcome, HB_INSTRUCTIONS, "", result->instructions);
+        hb_add_metric(arena, outcome, HB_CYCLES, "", result->cycles);
+    }
     hb_add_metric(arena, outcome, HB_PEAK_HOST_BYTES, "B", (double)peak_bytes);
-    hb_add_metric(arena, outcome, HB_INSTRUCTIONS, "", result->instructions);
-    hb_add_metric(arena, outcome, HB_CYCLES, "", result->cycles);
     HB_EACH (metric, outcome->metrics) {
         HB_ADD(arena, timing->metrics, hb_real(metric->name, metric->value));
     }
@@ -204,27 +200,50 @@ static hb_status check_output(hb_arena *arena, const hb_program *program, const 
 }
 
 static hb_status run_check(hb_arena *arena, const hb_program *program, double timeout) {
-    hb_command_run run = {program->run.launch, timeout, .keep_output = true};
+    hb_invocation run = {program->run.launch, timeout, .keep_output = true};
     hb_command_result result;
     HB_TRY(hb_split_words(arena, program->one->plan.program->check, &run.launch.words));
-    return run_to_success(arena, "the check", run, &result);
+    return hb_run_to_success(arena, "the check", run, &result);
 }
 
 static bool has_other_check(const hb_program_plan *plan) {
     return plan->check || plan->expect.count || plan->reject.count;
 }
 
-hb_status hb_program_run(hb_arena *arena, hb_arena *scratch, const hb_program *program, double timeout,
-                         hb_program_sample *sample) {
+/* A program may exit with an error just because a benchmark failed, or none had the name. Its report then
+ * says more. */
+static hb_status read_report(hb_arena *arena, const hb_program *program, const hb_command_result *result,
+                             hb_status ran, hb_cases *benchmarks) {
+    if (ran == HB_OK) {
+        return hb_format_report(arena, program->one, result, benchmarks);
+    }
+    HB_SCOPED_ARENA(scratch);
+    const char *cause = hb_copy_text(&scratch, hb_error());
+    const bool explained = result->process.status > 0 && WIFEXITED(result->process.status) &&
+                           !result->process.stopped &&
+                           hb_format_report(arena, program->one, result, benchmarks) == HB_OK &&
+                           (!benchmarks->count || hb_cases_count(*benchmarks, HB_CASE_FAILED) +
+                                                      hb_cases_count(*benchmarks, HB_CASE_WRONG));
+    return explained ? HB_OK : HB_FAIL(ran, "%s", cause);
+}
+
+static void run_process(hb_arena *arena, hb_arena *scratch, const hb_program *program, double timeout,
+                        hb_program_sample *sample) {
     const hb_program_plan *plan = program->one->plan.program;
+    HB_SCOPED_ARENA(output);
     const char *aside;
     hb_command_result result = {0};
     *sample = (hb_program_sample){.outcome = hb_blank_outcome()};
     hb_outcome *outcome = &sample->outcome;
-    if (run_program(scratch, program, timeout, &aside, &result) != HB_OK) {
+    const hb_status ran = run_program(&output, program, timeout, &aside, &result);
+    if ((plan->format ? read_report(arena, program, &result, ran, &sample->benchmarks) : ran) != HB_OK) {
         outcome->status = result.process.stopped && !result.flooded ? HB_CASE_TIMEOUT : HB_CASE_FAILED;
+        sample->benchmarks.count = 0;
+    } else if (plan->format && !sample->benchmarks.count) {
+        outcome->status = HB_CASE_SKIPPED;
+        hb_set_error(HB_NO_SUCH_BENCHMARK);
     } else if (check_output(scratch, program, &result, &sample->answer) != HB_OK ||
-               (plan->check && run_check(scratch, program, timeout) != HB_OK)) {
+               (plan->check && run_check(&output, program, timeout) != HB_OK)) {
         outcome->status = HB_CASE_WRONG;
     } else {
         outcome->status =
@@ -232,69 +251,102 @@ hb_status hb_program_run(hb_arena *arena, hb_arena *scratch, const hb_program *p
     }
     settle_answer_file(program, aside);
     outcome->reason = outcome->status == HB_CASE_OK ? NULL : hb_copy_text(arena, hb_error());
-    outcome->unchecked = !has_other_check(plan) && !plan->answer && !plan->answer_file;
     sample->wall_seconds = result.seconds;
     sample->cpu_seconds = result.cpu_seconds;
-    if (outcome->status == HB_CASE_OK && (plan->answer || plan->answer_file)) {
+}
+
+hb_status hb_program_list(hb_arena *arena, const hb_program *program, double timeout, hb_listing *listing) {
+    hb_invocation run = program->run;
+    run.timeout = timeout;
+    return hb_format_list(arena, program->one, run, listing);
+}
+
+hb_status hb_program_try(hb_arena *arena, const hb_program *program, double timeout,
+                         const hb_case **reported) {
+    HB_SCOPED_ARENA(scratch);
+    hb_invocation run = program->run;
+    hb_command_result result = {0};
+    hb_cases benchmarks;
+    run.timeout = timeout;
+    hb_format_direct_trial(&scratch, program->one, &run.launch);
+    hb_format_clear();
+    HB_TRY(read_report(arena, program, &result, hb_run_to_success(&scratch, "the program", run, &result),
+                       &benchmarks));
+    *reported = hb_benchmark_among(benchmarks, hb_benchmark_name(program->one));
+    return *reported ? HB_OK : HB_FAIL(HB_FAILED, HB_NO_SUCH_BENCHMARK);
+}
+
+typedef struct {
+    HB_LIST(hb_program_sample *) samples;
+    hb_map taken; /* how many of them each benchmark has had */
+} saved_samples;
+
+/* By folder and command. Outcomes point into the arena, so it lasts as long as hetbench runs. */
+static hb_arena saved_arena;
+static hb_map saved;
+
+void hb_forget_saved_samples(void) {
+    saved = (hb_map){0};
+}
+
+static hb_program_sample next_saved(const hb_program *program, double timeout) {
+    const hb_case *one = program->one;
+    const char *key = hb_format(&saved_arena, "%s\n%s\n%s\n%s", program->run.launch.folder, one->command,
+                                hb_join_all(&saved_arena, program->run.launch.variables, " "),
+                                hb_join_all(&saved_arena, one->plan.experiments, " "));
+    saved_samples *all = hb_map_ensure(&saved_arena, &saved, key, sizeof *all);
+    size_t *taken = hb_map_ensure(&saved_arena, &all->taken,
+                                  hb_copy_text(&saved_arena, hb_benchmark_name(one)), sizeof *taken);
+    if (*taken == all->samples.count) {
+        HB_ADD(&saved_arena, all->samples, HB_MAKE(&saved_arena, hb_program_sample, .wall_seconds = 0));
+        run_process(&saved_arena, &saved_arena, program, timeout, all->samples.items[*taken]);
+    }
+    return *all->samples.items[(*taken)++];
+}
+
+/* Returns whether the benchmark gave an answer of its own. */
+static bool run_benchmark(hb_arena *arena, hb_arena *scratch, const hb_program *program, double timeout,
+                          hb_program_sample *sample) {
+    const hb_case *one = program->one;
+    if (!hb_benchmark_name(one)) {
+        hb_listing listing;
+        *sample = (hb_program_sample){.outcome = hb_blank_outcome()};
+        sample->outcome.status = HB_CASE_FAILED;
+        sample->outcome.reason = hb_program_list(scratch, program, timeout, &listing) == HB_OK
+                                     ? "the program listed no benchmarks when the cases were planned"
+                                     : hb_copy_text(arena, hb_error());
+        return false;
+    }
+    if (one->plan.program->together) {
+        *sample = next_saved(program, timeout);
+    } else {
+        run_process(arena, scratch, program, timeout, sample);
+    }
+    const hb_case *reported = hb_benchmark_among(sample->benchmarks, hb_benchmark_name(one));
+    sample->outcome = hb_benchmark_outcome(arena, &sample->outcome, reported);
+    const bool answered =
+        sample->outcome.status == HB_CASE_OK && hb_uses_header(one) && reported->outcome.signature;
+    if (answered && hb_format_answer(scratch, reported, &sample->answer) != HB_OK) {
+        sample->outcome.status = HB_CASE_WRONG;
+        sample->outcome.reason = hb_copy_text(arena, hb_error());
+    }
+    return answered;
+}
+
+hb_status hb_program_run(hb_arena *arena, hb_arena *scratch, const hb_program *program, double timeout,
+                         hb_program_sample *sample) {
+    const hb_program_plan *plan = program->one->plan.program;
+    bool answered = plan->answer || plan->answer_file;
+    if (plan->format) {
+        answered |= run_benchmark(arena, scratch, program, timeout, sample);
+    } else {
+        run_process(arena, scratch, program, timeout, sample);
+    }
+    sample->outcome.unchecked = !has_other_check(plan) && !answered;
+    if (sample->outcome.status == HB_CASE_OK && answered) {
         const hb_signature signature =
             hb_answer_signature(&sample->answer, hb_program_tolerance(program->one));
-        outcome->signature = hb_duplicate(arena, &signature, sizeof signature);
-    }
-    return HB_OK;
-}
-
-/* Gives NULL where the first program has no answer. */
-static hb_status find_reference(hb_references *references, const hb_case *one, double timeout,
-                                const hb_program_sample *own, const hb_program_answer **answer) {
-    const hb_program_plan *plan = one->plan.program;
-    hb_program_sample *first =
-        hb_map_ensure(references->arena, &references->by_problem, one->problem_id, sizeof *first);
-    if (first->outcome.status == HB_CASE_PENDING && hb_same(one->command, plan->reference)) {
-        *first = (hb_program_sample){.outcome.status = own->outcome.status, .answer = own->answer};
-        first->answer.numbers.items = own->answer.numbers.count
-                                          ? hb_duplicate(references->arena, own->answer.numbers.items,
-                                                         own->answer.numbers.count * sizeof(double))
-                                          : NULL;
-    } else if (first->outcome.status == HB_CASE_PENDING && plan->reference &&
-               own->outcome.status == HB_CASE_OK) {
-        HB_SCOPED_ARENA(scratch);
-        hb_program_plan unchecked = *plan;
-        hb_case stand = *one;
-        unchecked.check = NULL; /* it was filled in for this case */
-        unchecked.answer_file = plan->reference_file;
-        stand.command = plan->reference;
-        stand.plan.program = &unchecked;
-        hb_program *program;
-        HB_TRY(hb_program_open(&scratch, &stand, plan->folder, &program));
-        HB_TRY(hb_program_run(references->arena, references->arena, program, timeout, first));
-    }
-    *answer = first->outcome.status == HB_CASE_OK ? &first->answer : NULL;
-    return HB_OK;
-}
-
-hb_status hb_hold_to_reference(hb_arena *arena, hb_references *references, const hb_case *one, double timeout,
-                               hb_program_sample *sample) {
-    const hb_program_plan *plan = one->plan.program;
-    hb_outcome *outcome = &sample->outcome;
-    const hb_program_answer *reference = NULL;
-    HB_TRY(plan->answer || plan->answer_file ? find_reference(references, one, timeout, sample, &reference)
-                                             : HB_OK);
-    if (!outcome->signature) {
-        return HB_OK;
-    }
-    if (!reference) {
-        outcome->unchecked = true;
-        HB_ADD(
-            arena, outcome->warnings,
-            hb_format(arena, "Answers were not checked where %s gave none to compare with.", one->baseline));
-        return HB_OK;
-    }
-    const char *difference =
-        hb_answer_difference(arena, &sample->answer, reference, hb_program_tolerance(one));
-    if (difference) {
-        outcome->status = HB_CASE_WRONG;
-        outcome->reason = hb_format(arena, "the answer differs from that of %s%s: %s", one->baseline,
-                                    hb_same(one->command, plan->reference) ? "'s first run" : "", difference);
+        sample->outcome.signature = hb_duplicate(arena, &signature, sizeof signature);
     }
     return HB_OK;
 }
