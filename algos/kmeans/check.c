@@ -137,7 +137,7 @@ static hb_status check_run(inspection *seen) {
                   starts = (int64_t)whole->params.values[HB_KMEANS_STARTS];
     const hb_init init = whole->centres.rows ? HB_INIT_FIRST : (hb_init)whole->params.values[HB_KMEANS_INIT];
     const double passes = hb_replay_affordable_passes(replay),
-                 run_passes = hb_plain_start_cost(init, k, cols) / hb_replay_row_cost(k, cols) +
+                 run_passes = hb_plain_start_cost(init, k, &whole->train) / hb_replay_row_cost(k, cols) +
                               (double)seen->iterations + 1;
     const int64_t affordable = (int64_t)fmin(passes / run_passes, (double)starts);
     HB_TRY(repeat_starts(seen, affordable, affordable == starts));

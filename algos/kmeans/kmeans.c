@@ -7,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const inits[] = {[HB_INIT_PLUS_PLUS] = "kmeans++", [HB_INIT_FIRST] = "first", NULL};
+static const char *const inits[] = {
+    [HB_INIT_PLUS_PLUS] = "kmeans++", [HB_INIT_FIRST] = "first", [HB_INIT_WARD] = "ward", NULL};
 static const char *const designs[] = {[HB_KMEANS_FP] = "fp", [HB_KMEANS_CU] = "cu", NULL};
 
 static const hb_param_spec params[] = {
@@ -25,9 +26,10 @@ static const hb_param_spec params[] = {
                          .help = "the most iterations"},
     [HB_KMEANS_INIT] = {.name = "init",
                         .kind = HB_PARAM_CHOICE,
-                        .preset = "kmeans++",
+                        .preset = "ward",
                         .choices = inits,
-                        .help = "the starting centres: drawn by distance, or the first k rows"},
+                        .help =
+                            "the starting centres: drawn by distance, the first k rows, or drawn and merged"},
     [HB_KMEANS_DESIGN] = {.name = "design",
                           .kind = HB_PARAM_CHOICE,
                           .preset = "fp",

@@ -1,4 +1,5 @@
 #include "algos/kmeans/lloyd.h"
+#include "algos/kmeans/candidates.h"
 #include "algos/kmeans/kernels.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ hb_status hb_lloyd_open(hb_exec *exec, hb_rows *points, int64_t k, hb_lloyd *llo
     const int64_t changes = hb_changes_count(k, shape->width);
     *lloyd = (hb_lloyd){.k = k, .cols = shape->width};
     HB_TRY(hb_search_open(exec, points, points, &lloyd->search));
-    HB_TRY(hb_search_reserve(exec, &lloyd->search, k));
+    HB_TRY(hb_search_reserve(exec, &lloyd->search, hb_batch_places(k)));
     HB_TRY(hb_rows_create(exec, (hb_shape){shape->total, 1, sizeof(int32_t), false}, &lloyd->labels));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->centres, k * lloyd->cols));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->changes, changes));
@@ -178,6 +179,27 @@ hb_status hb_lloyd_predict(hb_exec *exec, const hb_lloyd *lloyd, hb_rows *others
     hb_device_copy(exec, other.centres, lloyd->centres, lloyd->k * lloyd->cols * (int64_t)sizeof(double));
     *labels = other.labels;
     return finish(exec, &other, true);
+}
+
+hb_status hb_lloyd_measure(hb_exec *exec, const hb_lloyd *lloyd, int64_t count, double *sizes, float *means) {
+    const int64_t cols = lloyd->cols, changes = hb_changes_count(count, cols);
+    hb_lloyd groups = *lloyd;
+    double *tallies;
+    groups.search.references.count = count;
+    HB_TRY(HB_DEVICE_NEW(exec, groups.changes, changes));
+    HB_TRY(HB_HOST_NEW(exec, tallies, changes));
+    HB_TRY(sweep(exec, &groups, &assign_and_sum, changes, false, true));
+    HB_TRY(hb_download(exec, tallies, groups.changes, changes * (int64_t)sizeof *tallies));
+    for (int64_t group = 0; group < count; group++) {
+        const double *tally = tallies + group * (cols + HB_TALLY_EXTRA);
+        sizes[group] = tally[cols + HB_TALLY_ROWS];
+        for (int64_t c = 0; c < cols; c++) {
+            means[group * cols + c] = (float)(tally[c] / sizes[group]);
+        }
+    }
+    hb_free(exec, groups.changes);
+    hb_free(exec, tallies);
+    return HB_OK;
 }
 
 void hb_lloyd_add_metrics(hb_lloyd_outcome outcome, hb_answer *answer) {

@@ -53,4 +53,7 @@ hb_status hb_lloyd_label(hb_exec *exec, hb_lloyd *lloyd);
 /* The nearest centre to each of some other rows. */
 hb_status hb_lloyd_predict(hb_exec *exec, const hb_lloyd *lloyd, hb_rows *others, hb_rows **labels);
 
+/* The size and mean of each of `count` groups, any number of them, by the labels as they are. On the host. */
+hb_status hb_lloyd_measure(hb_exec *exec, const hb_lloyd *lloyd, int64_t count, double *sizes, float *means);
+
 void hb_lloyd_add_metrics(hb_lloyd_outcome outcome, hb_answer *answer);

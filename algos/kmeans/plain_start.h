@@ -17,6 +17,6 @@ hb_status hb_plain_kmeans_start(hb_plain_starter starter, const hb_problem *whol
                                 double *centres);
 
 /* What a start costs for each row, in the units of hb_sample_rows. */
-double hb_plain_start_cost(hb_init init, int64_t k, int64_t cols);
+double hb_plain_start_cost(hb_init init, int64_t k, const hb_matrix *points);
 
 double hb_mean_variance(const hb_matrix *points);

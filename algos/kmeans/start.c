@@ -1,7 +1,9 @@
-/* The starting centres: the first k rows, or Arthur and Vassilvitskii's k-means++. */
+/* The starting centres: the first k rows, Arthur and Vassilvitskii's k-means++, or merged cells (ward.h). */
 #include "algos/kmeans/start.h"
+#include "algos/kmeans/candidates.h"
 #include "algos/kmeans/kernels.h"
 #include "algos/kmeans/kmeans.h"
+#include "algos/kmeans/ward.h"
 
 #include <string.h>
 
@@ -65,7 +67,105 @@ static hb_status start_plus_plus(hb_exec *exec, hb_lloyd *lloyd, uint64_t seed, 
     return HB_OK;
 }
 
+typedef struct {
+    hb_exec *exec;
+    hb_lloyd *lloyd;
+    uint64_t seed;
+    hb_rows *distances;
+    double *batch, *host_batch;
+    uint64_t *entries;
+} cell_passes;
+
+static hb_status fetch_candidates(void *state, const int64_t *rows, int64_t count, float *values) {
+    const cell_passes *cells = state;
+    return hb_rows_fetch(cells->exec, (hb_operand){.rows = cells->lloyd->search.queries}, rows, count,
+                         values);
+}
+
+static void merge_entries(void *into, const void *from, int64_t count) {
+    uint64_t *held = into;
+    const uint64_t *others = from;
+    for (int64_t place = 0; place < count; place++) {
+        held[place] = others[place] > held[place] ? others[place] : held[place];
+    }
+}
+
+static hb_status draw_batch(void *state, const float *candidates, int64_t first, int64_t count,
+                            uint32_t round, uint64_t *entries) {
+    static const hb_kernel draw = {"k-means candidates", hb_kmeans_candidates_on_host,
+                                   HB_IF_CUDA(hb_kmeans_candidates_on_cuda)};
+    static const hb_merge largest = {sizeof(uint64_t), NULL, merge_entries};
+    const cell_passes *cells = state;
+    hb_exec *exec = cells->exec;
+    hb_lloyd *lloyd = cells->lloyd;
+    for (int64_t i = 0; i < count * lloyd->cols; i++) {
+        cells->host_batch[i] = candidates[i];
+    }
+    HB_TRY(hb_upload(exec, cells->batch, cells->host_batch, count * lloyd->cols * (int64_t)sizeof(double)));
+    HB_TRY(hb_search_set_centres(exec, &lloyd->search, cells->batch, count));
+    hb_declare_search(exec, &lloyd->search);
+
+    const hb_candidate_arguments arguments = {lloyd->search.references, (int32_t)first, round, cells->seed,
+                                              hb_batch_places(lloyd->k)};
+    const hb_access access = first ? HB_UPDATE : HB_WRITE;
+    hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
+    pass.kernel = &draw;
+    pass.arguments = &arguments;
+    pass.argument_bytes = sizeof arguments;
+    pass.operands[HB_CANDIDATE_LABELS] = (hb_operand){.rows = lloyd->labels, .access = access};
+    pass.operands[HB_CANDIDATE_DISTANCES] = (hb_operand){.rows = cells->distances, .access = access};
+    pass.folds[0] = (hb_fold){&largest, cells->entries, arguments.places};
+    HB_TRY(hb_run(exec, &pass));
+    return hb_download(exec, entries, cells->entries, arguments.places * (int64_t)sizeof *entries);
+}
+
+static hb_status measure_cells(void *state, int64_t count, double *sizes, float *means) {
+    const cell_passes *cells = state;
+    return hb_lloyd_measure(cells->exec, cells->lloyd, count, sizes, means);
+}
+
+static hb_status list_neighbours(void *state, const float *points, int64_t count, int64_t width,
+                                 int64_t *lists) {
+    const cell_passes *cells = state;
+    hb_exec *exec = cells->exec;
+    const hb_comm *comm = &hb_exec_options_of(exec)->comm;
+    const hb_matrix shard =
+        hb_matrix_shard(hb_matrix_of(points, NULL, count, cells->lloyd->cols), comm->rank, comm->ranks);
+    hb_rows *rows;
+    hb_neighbours found;
+    HB_TRY(hb_rows_adopt(exec, (hb_shape){count, shard.cols, sizeof(float), false}, shard.values, &rows));
+    HB_TRY(hb_find_neighbours(exec, rows, rows, width, true, &found));
+    HB_TRY(hb_rows_gather(exec, (hb_operand){.rows = found.indices}, lists));
+    hb_comm_broadcast(comm, lists, count * width * (int64_t)sizeof *lists, 0);
+    hb_rows_free(exec, found.indices);
+    hb_rows_free(exec, found.distances);
+    hb_rows_free(exec, rows);
+    return HB_OK;
+}
+
+static hb_status start_by_merging(hb_exec *exec, hb_lloyd *lloyd, uint64_t seed, float *start) {
+    const int64_t total = hb_rows_shape(lloyd->labels)->total, places = hb_batch_places(lloyd->k);
+    cell_passes cells = {.exec = exec, .lloyd = lloyd, .seed = seed, .batch = lloyd->centres};
+    const hb_cell_source source = {total,      lloyd->cols,   &cells,         fetch_candidates,
+                                   draw_batch, measure_cells, list_neighbours};
+    if (places > lloyd->k) {
+        HB_TRY(HB_DEVICE_NEW(exec, cells.batch, places * lloyd->cols));
+    }
+    HB_TRY(HB_HOST_NEW(exec, cells.host_batch, places * lloyd->cols));
+    HB_TRY(HB_DEVICE_NEW(exec, cells.entries, places));
+    HB_TRY(hb_rows_create(exec, (hb_shape){total, 1, sizeof(double), false}, &cells.distances));
+    HB_TRY(hb_ward_start(&source, lloyd->k, seed, start));
+    hb_rows_free(exec, cells.distances);
+    hb_free(exec, cells.entries);
+    hb_free(exec, cells.host_batch);
+    hb_free(exec, places > lloyd->k ? cells.batch : NULL);
+    return hb_lloyd_set_centres(exec, lloyd, start, 0, lloyd->k);
+}
+
 hb_status hb_lloyd_start(hb_exec *exec, hb_lloyd *lloyd, hb_init init, uint64_t seed, float *start) {
+    if (init == HB_INIT_WARD) {
+        return start_by_merging(exec, lloyd, seed, start);
+    }
     return init == HB_INIT_FIRST ? start_from_first(exec, lloyd, start)
                                  : start_plus_plus(exec, lloyd, seed, start);
 }

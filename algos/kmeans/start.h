@@ -4,7 +4,7 @@
 #include "algos/algorithm.h"
 #include "algos/kmeans/lloyd.h"
 
-typedef enum { HB_INIT_PLUS_PLUS, HB_INIT_FIRST } hb_init;
+typedef enum { HB_INIT_PLUS_PLUS, HB_INIT_FIRST, HB_INIT_WARD } hb_init;
 
 /* Sets the centres, and leaves a copy of them in `start`, on the host. */
 hb_status hb_lloyd_start(hb_exec *exec, hb_lloyd *lloyd, hb_init init, uint64_t seed, float *start);

@@ -1,5 +1,7 @@
+#include "algos/awkward_rows.h"
 #include "algos/conformance.h"
 #include "algos/kmeans/kmeans.h"
+#include "algos/score.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,6 +18,7 @@ static void widths_and_cluster_counts_of_every_kind(void **state) {
         snprintf(data, sizeof data, "blobs:rows=750,cols=%d,classes=4", widths[i]);
         conform(data, i % 2 ? "k=7 iters=6" : "k=70 iters=3 init=first");
     }
+    conform("blobs:rows=750,cols=17,classes=4", "k=7 iters=6 init=kmeans++");
     conform("blobs:rows=90,cols=3", "k=1");
     conform("blobs:rows=90,cols=3", "k=90");
     conform("blobs:rows=900,cols=8", "k=300 iters=2 init=first");
@@ -118,6 +121,26 @@ static void the_best_of_several_starts_wins(void **state) {
     problem.params.values[HB_KMEANS_STARTS] = 4;
     hb_conform(&hb_kmeans, problem, (hb_trial){.expect = expect_inertia, .context = &least});
     hb_assert_rejected(&hb_kmeans, &problem, &first, "Lloyd's iterations");
+}
+
+static void expect_each_group_found(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)context;
+    const int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, whole->train.rows, 0);
+    hb_cluster_scores scores;
+    assert_ok(hb_score_clusters(labels, whole->train.labels, whole->train.rows, &scores));
+    assert_near(scores.ari, 1, 0.002);
+}
+
+/* k-means++ usually leaves two of these groups with one centre. The last problem merges in stages. */
+static void the_default_start_finds_every_group(void **state) {
+    (void)state;
+    const hb_trial trial = {.expect = expect_each_group_found};
+    hb_problem problem = hb_test_dataset(&hb_kmeans, "blobs:rows=1000,cols=8,classes=20,spread=6", "k=20");
+    for (problem.seed = 1; problem.seed <= 5; problem.seed++) {
+        hb_conform(&hb_kmeans, problem, trial);
+    }
+    hb_conform(&hb_kmeans,
+               hb_test_dataset(&hb_kmeans, "blobs:rows=2000,cols=8,classes=100,spread=10", "k=100"), trial);
 }
 
 static void given_centres_are_the_start(void **state) {
@@ -266,13 +289,34 @@ static void slow_more_values_than_32_bits_count(void **state) {
                (hb_trial){.large = true});
 }
 
+static void conform_on_awkward_rows(uint64_t first, uint64_t last) {
+    for (uint64_t seed = first; seed <= last; seed++) {
+        const char *params = seed % 2 ? "" : "k=17 starts=2 tol=1e-4";
+        hb_problem problem = hb_test_problem(&hb_kmeans, hb_awkward_rows(seed), 0, params);
+        problem.seed = seed;
+        hb_conform(&hb_kmeans, problem, (hb_trial){0});
+    }
+}
+
+static void awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(1, 30);
+}
+
+static void slow_awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(31, 1000);
+}
+
 HB_CONFORMANCE_MAIN(
+    cmocka_unit_test(awkward_rows_pass_the_check), cmocka_unit_test(slow_awkward_rows_pass_the_check),
     cmocka_unit_test(widths_and_cluster_counts_of_every_kind), cmocka_unit_test(real_data_with_exact_ties),
     cmocka_unit_test(more_clusters_than_distinct_rows), cmocka_unit_test(values_beyond_float16),
     cmocka_unit_test(a_huge_row_leaves_no_trace_in_its_old_cluster),
     cmocka_unit_test(a_run_ends_at_iters_or_tol_or_once_it_has_settled),
-    cmocka_unit_test(the_best_of_several_starts_wins), cmocka_unit_test(given_centres_are_the_start),
-    cmocka_unit_test(streams_four_times_its_cap), cmocka_unit_test(more_clusters_than_rows_are_refused),
+    cmocka_unit_test(the_best_of_several_starts_wins), cmocka_unit_test(the_default_start_finds_every_group),
+    cmocka_unit_test(given_centres_are_the_start), cmocka_unit_test(streams_four_times_its_cap),
+    cmocka_unit_test(more_clusters_than_rows_are_refused),
     cmocka_unit_test(the_check_rejects_spoiled_answers),
     cmocka_unit_test(float32_answers_may_differ_only_in_near_ties), cmocka_unit_test(large_fashion_mnist),
     cmocka_unit_test(slow_fashion_mnist_by_the_textbook),

@@ -105,7 +105,7 @@ static hb_status check_starts(const clustering *seen, uint64_t seed, int threads
     const hb_matrix embedding = hb_matrix_of(seen->embedding, NULL, seen->rows, seen->k);
     const hb_plain_starter starter = {&embedding, seen->k, threads, hb_rough_distance};
     const double inertia = hb_inertia_of(&embedding, seen->labels, seen->means),
-                 start_passes = hb_plain_start_cost(HB_INIT_PLUS_PLUS, seen->k, seen->k) /
+                 start_passes = hb_plain_start_cost(HB_INIT_PLUS_PLUS, seen->k, &embedding) /
                                 hb_replay_row_cost(seen->k, seen->k);
     HB_SCOPED_ARENA(scratch);
     hb_replay replay;

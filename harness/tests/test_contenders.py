@@ -97,7 +97,7 @@ class Contenders(Case):
             "boastful": (plain("answer['inertia'] = 1.0"), "wrong", "inertia is given as 1,"),
             "partial": (plain("del answer['centroids']"), "wrong", "missing"),
         }
-        self.expect(KMEANS, cases, 1)
+        self.expect([*KMEANS, "--param=init=kmeans++"], cases, 1)
 
     def test_breakdowns(self):
         talk = "echo ready; while read request; do echo done; "

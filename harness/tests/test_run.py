@@ -24,7 +24,7 @@ class Run(Case):
         self.assertEqual(self.query(shared), [(tag, "ok", 3, None, None, 1)])
         self.assertEqual(self.query("SELECT count(*) FROM measurements GROUP BY problem_id"), [(3,), (3,)])
         for case in run["cases"]:
-            self.assertEqual(case["params"], {"k": 3, "iters": 20, "init": "kmeans++", "starts": 1, "tol": 0})
+            self.assertEqual(case["params"], {"k": 3, "iters": 20, "init": "ward", "starts": 1, "tol": 0})
             self.assertEqual(case["seconds"], statistics.median(t["seconds"] for t in case["timings"]))
             self.assertEqual(case["checked_rows"], case["n_rows"])
         self.assertEqual(

@@ -53,7 +53,7 @@ class Usage(Case):
         listed = self.document("list")
         kmeans = next(a for a in listed["algorithms"] if a["name"] == "kmeans")
         defaults = {p["name"]: p["default"] for p in kmeans["params"]}
-        self.assertLessEqual({"k": 8, "iters": 20, "init": "kmeans++"}.items(), defaults.items())
+        self.assertLessEqual({"k": 8, "iters": 20, "init": "ward"}.items(), defaults.items())
         for item in listed["variants"] + listed["datasets"]:
             self.assertEqual(item["available"], item["reason"] is None)
         self.assertIn(("iris", 150), [(d["name"], d["rows"]) for d in listed["datasets"]])
