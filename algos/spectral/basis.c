@@ -50,13 +50,9 @@ hb_status hb_basis_open(hb_exec *exec, const hb_graph *graph, const hb_component
 }
 
 hb_status hb_basis_attach(hb_basis *basis, const hb_graph *graph) {
-    hb_exec *exec = basis->exec;
     basis->all_edges = graph->all_edges;
-    HB_TRY(hb_rows_adopt_ragged(exec, graph->total, graph->offsets, graph->edges, sizeof(hb_edge),
-                                &basis->edges));
-    /* The vector gets up to half of the room, and the tiles the rest. */
-    const int64_t block_rows = hb_device_room(exec) / 2 / (int64_t)sizeof(double);
-    return hb_blocks_open(exec, columns_of(basis, 0, 1, HB_READ), block_rows, &basis->block);
+    return hb_rows_adopt_ragged(basis->exec, graph->total, graph->offsets, graph->edges, sizeof(hb_edge),
+                                &basis->edges);
 }
 
 void hb_basis_close(hb_basis *basis) {
@@ -77,6 +73,10 @@ hb_status hb_basis_randomise(const hb_basis *basis, int64_t column, hb_noise noi
 
 hb_status hb_basis_multiply(hb_basis *basis, int64_t column) {
     hb_block *block = &basis->block;
+    if (!block->operand.rows) { /* the vector gets up to half of the room, and the tiles the rest */
+        const int64_t block_rows = hb_device_room(basis->exec) / 2 / (int64_t)sizeof(double);
+        HB_TRY(hb_blocks_open(basis->exec, columns_of(basis, 0, 1, HB_READ), block_rows, block));
+    }
     block->operand.first_column = column;
     hb_work(basis->exec, HB_ARITHMETIC_FLOAT64, 2 * (double)basis->all_edges,
             sizeof(hb_edge) * (double)basis->all_edges + 3 * sizeof(double) * (double)basis->total);
@@ -118,6 +118,33 @@ hb_status hb_basis_subtract(const hb_basis *basis, int64_t begin, int64_t end, c
         .tile_rows = sweep_rows(basis),
     };
     return run(basis, &pass, 2 * arguments.columns + 1, arguments.columns + 2);
+}
+
+/* Gram-Schmidt is repeated while it takes most of the vector away (Daniel, Gragg, Kaufman and Stewart). */
+hb_status hb_basis_orthonormalise(const hb_basis *basis, int64_t column, const hb_products *room,
+                                  double *length) {
+    const double *products = room->host + room->first;
+    double *device_products = room->device + room->first;
+    for (;;) {
+        HB_TRY(hb_basis_project(basis, 0, column, device_products));
+        HB_TRY(hb_download(basis->exec, room->host, room->device,
+                           (room->first + column + 1) * (int64_t)sizeof(double)));
+        double overlap = 0;
+        for (int64_t i = 0; i < column; i++) {
+            overlap += products[i] * products[i];
+        }
+        const double squared = products[column];
+        if (!(squared > HB_NEGLIGIBLE * HB_NEGLIGIBLE)) {
+            *length = 0;
+            return HB_OK;
+        }
+        if (overlap <= squared / 2) {
+            const bool orthogonal = overlap <= HB_NEGLIGIBLE * HB_NEGLIGIBLE * squared; /* spares a sweep */
+            *length = sqrt(squared - overlap);
+            return hb_basis_subtract(basis, orthogonal ? column : 0, column, device_products, 1 / *length);
+        }
+        HB_TRY(hb_basis_subtract(basis, 0, column, device_products, 1));
+    }
 }
 
 hb_status hb_basis_rotate(const hb_basis *basis, int64_t begin, int64_t end, int64_t kept,

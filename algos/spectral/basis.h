@@ -7,9 +7,9 @@ typedef struct {
     hb_exec *exec;
     hb_rows *vectors;
     int64_t total;
-    hb_rows *edges; /* these three only after hb_basis_attach */
+    hb_rows *edges; /* these two only after hb_basis_attach */
     int64_t all_edges;
-    hb_block block;
+    hb_block block; /* from the first hb_basis_multiply on */
 } hb_basis;
 
 /* The first columns are the components' eigenvectors. */
@@ -26,7 +26,7 @@ hb_status hb_basis_randomise(const hb_basis *basis, int64_t column, hb_noise noi
 /* V[column + 1] = M V[column] */
 hb_status hb_basis_multiply(hb_basis *basis, int64_t column);
 
-/* In the next three, `products` and `rotation` are device memory. */
+/* Below, `products` and `rotation` are device memory. */
 
 /* products = V[begin, end]ᵀ V[end], of which the last is its squared length */
 hb_status hb_basis_project(const hb_basis *basis, int64_t begin, int64_t end, double *products);
@@ -34,6 +34,20 @@ hb_status hb_basis_project(const hb_basis *basis, int64_t begin, int64_t end, do
 /* V[end] = (V[end] - V[begin, end) products) scale */
 hb_status hb_basis_subtract(const hb_basis *basis, int64_t begin, int64_t end, const double *products,
                             double scale);
+
+/* As a length, since |M| = 1, and as a cosine. */
+#define HB_NEGLIGIBLE 1e-12
+
+/* Room for a product with each column, from place `first` on. The places before come down in the same copy.
+ */
+typedef struct {
+    double *host, *device;
+    int64_t first;
+} hb_products;
+
+/* Makes a column a unit vector orthogonal to those before it, and gives the length that it had left, or 0. */
+hb_status hb_basis_orthonormalise(const hb_basis *basis, int64_t column, const hb_products *room,
+                                  double *length);
 
 /* V[begin, begin + kept) = V[begin, end) rotation */
 hb_status hb_basis_rotate(const hb_basis *basis, int64_t begin, int64_t end, int64_t kept,

@@ -13,7 +13,6 @@
 
 enum { SPARE_COLUMNS = 16 };
 static const double chance_of_a_miss = 1e-5;
-static const double negligible = 1e-12; /* as a length, since |M| = 1, and as a cosine */
 
 typedef struct {
     hb_exec *exec;
@@ -29,32 +28,9 @@ typedef struct {
 
 enum { RECURRENCE = 3 };
 
-/* Makes a column a unit vector orthogonal to those before it, and gives the length that it had left.
- * Gram-Schmidt is repeated while it takes most of the vector away (Daniel, Gragg, Kaufman and Stewart). */
-static hb_status orthonormalise(solver *solve, int column, double *length) {
-    const hb_basis *basis = &solve->pairs->basis;
-    const double *products = solve->products + RECURRENCE;
-    double *device_products = solve->device_products + RECURRENCE;
-    for (;;) {
-        HB_TRY(hb_basis_project(basis, 0, column, device_products));
-        HB_TRY(hb_download(solve->exec, solve->products, solve->device_products,
-                           (RECURRENCE + column + 1) * (int64_t)sizeof(double)));
-        double overlap = 0;
-        for (int i = 0; i < column; i++) {
-            overlap += products[i] * products[i];
-        }
-        const double squared = products[column];
-        if (!(squared > negligible * negligible)) {
-            *length = 0;
-            return HB_OK;
-        }
-        if (overlap <= squared / 2) {
-            const bool orthogonal = overlap <= negligible * negligible * squared; /* spares a sweep of V */
-            *length = sqrt(squared - overlap);
-            return hb_basis_subtract(basis, orthogonal ? column : 0, column, device_products, 1 / *length);
-        }
-        HB_TRY(hb_basis_subtract(basis, 0, column, device_products, 1));
-    }
+static hb_status orthonormalise(const solver *solve, int column, double *length) {
+    const hb_products products = {solve->products, solve->device_products, RECURRENCE};
+    return hb_basis_orthonormalise(&solve->pairs->basis, column, &products, length);
 }
 
 /* What a Ritz value must exceed to displace a locked one. Nearer values are equal as far as we can tell. */
@@ -77,7 +53,7 @@ static hb_status extend(solver *solve) {
     HB_TRY(orthonormalise(solve, newest + 1, &beta));
     matrix->alphas[matrix->size] = solve->products[1];
     matrix->betas[matrix->size++] = beta;
-    solve->growth *= fmax(0, hb_last_pivot(matrix, bar(solve, solve->k - 1))) / fmax(beta, negligible);
+    solve->growth *= fmax(0, hb_last_pivot(matrix, bar(solve, solve->k - 1))) / fmax(beta, HB_NEGLIGIBLE);
     return HB_OK;
 }
 

@@ -1,11 +1,18 @@
 /* Spectral clustering on the t-nearest-neighbour graph: PSC's method, in PSCH's blocks. */
 #include "algos/spectral/spectral.h"
 #include "algos/kmeans/start.h"
+#include "algos/spectral/chebyshev.h"
 #include "algos/spectral/lanczos.h"
 #include "algos/spectral/report.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* Lanczos is the faster where eigenvalues lie well apart, and then it needs no more restarts than this. */
+enum { TRIAL_RESTARTS = 20 };
+
+static const char *const solvers[] = {
+    [HB_SOLVER_AUTO] = "auto", [HB_SOLVER_LANCZOS] = "lanczos", [HB_SOLVER_CHEBYSHEV] = "chebyshev", NULL};
 
 static const hb_param_spec params[] = {
     [HB_SPECTRAL_K] = {.name = "k",
@@ -26,6 +33,13 @@ static const hb_param_spec params[] = {
                               .least = 0,
                               .most = 1e9,
                               .help = "the most restarts before the eigensolver gives up"},
+    [HB_SPECTRAL_SOLVER] = {.name = "solver",
+                            .kind = HB_PARAM_CHOICE,
+                            .preset = "auto",
+                            .neutral = "lanczos",
+                            .choices = solvers,
+                            .help =
+                                "the eigensolver: auto leaves Lanczos for Chebyshev filters if it is slow"},
     {0},
 };
 
@@ -51,6 +65,24 @@ typedef struct {
     hb_rows *vectors, *embedding;
 } spectrum;
 
+static hb_status find_pairs(hb_exec *exec, const hb_problem *shard, const hb_graph *graph,
+                            const hb_components *components, hb_eigenpairs *pairs) {
+    const double *values = shard->params.values;
+    const int k = (int)values[HB_SPECTRAL_K];
+    const hb_spectral_solver solver = (hb_spectral_solver)values[HB_SPECTRAL_SOLVER];
+    int64_t restarts = (int64_t)values[HB_SPECTRAL_RESTARTS];
+    if (solver != HB_SOLVER_CHEBYSHEV || components->columns == k) {
+        const int64_t tried = solver == HB_SOLVER_AUTO ? hb_min(restarts, TRIAL_RESTARTS) : restarts;
+        HB_TRY(hb_lanczos(exec, graph, components, k, tried, shard->seed, pairs));
+        restarts -= tried;
+        if (pairs->converged || restarts == 0) {
+            return HB_OK;
+        }
+        hb_basis_close(&pairs->basis);
+    }
+    return hb_chebyshev(exec, graph, components, k, restarts, shard->seed, pairs);
+}
+
 static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_neighbours *neighbours,
                                spectrum *found) {
     const int k = (int)shard->params.values[HB_SPECTRAL_K];
@@ -63,8 +95,7 @@ static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_
     HB_TRY(hb_find_components(exec, &graph, k, &components));
 
     hb_eigenpairs pairs;
-    HB_TRY(hb_lanczos(exec, &graph, &components, k, (int64_t)shard->params.values[HB_SPECTRAL_RESTARTS],
-                      shard->seed, &pairs));
+    HB_TRY(find_pairs(exec, shard, &graph, &components, &pairs));
     found->outcome = (hb_spectral_outcome){components.count, graph.duplicates, pairs.converged};
     found->values = pairs.values;
 
@@ -129,7 +160,8 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
 
 const hb_algorithm hb_spectral = {
     .name = "spectral",
-    .summary = "spectral clustering of the nearest-neighbour graph, by Lanczos and k-means",
+    .summary = "spectral clustering of the nearest-neighbour graph, by its eigenvectors and k-means",
+    .revision = 1,
     .role = HB_CLUSTERER,
     .params = params,
     .sparse = true,

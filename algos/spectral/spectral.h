@@ -4,7 +4,9 @@
 #include "algos/algorithm.h"
 
 /* Positions in the list of parameters. */
-enum { HB_SPECTRAL_K, HB_SPECTRAL_T, HB_SPECTRAL_RESTARTS };
+enum { HB_SPECTRAL_K, HB_SPECTRAL_T, HB_SPECTRAL_RESTARTS, HB_SPECTRAL_SOLVER };
+
+typedef enum { HB_SOLVER_AUTO, HB_SOLVER_LANCZOS, HB_SOLVER_CHEBYSHEV } hb_spectral_solver;
 
 /* The most that |M v - λ v| may be. */
 #define HB_SPECTRAL_RESIDUAL 1e-6

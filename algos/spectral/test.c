@@ -1,4 +1,5 @@
 /* Whole clusterings, on every variant: real data, hard inputs and memory caps. */
+#include "algos/awkward_rows.h"
 #include "algos/score.h"
 #include "algos/spectral/testing.h"
 
@@ -153,8 +154,29 @@ static void slow_fashion_mnist(void **state) {
                (hb_trial){.expect = hb_expect_eigenvalues, .context = values, .large = true});
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(digits), cmocka_unit_test(far_apart_blobs),
-                    cmocka_unit_test(more_components_than_k), cmocka_unit_test(duplicated_rows),
+static void conform_on_awkward_rows(uint64_t first, uint64_t last) {
+    for (uint64_t seed = first; seed <= last; seed++) {
+        const char *params = seed % 2 ? "k=3" : "k=5 t=6 solver=chebyshev";
+        hb_problem problem = hb_test_problem(&hb_spectral, hb_awkward_rows(seed), 0, params);
+        problem.seed = seed;
+        hb_conform(&hb_spectral, problem, (hb_trial){0});
+    }
+}
+
+static void awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(1, 10);
+}
+
+static void slow_awkward_rows_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_rows(11, 1000);
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(awkward_rows_pass_the_check),
+                    cmocka_unit_test(slow_awkward_rows_pass_the_check), cmocka_unit_test(digits),
+                    cmocka_unit_test(far_apart_blobs), cmocka_unit_test(more_components_than_k),
+                    cmocka_unit_test(duplicated_rows),
                     cmocka_unit_test(a_row_whose_similarities_all_underflow),
                     cmocka_unit_test(the_scale_of_the_data_does_not_matter),
                     cmocka_unit_test(impossible_parameters_are_refused),

@@ -1,12 +1,19 @@
-/* The eigensolver, on every variant, against LAPACK and against spectra that are known exactly. */
+/* The eigensolvers, on every variant, against LAPACK and against spectra that are known exactly. */
 #include "algos/spectral/testing.h"
 #include "core/sort.h"
 
 #include <lapacke.h>
 
+static void conform_each_solver(hb_problem problem, hb_trial trial) {
+    for (int solver = HB_SOLVER_LANCZOS; solver <= HB_SOLVER_CHEBYSHEV; solver++) {
+        problem.params.values[HB_SPECTRAL_SOLVER] = solver;
+        hb_conform(&hb_spectral, problem, trial);
+    }
+}
+
 static void conform_to(hb_problem problem, double *values) {
     hb_sort_falling(values, problem.train.rows);
-    hb_conform(&hb_spectral, problem, (hb_trial){.expect = hb_expect_eigenvalues, .context = values});
+    conform_each_solver(problem, (hb_trial){.expect = hb_expect_eigenvalues, .context = values});
 }
 
 static double *lapack_eigenvalues(hb_problem problem) {
@@ -101,13 +108,19 @@ static void conform_to_cube(int cols, const char *params, hb_trial trial) {
     hb_sort_falling(values, rows);
     trial.expect = hb_expect_eigenvalues;
     trial.context = values;
-    hb_conform(&hb_spectral,
-               hb_test_problem(&hb_spectral, hb_matrix_of(corners, NULL, rows, cols), 0, params), trial);
+    conform_each_solver(hb_test_problem(&hb_spectral, hb_matrix_of(corners, NULL, rows, cols), 0, params),
+                        trial);
 }
 
 static void a_cube_has_one_21_times(void **state) {
     (void)state;
     conform_to_cube(7, "k=30 t=7", (hb_trial){0});
+}
+
+/* The block of 16 vectors ends inside the 21 copies of the third value. */
+static void a_value_repeats_beyond_the_block(void **state) {
+    (void)state;
+    conform_to_cube(7, "k=9 t=7", (hb_trial){0});
 }
 
 /* Half of this cap cannot hold one vector, so the product goes in column blocks. */
@@ -118,18 +131,44 @@ static void streams_under_a_cap_too_small_for_a_vector(void **state) {
 
 static void expect_no_convergence(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
-    assert_non_null(strstr(answer->unconverged, "within 1 restarts"));
+    assert_non_null(strstr(answer->unconverged, "restarts; raise"));
     assert_near(hb_answer_metric(answer, "converged"), 0, 0);
     assert_near(hb_eigenvalues_of(whole, answer)[hb_k_of(whole) - 1], 1, 0.2);
 }
 
 static void giving_up_is_reported(void **state) {
     (void)state;
-    hb_conform(&hb_spectral, hb_torus_problem(200, 1, "k=4 t=2 restarts=1"),
-               (hb_trial){.expect = expect_no_convergence, .may_not_converge = true});
+    conform_each_solver(hb_torus_problem(200, 1, "k=4 t=2 restarts=1"),
+                        (hb_trial){.expect = expect_no_convergence, .may_not_converge = true});
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(agrees_with_lapack), cmocka_unit_test(bases_that_fill_the_space),
+/* A long ring's first eigenvalues lie within 10⁻⁴ of each other. */
+static void the_default_converges_where_lanczos_is_slow(void **state) {
+    (void)state;
+    enum { ROWS = 1500 };
+    float *points;
+    double values[5];
+    assert_ok(HB_NEW(hb_test_arena(), points, 2 * ROWS));
+    for (int row = 0; row < ROWS; row++) {
+        points[2 * row] = (float)cos(2 * M_PI * row / ROWS);
+        points[2 * row + 1] = (float)sin(2 * M_PI * row / ROWS);
+    }
+    for (int i = 0; i < 5; i++) {
+        const int waves = (i + 1) / 2;
+        values[i] = cos(2 * M_PI * waves / ROWS);
+    }
+    hb_problem problem =
+        hb_test_problem(&hb_spectral, hb_matrix_of(points, NULL, ROWS, 2), 0, "k=5 t=2 restarts=35");
+    hb_conform(&hb_spectral, problem,
+               (hb_trial){.expect = hb_expect_eigenvalues, .context = values, .large = true});
+    problem.params.values[HB_SPECTRAL_SOLVER] = HB_SOLVER_LANCZOS;
+    hb_conform(&hb_spectral, problem,
+               (hb_trial){.expect = expect_no_convergence, .large = true, .may_not_converge = true});
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(the_default_converges_where_lanczos_is_slow),
+                    cmocka_unit_test(a_value_repeats_beyond_the_block), cmocka_unit_test(agrees_with_lapack),
+                    cmocka_unit_test(bases_that_fill_the_space),
                     cmocka_unit_test(close_eigenvalues_in_a_connected_graph),
                     cmocka_unit_test(a_ring_has_each_eigenvalue_twice),
                     cmocka_unit_test(a_torus_has_them_four_and_eight_times),
