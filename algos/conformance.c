@@ -185,25 +185,25 @@ typedef struct {
         passed; /* the hash of the last answer that passed the check, which the same bits need not again */
 } comparison;
 
-static void judge(comparison *hearing, const char *variant, const hb_answer *answer) {
-    const hb_trial *trial = &hearing->trial;
+static void judge(comparison *evaluation, const char *variant, const hb_answer *answer) {
+    const hb_trial *trial = &evaluation->trial;
     HB_REQUIRE(trial->may_not_converge || !answer->unconverged[0], "%s: %s", variant, answer->unconverged);
-    if (!answer->unconverged[0] && hb_answer_hash(answer) != hearing->passed) {
-        hearing->passed = hb_answer_hash(answer);
+    if (!answer->unconverged[0] && hb_answer_hash(answer) != evaluation->passed) {
+        evaluation->passed = hb_answer_hash(answer);
         hb_verdict verdict;
-        assert_ok(
-            hb_algorithm_check(hearing->algorithm, &hearing->whole, answer, threads_for(true), &verdict));
+        assert_ok(hb_algorithm_check(evaluation->algorithm, &evaluation->whole, answer, threads_for(true),
+                                     &verdict));
         HB_REQUIRE(!verdict.wrong[0], "%s: %s", variant, verdict.wrong);
-        if (!hearing->first) {
-            hearing->first = variant;
-            hearing->signature = verdict.signature;
+        if (!evaluation->first) {
+            evaluation->first = variant;
+            evaluation->signature = verdict.signature;
         }
-        HB_REQUIRE(hb_signatures_agree(&hearing->signature, &verdict.signature),
-                   "%s (%.17g) disagrees with %s (%.17g)", variant, verdict.signature.value, hearing->first,
-                   hearing->signature.value);
+        HB_REQUIRE(hb_signatures_agree(&evaluation->signature, &verdict.signature),
+                   "%s (%.17g) disagrees with %s (%.17g)", variant, verdict.signature.value,
+                   evaluation->first, evaluation->signature.value);
     }
     if (trial->expect) {
-        trial->expect(&hearing->whole, answer, trial->context);
+        trial->expect(&evaluation->whole, answer, trial->context);
     }
 }
 
@@ -219,21 +219,21 @@ static hb_exec *open_exec(const hb_exec_options *setup) {
     return target.exec;
 }
 
-static void hear(comparison *hearing, hb_exec_options setup) {
+static void evaluate(comparison *evaluation, hb_exec_options setup) {
     const hb_variant *variant = setup.variant;
-    const int64_t cap = variant->device != HB_DEVICE_HOST ? hearing->trial.device_memory : 0;
+    const int64_t cap = variant->device != HB_DEVICE_HOST ? evaluation->trial.device_memory : 0;
     const bool must_fail = cap && variant->feed == HB_FEED_RESIDENT;
     if (must_fail && setup.comm.ranks > 1) {
         return; /* a failure on one rank ends all of them */
     }
-    hb_problem shard = hearing->whole;
+    hb_problem shard = evaluation->whole;
     shard.train = hb_matrix_shard(shard.train, setup.comm.rank, setup.comm.ranks);
     shard.test = hb_matrix_shard(shard.test, setup.comm.rank, setup.comm.ranks);
     setup.device_memory = cap;
     hb_answer answer;
     hb_timing timing;
     const hb_status status =
-        hb_algorithm_run(hearing->algorithm, open_exec(&setup), &shard, &target.arena, &answer, &timing);
+        hb_algorithm_run(evaluation->algorithm, open_exec(&setup), &shard, &target.arena, &answer, &timing);
     if (!target.opencl) {
         hb_exec_close(target.exec);
         target.exec = NULL;
@@ -242,8 +242,8 @@ static void hear(comparison *hearing, hb_exec_options setup) {
         assert_fails(status, HB_NO_MEMORY, "streaming");
         return;
     }
-    if (target.opencl && hearing->trial.opencl_refusal) {
-        assert_fails(status, HB_BAD_INPUT, hearing->trial.opencl_refusal);
+    if (target.opencl && evaluation->trial.opencl_refusal) {
+        assert_fails(status, HB_BAD_INPUT, evaluation->trial.opencl_refusal);
         return;
     }
     HB_REQUIRE(status == HB_OK, "%s: %s", variant->name, hb_error());
@@ -251,44 +251,44 @@ static void hear(comparison *hearing, hb_exec_options setup) {
         assert_in_range(timing.peak_device_bytes, 1, cap);
     }
     if (setup.comm.rank == 0) {
-        judge(hearing, variant->name, &answer);
+        judge(evaluation, variant->name, &answer);
     }
 }
 
-static void hear_each_design(comparison *hearing, hb_exec_options setup) {
-    hb_params *params = &hearing->whole.params;
+static void evaluate_each_design(comparison *evaluation, hb_exec_options setup) {
+    hb_params *params = &evaluation->whole.params;
     const int position = hb_params_find(params->specs, "design");
     for (int design = 0; params->specs[position].choices[design]; design++) {
         params->values[position] = design;
-        hear(hearing, setup);
+        evaluate(evaluation, setup);
     }
 }
 
-static void begin_hearing(comparison *hearing, hb_problem whole, const char *textbook) {
-    assert_ok(hearing->algorithm->prepare(&whole));
-    hearing->whole = whole;
-    hearing->passed = 0;
-    if (!hearing->trial.large && target.comm.rank == 0) {
+static void begin_hearing(comparison *evaluation, hb_problem whole, const char *textbook) {
+    assert_ok(evaluation->algorithm->prepare(&whole));
+    evaluation->whole = whole;
+    evaluation->passed = 0;
+    if (!evaluation->trial.large && target.comm.rank == 0) {
         hb_answer answer = {.arena = &target.arena};
-        assert_ok(hearing->algorithm->textbook(&whole, &answer));
-        judge(hearing, textbook, &answer);
+        assert_ok(evaluation->algorithm->textbook(&whole, &answer));
+        judge(evaluation, textbook, &answer);
     }
 }
 
 void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial) {
-    comparison hearing = {.algorithm = algorithm, .trial = trial};
-    begin_hearing(&hearing, whole, "textbook");
+    comparison evaluation = {.algorithm = algorithm, .trial = trial};
+    begin_hearing(&evaluation, whole, "textbook");
     if (trial.sparse_twin) {
         whole.train = hb_test_sparse_twin(whole.train);
         whole.test = hb_test_sparse_twin(whole.test);
-        begin_hearing(&hearing, whole, "textbook on the sparse twin");
+        begin_hearing(&evaluation, whole, "textbook on the sparse twin");
     }
     hb_exec_options setups[HB_MAX_SETUPS];
     const int count = hb_test_setups(trial.large || trial.device_memory, setups);
     const bool one_tile = !trial.device_memory && hb_max(whole.train.rows, whole.test.rows) <= GPU_TILE_ROWS;
     for (int i = 0; i < count; i++) {
         if (!(target.once && one_tile && setups[i].variant->feed == HB_FEED_RING)) {
-            (target.opencl ? hear_each_design : hear)(&hearing, setups[i]);
+            (target.opencl ? evaluate_each_design : hear)(&evaluation, setups[i]);
         }
     }
 }

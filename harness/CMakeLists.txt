@@ -4,6 +4,7 @@ add_subdirectory(machine)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   commands/*.c execute/*.c gate/*.c papers/*.c plan/*.c suites/*.c workloads/*.c)
+list(FILTER sources EXCLUDE REGEX _test.c$)
 add_library(hb_harness STATIC ${sources})
 hb_embed(hb_harness hb_suite_files suites/quick.ini suites/ci.ini suites/headline.ini suites/targets.ini
   suites/atlas.ini)
@@ -15,6 +16,8 @@ target_link_libraries(hb_harness PUBLIC hb_algos hb_benchmark hb_core hb_dataset
 add_executable(hetbench main.c)
 target_link_libraries(hetbench PRIVATE hb_harness)
 set_target_properties(hetbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+hb_test(sampling SOURCES workloads/sampling_test.c LIBRARIES hb_harness)
 
 if(HETBENCH_TESTS)
   add_subdirectory(tests)

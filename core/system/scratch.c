@@ -47,7 +47,7 @@ static void remove_scratch(const char *path) {
 /* The kernel closes the driver's end of the socket even after SIGKILL. */
 static void be_watchdog(int driver, const char *path) {
     setsid();
-    prctl(PR_SET_NAME, "hetbench-warden");
+    prctl(PR_SET_NAME, "hetbench-watch");
     for (size_t i = 0; i < HB_COUNT(stopping_signals); i++) {
         signal(stopping_signals[i], SIG_IGN);
     }

@@ -4,6 +4,7 @@
 #include "harness/gate/sides.h"
 #include "harness/gate/summary.h"
 #include "harness/workloads/program/benchmarks.h"
+#include "plots/names.h"
 
 /* A case that regressed between the two ends, and by how much. Only these are gated on the way. */
 typedef struct {
@@ -32,8 +33,8 @@ static hb_status gate_commit(const search *state, const char *commit, hb_cases c
 }
 
 static const char *sentence_of(const hb_gate *gate, const hb_gate_case *one) {
-    return hb_format(gate->arena, "%s %s: %s", one->planned->workload, one->planned->variant,
-                     hb_gate_sentence(gate->arena, one));
+    return hb_format(gate->arena, "%s %s: %s", one->planned->workload,
+                     hb_case_label(gate->arena, NULL, one->planned), hb_gate_sentence(gate->arena, one));
 }
 
 /* A gate that stays undecided still tells the two levels apart, if its whole interval lies on one side of the

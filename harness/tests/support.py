@@ -142,12 +142,12 @@ class Case(unittest.TestCase):
             time.sleep(0.02)
         self.fail("no worker started")
 
-    def kill_warden(self):
+    def kill_watchdog(self):
         """This test's own, which works in its folder."""
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                is_warden = (process / "comm").read_bytes() == b"hetbench-warden\n"
-                if is_warden and (process / "cwd").readlink() == self.folder:
+                is_watchdog = (process / "comm").read_bytes() == b"hetbench-watch\n"
+                if is_watchdog and (process / "cwd").readlink() == self.folder:
                     os.kill(int(process.name), signal.SIGKILL)
 
     def assert_workers_end(self):
@@ -156,8 +156,8 @@ class Case(unittest.TestCase):
             time.sleep(0.02)
         self.assertEqual(self.processes(), {})
 
-    def kill_with_warden(self, driver):
-        self.kill_warden()
+    def kill_with_watchdog(self, driver):
+        self.kill_watchdog()
         driver.kill()
         driver.communicate(timeout=PATIENCE)
         self.assert_workers_end()

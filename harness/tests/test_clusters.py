@@ -130,7 +130,7 @@ class Cluster(Case):
         driver.kill()
         self.finish(driver, -signal.SIGKILL)
 
-    def test_remote_ranks_end_without_the_warden(self):
+    def test_remote_ranks_end_without_the_watchdog(self):
         driver = self.start("run", *ENDLESS, "--variant=mpi", *self.mpi(2))
         self.remote_rank()
-        self.kill_with_warden(driver)
+        self.kill_with_watchdog(driver)

@@ -45,7 +45,7 @@ class Kills(Case):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 driver.wait(duration * random.random() ** 2)  # the host's cases are the short part
             if kills % 4 == 3:
-                self.kill_warden()
+                self.kill_watchdog()
             driver.kill()
             errors = driver.communicate(timeout=PATIENCE)[1]
             self.assertIn(driver.returncode, (0, -signal.SIGKILL), errors)
@@ -73,7 +73,7 @@ class Kills(Case):
     def test_the_next_run_removes_abandoned_scratch_and_no_other(self):
         driver = self.start("run", *ENDLESS, "--variant=single")
         self.busy_workers()
-        self.kill_with_warden(driver)
+        self.kill_with_watchdog(driver)
         (abandoned,) = self.scratch.glob("hetbench-*")
         users = self.scratch / "hetbench-backup"
         users.mkdir()
@@ -88,8 +88,8 @@ class Kills(Case):
         self.finish(first, -signal.SIGTERM)
 
     @needs_mpi
-    def test_ranks_and_a_stuck_launcher_end_without_the_warden(self):
+    def test_ranks_and_a_stuck_launcher_end_without_the_watchdog(self):
         launcher = self.launcher('mpirun -n "$@"; while :; do sleep 1; done')
         driver = self.start("run", *ENDLESS, "--variant=mpi", "--ranks=2", "--launcher", launcher)
         self.busy_workers(2)
-        self.kill_with_warden(driver)
+        self.kill_with_watchdog(driver)

@@ -68,6 +68,22 @@ static void estimate_noise(hb_arena *arena, series *all, bool fitted) {
     all->noise = noise;
 }
 
+/* The values that may serve as levels. Of those that the noise could not tell apart, one will do. */
+static hb_reals candidate_levels(hb_arena *arena, const series *all) {
+    double *sorted = hb_duplicate(arena, all->value, all->count * sizeof *sorted), quietest = INFINITY;
+    hb_summarise(sorted, (int64_t)all->count);
+    for (size_t i = 0; i < all->count; i++) {
+        quietest = fmin(quietest, all->noise[i]);
+    }
+    hb_reals levels = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        if (!i || sorted[i] > levels.items[levels.count - 1] + quietest / 10) {
+            HB_ADD(arena, levels, sorted[i]);
+        }
+    }
+    return levels;
+}
+
 /* Sets each position's level to one of the values, and returns both ends of the series with the cuts between
  * them. */
 static hb_steps fit_levels(hb_arena *arena, const series *all) {
@@ -75,16 +91,17 @@ static hb_steps fit_levels(hb_arena *arena, const series *all) {
         double cost, level;
         size_t start;
     } fit;
-    fit *ending_on = hb_allocate(arena, all->count, sizeof(fit)),
+    const hb_reals levels = candidate_levels(arena, all);
+    fit *ending_on = hb_allocate(arena, levels.count, sizeof(fit)),
         *best = hb_allocate(arena, all->count + 1, sizeof(fit));
     for (size_t at = 0; at < all->count; at++) {
         const double after_cut = at ? best[at].cost + cut_cost : 0;
         best[at + 1].cost = INFINITY;
-        for (size_t i = 0; i < all->count; i++) {
+        for (size_t i = 0; i < levels.count; i++) {
             if (after_cut <= ending_on[i].cost) {
-                ending_on[i] = (fit){after_cut, all->value[i], at};
+                ending_on[i] = (fit){after_cut, levels.items[i], at};
             }
-            ending_on[i].cost += misfit(all, at, all->value[i]);
+            ending_on[i].cost += misfit(all, at, levels.items[i]);
             if (ending_on[i].cost < best[at + 1].cost) {
                 best[at + 1] = ending_on[i];
             }
