@@ -36,6 +36,7 @@ typedef struct {
     hb_role role;
     bool
         labels_test_rows; /* a clusterer that gets the rows of --test, though not a dataset's own test rows */
+    bool takes_centres;   /* starts from those of --centres */
     const hb_param_spec *params;
     bool dense;  /* uses variants/dense.h, or cuBLAS in its kernels */
     bool sparse; /* takes sparse rows as they are; otherwise the harness makes them dense */

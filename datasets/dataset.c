@@ -10,6 +10,7 @@
 #include "datasets/notes.h"
 #include "datasets/transforms/sparse.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* A name wins over a file of that name, so that it means the same data in every folder. */
@@ -118,6 +119,25 @@ static hb_status read_splits(hb_arena *arena, const hb_dataset_request *request,
                                test);
 }
 
+/* They are read as test rows are, so they follow the training rows' columns and offsets. */
+static hb_status read_centres(hb_arena *arena, const hb_dataset_request *request, hb_split train,
+                              hb_matrix *centres) {
+    hb_split given = {0};
+    const hb_dataset_request text = {.decimal = request->decimal, .encoding = request->encoding};
+    HB_TRY(hb_file_read(arena, &(hb_file){request->centres, .request = &text, .train = &train}, &given));
+    if (given.cols != train.cols || given.indices) {
+        return given.indices
+                   ? HB_FAIL(HB_BAD_INPUT, "%s: give the centres as an array or a table, not as LIBSVM text",
+                             request->centres)
+                   : HB_FAIL(HB_BAD_INPUT,
+                             "%s: the centres have %" PRId64 " columns, and the training rows %" PRId64,
+                             request->centres, given.cols, train.cols);
+    }
+    HB_TRY(hb_about(request->centres, match(arena, &train, &given)));
+    *centres = hb_split_matrix(&given);
+    return HB_OK;
+}
+
 static hb_status set_origin(hb_arena *arena, const hb_origins *origins, hb_dataset *dataset) {
     double *origin;
     HB_TRY(hb_check_memory((double)dataset->train.cols * sizeof *origin));
@@ -127,6 +147,7 @@ static hb_status set_origin(hb_arena *arena, const hb_origins *origins, hb_datas
     }
     dataset->train.origin = origin;
     dataset->test.origin = dataset->test.rows ? origin : NULL;
+    dataset->centres.origin = dataset->centres.rows ? origin : NULL;
     return HB_OK;
 }
 
@@ -144,6 +165,7 @@ hb_status hb_dataset_load(hb_arena *arena, const hb_dataset_request *request, hb
     if (test.rows) {
         dataset->test = hb_split_matrix(&test);
     }
+    HB_TRY(request->centres ? read_centres(arena, request, train, &dataset->centres) : HB_OK);
     HB_TRY(train.origins.count ? set_origin(arena, &train.origins, dataset) : HB_OK);
     HB_TRY(hb_classes_assign(arena, &train.labels, &test.labels, dataset));
     return hb_notes_write(arena, request, &train, &test, dataset);

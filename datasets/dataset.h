@@ -11,6 +11,7 @@ typedef struct {
     const char *labels;         /* --labels */
     const char *test;           /* --test */
     const char *test_labels;    /* --test-labels */
+    const char *centres;        /* --centres */
     const char *label_column;   /* --label-column: a heading, or "none" */
     int64_t label_index;        /* --label-index, from 1 */
     const char *ignore_columns; /* --ignore-columns: headings or numbers, with commas between */
@@ -32,6 +33,7 @@ typedef struct {
     const char *format; /* such as "csv", "npy" or "generator" */
     hb_matrix train;    /* sparse or dense, and the test rows are of the same kind */
     hb_matrix test;     /* 0 rows where there is none */
+    hb_matrix centres;  /* likewise: points among the training rows, without labels, and never sharded */
     const char *const *classes; /* by value if all are numbers, else by bytes; each has a training row */
     int32_t class_count;        /* 0 without labels */
     const char *const *notes;   /* for the user: which columns were taken as what */

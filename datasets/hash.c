@@ -52,11 +52,16 @@ static uint64_t hash_matrix(const hb_matrix *matrix, uint64_t hash) {
     return matrix->labels ? XXH3_64bits_withSeed(matrix->labels, matrix->rows * sizeof(int32_t), hash) : hash;
 }
 
+/* Not as the same rows would be if they were the test rows. */
+static uint64_t hash_centres(const hb_dataset *dataset, uint64_t hash) {
+    return dataset->centres.rows ? hash_matrix(&dataset->centres, ~hash) : hash;
+}
+
 hb_data_hash hb_dataset_hash(const hb_dataset *dataset) {
     const hb_matrix *train = &dataset->train;
     const uint64_t seed = train->origin ? XXH3_64bits(train->origin, train->cols * sizeof *train->origin) : 0;
     hb_data_hash hash;
     snprintf(hash.text, sizeof hash.text, "%016" PRIx64,
-             hash_matrix(&dataset->test, hash_matrix(train, seed)));
+             hash_centres(dataset, hash_matrix(&dataset->test, hash_matrix(train, seed))));
     return hash;
 }

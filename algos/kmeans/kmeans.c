@@ -203,6 +203,7 @@ const hb_algorithm hb_kmeans = {
     .revision = 1,
     .role = HB_CLUSTERER,
     .labels_test_rows = true,
+    .takes_centres = true,
     .params = params,
     .prepare = prepare,
     .run = run,

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     char signature[sizeof signature];
-    packed_matrix train, test;
+    packed_matrix train, test, centres;
     int64_t class_count, shuffled;
     int64_t texts, size; /* the name, the format and the classes end the file, each with its NUL */
 } packed_header;
@@ -54,7 +54,8 @@ static bool put_dataset(FILE *file, const hb_dataset *dataset) {
     memcpy(header.signature, signature, sizeof signature);
     bool good = fseeko(file, sizeof header, SEEK_SET) == 0 &&
                 put_matrix(file, &dataset->train, &header.train) &&
-                put_matrix(file, &dataset->test, &header.test);
+                put_matrix(file, &dataset->test, &header.test) &&
+                put_matrix(file, &dataset->centres, &header.centres);
     header.texts = ftello(file);
     good = good && put_text(file, dataset->name) && put_text(file, dataset->format);
     for (int32_t i = 0; i < dataset->class_count; i++) {
@@ -164,6 +165,8 @@ static hb_status map_dataset(const packed_reader *reader, hb_dataset *dataset) {
                             .class_count = (int32_t)header.class_count,
                             .shuffled = header.shuffled};
     HB_TRY(map_matrix(reader, &header.train, &dataset->train));
+    const packed_reader unsharded = {reader->arena, reader->path, reader->file, 0, 1};
+    HB_TRY(map_matrix(&unsharded, &header.centres, &dataset->centres));
     return map_matrix(reader, &header.test, &dataset->test);
 }
 

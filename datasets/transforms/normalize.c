@@ -159,6 +159,7 @@ static hb_status normalize_columns(hb_arena *arena, hb_normalization normalizati
         sparse ? scale_sparse : shift_and_scale;
     HB_TRY(apply(arena, columns, &sample->train));
     HB_TRY(sample->test.rows ? apply(arena, columns, &sample->test) : HB_OK);
+    HB_TRY(sample->centres.rows ? apply(arena, columns, &sample->centres) : HB_OK);
     return sparse && shifted ? note_unshifted(arena, sample) : HB_OK;
 }
 
@@ -209,5 +210,6 @@ hb_status hb_dataset_normalize(hb_arena *arena, hb_normalization normalization, 
         return normalize_columns(arena, normalization, whole, sample);
     }
     HB_TRY(normalize_rows(arena, &sample->train));
+    HB_TRY(sample->centres.rows ? normalize_rows(arena, &sample->centres) : HB_OK);
     return sample->test.rows ? normalize_rows(arena, &sample->test) : HB_OK;
 }

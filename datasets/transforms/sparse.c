@@ -86,6 +86,7 @@ hb_status hb_dataset_make_dense(hb_arena *arena, hb_dataset *dataset) {
     }
     HB_TRY(check_dense_size(dataset->train.rows + dataset->test.rows, dataset->train.cols));
     HB_TRY(hb_matrix_make_dense(arena, &dataset->train));
+    HB_TRY(hb_matrix_make_dense(arena, &dataset->centres));
     return hb_matrix_make_dense(arena, &dataset->test);
 }
 

@@ -116,7 +116,8 @@ hb_status hb_command_verify(hb_call *call) {
     HB_TRY(load_problem(call, &options, &job, &whole));
     HB_TRY(hb_answer_convert(job.arena, algorithm, &whole.train, HB_TO_HELD_UNITS, &job.answer));
     const hb_tolerance tolerance = {.most_error = fmax(job.one->plan.tolerance, 0),
-                                    .any_start = !hb_values_have(call->settings.of[HB_SET_PARAM], "init")};
+                                    .any_start = !whole.centres.rows &&
+                                                 !hb_values_have(call->settings.of[HB_SET_PARAM], "init")};
     HB_TRY(hb_job_judge(&job, &whole, &tolerance));
     return present(call, job.one);
 }

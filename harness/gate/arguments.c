@@ -43,7 +43,7 @@ static void add_data(command *line, const hb_plan *plan) {
                  ? hb_format(line->arena, "%s%srows=%" PRId64, source->data, separator, source->default_rows)
                  : source->data);
     for (hb_setting setting = HB_SET_LABELS; HB_DATA_SETTINGS & HB_ONLY(setting); setting++) {
-        (setting <= HB_SET_TEST_LABELS ? add_file : add_text)(
+        (setting <= HB_SET_CENTRES ? add_file : add_text)(
             line, setting, hb_value_text(hb_values_get(source->options, hb_settings[setting].name)));
     }
     add_integer(line, HB_SET_COLS, source->cols);

@@ -31,11 +31,15 @@ void hb_tell_unused(const hb_experiment *options, hb_cases cases) {
     HB_SCOPED_ARENA(scratch);
     hb_texts variants = {0};
     uint64_t unused = OPTIONAL;
-    bool programs = false;
+    bool programs = false, centres = false;
     HB_EACH (one, cases) {
         unused &= ~used_by(options, one);
+        centres |= hb_values_have(one->plan.source.options, hb_settings[HB_SET_CENTRES].name);
         programs |= one->plan.program != NULL;
         hb_texts_include(&scratch, &variants, one->variant);
+    }
+    if (hb_is_set(options, HB_SET_CENTRES) && !centres) {
+        hb_tell("--centres has no effect but on kmeans");
     }
     for (hb_setting setting = 0; setting < HB_SETTINGS; setting++) {
         if (unused & HB_ONLY(setting) && hb_is_set(options, setting)) {

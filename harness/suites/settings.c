@@ -139,6 +139,7 @@ const hb_key hb_settings[HB_SETTINGS] = {
     [HB_SET_LABELS] = {"labels", "FILE", HB_SINGLE, hb_read_text, "The training rows' classes"},
     [HB_SET_TEST] = {"test", "D", HB_SINGLE, hb_read_text, "The rows to predict"},
     [HB_SET_TEST_LABELS] = {"test-labels", "FILE", HB_SINGLE, hb_read_text, "The test rows' classes"},
+    [HB_SET_CENTRES] = {"centres", "FILE", HB_SINGLE, hb_read_text, "k-means' starting centres, a row for each"},
     [HB_SET_LABEL_COLUMN] = {"label-column", "NAME|none", HB_SINGLE, hb_read_text, "A table's column of classes, by its heading"},
     [HB_SET_LABEL_INDEX] = {"label-index", "N", HB_SINGLE, hb_read_text, "A table's column of classes, counted from 1"},
     [HB_SET_IGNORE_COLUMNS] = {"ignore-columns", "NAME,...", HB_SINGLE, hb_read_text, "A table's columns to leave out, by heading or number"},

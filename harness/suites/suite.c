@@ -40,7 +40,8 @@ static hb_status begin_section(void *context, const char *name) {
 /* A file beside the suite is found from any working folder. */
 static const char *located(const reader *in, hb_setting setting, const char *value) {
     const uint64_t files = HB_ONLY(HB_SET_DATA) | HB_ONLY(HB_SET_LABELS) | HB_ONLY(HB_SET_TEST) |
-                           HB_ONLY(HB_SET_TEST_LABELS) | HB_ONLY(HB_SET_OPENCL_BINARY);
+                           HB_ONLY(HB_SET_TEST_LABELS) | HB_ONLY(HB_SET_CENTRES) |
+                           HB_ONLY(HB_SET_OPENCL_BINARY);
     if (!in->defaults.folder || *value == '/' || !(files & HB_ONLY(setting))) {
         return value;
     }

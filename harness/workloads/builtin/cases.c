@@ -78,6 +78,10 @@ static hb_status describe_case(hb_arena *arena, const hb_experiment *experiment,
     plan->normalize = hb_same(normalize, "none") ? NULL : normalize;
     plan->launcher = hb_setting_text(experiment, HB_SET_LAUNCHER);
     plan->source = hb_source_of(arena, experiment, data);
+    if (!algorithm->takes_centres) { /* they would change the data's hash, and so the problem's id */
+        plan->source.options =
+            hb_values_without(arena, plan->source.options, hb_settings[HB_SET_CENTRES].name);
+    }
     plan->source.cols = point->cols.kind ? point->cols.integer : HB_NONE;
     plan->source.last_column =
         algorithm->role == HB_CLASSIFIER && !hb_dataset_is_generator(data) && access(data, F_OK) == 0;

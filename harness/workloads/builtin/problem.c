@@ -25,6 +25,7 @@ hb_problem hb_problem_with(const hb_builtin_case *known, const hb_case *one, con
     hb_problem problem = known->problem;
     problem.train = dataset->train;
     problem.test = predicts && dataset->test.total ? dataset->test : (hb_matrix){0};
+    problem.centres = dataset->centres;
     problem.classes = dataset->class_count;
     return problem;
 }

@@ -31,6 +31,7 @@ hb_status hb_source_load(hb_arena *arena, const hb_source *source, hb_dataset *d
                                   .labels = option_of(source, HB_SET_LABELS),
                                   .test = option_of(source, HB_SET_TEST),
                                   .test_labels = option_of(source, HB_SET_TEST_LABELS),
+                                  .centres = option_of(source, HB_SET_CENTRES),
                                   .label_column = option_of(source, HB_SET_LABEL_COLUMN),
                                   .ignore_columns = option_of(source, HB_SET_IGNORE_COLUMNS),
                                   .header = option_of(source, HB_SET_HEADER),
@@ -49,7 +50,7 @@ hb_status hb_source_load(hb_arena *arena, const hb_source *source, hb_dataset *d
 hb_texts hb_source_files(hb_arena *arena, const hb_source *source) {
     hb_texts files = {0};
     HB_ADD(arena, files, source->data);
-    for (hb_setting setting = HB_SET_LABELS; setting <= HB_SET_TEST_LABELS; setting++) {
+    for (hb_setting setting = HB_SET_LABELS; setting <= HB_SET_CENTRES; setting++) {
         HB_ADD(arena, files, option_of(source, setting));
     }
     return files;
