@@ -11,11 +11,12 @@ static const struct {
     const char *summary; /* NULL hides a command that is not for users */
 } commands[] = {
     {"doctor", hb_command_doctor, "Describe this machine, what it lacks and what would distort its results"},
-    {"list", hb_command_list, "List algorithms, variants, datasets, suites, papers or runs"},
+    {"list", hb_command_list, "List algorithms, variants, datasets, suites, papers, references or runs"},
     {"fit", hb_command_fit, "Run an algorithm once and write its answer"},
     {"verify", hb_command_verify, "Check any program's answer, and say how far off it is"},
     {"run", hb_command_run, "Measure your programs or the built-in algorithms, and record the results"},
     {"reproduce", hb_command_reproduce, "Run papers' experiments, judge their claims and draw their figures"},
+    {"score", hb_command_score, "Score this machine on a fixed suite, beside the references"},
     {"gate", hb_command_gate, "Test for regressions against a commit, another build or a stored run"},
     {"history", hb_command_history, "Follow each case over commits, and find where it stepped"},
     {"bisect", hb_command_bisect, "Find the first commit at which a suite regressed"},

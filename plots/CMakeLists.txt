@@ -4,7 +4,7 @@ add_library(hb_plots STATIC
   figures/series.c
   render/document.c render/html.c render/markdown.c render/text.c
   report/ceilings.c report/claims.c report/comparison.c report/history.c report/machines.c report/overview.c
-  report/provenance.c report/remarks.c report/report.c report/results.c report/timelines.c)
+  report/provenance.c report/remarks.c report/report.c report/results.c report/score.c report/timelines.c)
 hb_embed(hb_plots hb_figure_scripts
   figures/style.gp figures/curves.gp figures/rows.gp figures/phases.gp figures/timeline.gp)
 hb_embed(hb_plots hb_page_files render/page.html)

@@ -139,3 +139,11 @@ const char *hb_metric_label(const char *name) {
     }
     return name;
 }
+
+const char *hb_hardware_name(hb_arena *arena, const hb_host *host) {
+    const char *cores = host->cpu.cores > 0 ? hb_format(arena, "%" PRId64 " cores", host->cpu.cores) : NULL;
+    const char *gpus = host->gpus.count ? hb_format(arena, "%zu × %s", host->gpus.count,
+                                                    hb_or(host->gpus.items[0]->name, ""))
+                                        : NULL;
+    return hb_join(arena, hb_join(arena, host->cpu.model, ", ", cores), ", ", gpus);
+}

@@ -35,3 +35,6 @@ const char *hb_mean_text(hb_arena *arena, hb_mean mean);
 
 /* The start of a commit, with a + if the sources had been edited. */
 const char *hb_commit_name(hb_arena *arena, const char *commit);
+
+/* A host's CPU, cores and GPUs. */
+const char *hb_hardware_name(hb_arena *arena, const hb_host *host);

@@ -12,16 +12,20 @@ add_library(hb_results STATIC
   exchange/export.c exchange/gbench.c exchange/import.c
   history/merge.c history/steps.c history/timeline.c
   model/case.c model/fields.c model/identity.c model/record.c model/run.c
+  reference/gap.c reference/references.c reference/score.c reference/scoring.c
   statistics/estimate.c statistics/slowdown.c statistics/summary.c
   store/migrate.c store/open.c store/read.c store/sql.c store/write.c)
 hb_embed(hb_results hb_store_files store/migrations/1.sql store/migrations/2.sql store/views.sql store/queries.sql)
+file(GLOB references CONFIGURE_DEPENDS reference/scores/*.json.gz)
+hb_embed(hb_results hb_reference_files ${references})
 target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_results PUBLIC hb_core
   PRIVATE PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::RESULTS ${CSV_LIBRARY})
 
-foreach(test claims compare exchange measurements released slowdown steps store)
+foreach(test claims compare exchange measurements migration released slowdown steps store)
   hb_test(results_${test} SOURCES tests/${test}.c LIBRARIES hb_results PkgConfig::SQLITE)
 endforeach()
-set_source_files_properties(tests/released.c PROPERTIES COMPILE_DEFINITIONS "HB_SOURCES=\"${PROJECT_SOURCE_DIR}\"")
+set_source_files_properties(tests/migration.c tests/released.c
+  PROPERTIES COMPILE_DEFINITIONS "HB_SOURCES=\"${PROJECT_SOURCE_DIR}\"")
 
 hb_test(results_benchmarks SOURCES tests/benchmarks.c LIBRARIES hb_results)

@@ -79,5 +79,5 @@ typedef hb_status hb_command(hb_call *call);
 
 hb_command hb_command_bisect, hb_command_compare, hb_command_data, hb_command_doctor, hb_command_export,
     hb_command_fit, hb_command_gate, hb_command_history, hb_command_import, hb_command_list,
-    hb_command_opencl, hb_command_report, hb_command_reproduce, hb_command_run, hb_command_verify,
-    hb_command_worker;
+    hb_command_opencl, hb_command_report, hb_command_reproduce, hb_command_run, hb_command_score,
+    hb_command_verify, hb_command_worker;

@@ -16,6 +16,10 @@ hb_status hb_command_compare(hb_call *call) {
     if (hb_same(runs[0]->run_id, runs[1]->run_id)) {
         hb_tell("%s and %s are the same run", call->arguments[0], call->arguments[1]);
     }
+    const int64_t versions[] = {runs[0]->plan.score_version, runs[1]->plan.score_version};
+    if (versions[0] > 0 && versions[1] > 0 && versions[0] != versions[1]) {
+        hb_tell("these are runs of two versions of the score suite, so their scores cannot be compared");
+    }
     hb_comparison comparison = hb_compare_runs(arena, runs[0], runs[1]);
     hb_find_differences(arena, &comparison);
     HB_EACH (unmatched, comparison.unmatched) {

@@ -4,7 +4,10 @@
 #include "harness/papers/paper.h"
 #include "harness/suites/suite.h"
 #include "harness/workloads/builtin/placement.h"
+#include "plots/format.h"
 #include "plots/render/document.h"
+#include "results/model/record.h"
+#include "results/reference/scoring.h"
 #include "results/store/store.h"
 
 #include <inttypes.h>
@@ -141,6 +144,23 @@ static hb_status list_papers(listing *list) {
     return HB_OK;
 }
 
+static hb_status list_references(listing *list) {
+    hb_arena *arena = list->arena;
+    hb_reference_list references;
+    HB_TRY(hb_read_references(arena, &references));
+    HB_EACH (reference, references) {
+        const hb_run_record *run = reference.run;
+        const char *hardware = hb_hardware_name(arena, hb_run_host(run));
+        add_heading(list, reference.name, hardware);
+        add_item(list, reference.name, hardware,
+                 HB_VALUES(arena, hb_text("run_id", run->run_id),
+                           run->plan.score_version > 0 ? hb_integer("score_version", run->plan.score_version)
+                                                       : hb_null("score_version"),
+                           hb_record_value(arena, "host", &hb_host_type, hb_run_host(run))));
+    }
+    return HB_OK;
+}
+
 static hb_status list_runs(listing *list) {
     enum {
         RUN_ID,
@@ -171,11 +191,16 @@ static hb_status list_runs(listing *list) {
 static const struct {
     const char *name;
     hb_status (*find)(listing *list);
-} kinds[] = {{"algorithms", list_algorithms}, {"variants", list_variants}, {"datasets", list_datasets},
-             {"suites", list_suites},         {"papers", list_papers},     {"runs", list_runs}};
+} kinds[] = {{"algorithms", list_algorithms},
+             {"variants", list_variants},
+             {"datasets", list_datasets},
+             {"suites", list_suites},
+             {"papers", list_papers},
+             {"references", list_references},
+             {"runs", list_runs}};
 
 hb_status hb_command_list(hb_call *call) {
-    static const hb_syntax syntax = {.usage = "[algorithms|variants|datasets|suites|papers|runs]",
+    static const hb_syntax syntax = {.usage = "[algorithms|variants|datasets|suites|papers|references|runs]",
                                      .most_arguments = 1,
                                      .shared = HB_WITH_DB};
     HB_TRY(hb_parse_options(call, &syntax, NULL));

@@ -58,9 +58,10 @@ hb_status hb_measuring_plan(hb_call *call, const char *name, hb_experiments *exp
 
 hb_run_record *hb_measuring_new_run(hb_call *call, const hb_measuring *measuring, const char *suite,
                                     hb_cases cases) {
-    return HB_MAKE(
-        &call->arena, hb_run_record, .tag = measuring->tag, .command = call->words, .cases = cases,
-        .plan = {suite, .options = hb_experiment_values(&call->arena, &call->settings, HB_ALL_SETTINGS)});
+    return HB_MAKE(&call->arena, hb_run_record, .tag = measuring->tag, .command = call->words, .cases = cases,
+                   .plan = {suite,
+                            .options = hb_experiment_values(&call->arena, &call->settings, HB_ALL_SETTINGS),
+                            .score_version = HB_NONE});
 }
 
 /* Repeating the first command with --resume added is fine. Changing it is not. */
@@ -110,7 +111,7 @@ void hb_measuring_start(const hb_call *call, const hb_measuring *measuring) {
 hb_status hb_measuring_stop(hb_call *call, const hb_measuring *measuring, hb_run_record **run) {
     hb_scratch_set_interrupt_message(NULL);
     HB_TRY(hb_store_read_run(&call->arena, measuring->sweep.store, measuring->sweep.run->run_id, run));
-    if (!call->json) {
+    if (!call->json && (*run)->plan.score_version <= 0) {
         hb_print_run(stdout, *run);
         fflush(stdout);
     }
@@ -171,19 +172,19 @@ hb_exit hb_measuring_exit(const hb_run_record *run, size_t lost) {
     return wrong ? HB_EXIT_WRONG : lost || nothing || lacking ? HB_EXIT_UNMEASURED : HB_EXIT_DONE;
 }
 
-hb_status hb_measuring_finish(hb_call *call, const hb_measuring *measuring, const hb_run_record *run,
+hb_status hb_measuring_finish(hb_call *call, const hb_measuring *measuring, const hb_report_subject *subject,
                               hb_values more) {
     if (call->out) {
         const char *page;
-        HB_TRY(hb_write_run_report(call, run, measuring->resume, &page));
+        HB_TRY(hb_write_run_report(call, subject, measuring->resume, &page));
         HB_ADD(&call->arena, more, hb_text("report", page));
     }
     if (call->json) {
-        hb_values document = hb_record_values(&call->arena, &hb_run_record_type, run, 0);
+        hb_values document = hb_record_values(&call->arena, &hb_run_record_type, subject->run, 0);
         hb_values_update(&call->arena, &document, more);
         HB_TRY(hb_print_json(call, document));
     }
-    if (call->exit == HB_EXIT_PENDING && call->db) {
+    if (call->exit == HB_EXIT_PENDING && *how_to_resume) {
         fputs(how_to_resume + 1, stderr);
     }
     return HB_OK;

@@ -3,6 +3,7 @@
 
 #include "harness/commands/command.h"
 #include "harness/execute/sweep.h"
+#include "plots/report/report.h"
 
 /* A command's further option keys count up from the last. */
 enum { HB_KEY_BUDGET = HB_FIRST_KEY, HB_KEY_RESUME, HB_KEY_TAG, HB_KEY_SCRATCH, HB_AFTER_MEASURING };
@@ -44,7 +45,7 @@ hb_run_record *hb_measuring_new_run(hb_call *call, const hb_measuring *measuring
 hb_status hb_measuring_resume(hb_call *call, hb_measuring *measuring, bool of_papers);
 
 /* Between these two, an interrupted program says how to go on. The second reads the run back, and without
- * --json prints it. */
+ * --json prints it, unless it is to be scored. */
 void hb_measuring_start(const hb_call *call, const hb_measuring *measuring);
 hb_status hb_measuring_stop(hb_call *call, const hb_measuring *measuring, hb_run_record **run);
 
@@ -55,5 +56,5 @@ const char *hb_wrongly_skipped(hb_arena *arena, hb_values named_variants, hb_cas
 hb_exit hb_measuring_exit(const hb_run_record *run, size_t lost);
 
 /* Writes the report if there is an --out, and if there is --json the run, with `more` fields. */
-hb_status hb_measuring_finish(hb_call *call, const hb_measuring *measuring, const hb_run_record *run,
+hb_status hb_measuring_finish(hb_call *call, const hb_measuring *measuring, const hb_report_subject *subject,
                               hb_values more);

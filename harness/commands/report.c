@@ -22,11 +22,10 @@ static hb_status write_report(hb_call *call, const hb_report_subject *subject, h
     return hb_output_drawn(call, *page, hb_write_report(&call->arena, subject, call->out, figures));
 }
 
-hb_status hb_write_run_report(hb_call *call, const hb_run_record *run, const char *reference,
+hb_status hb_write_run_report(hb_call *call, const hb_report_subject *subject, const char *reference,
                               const char **page) {
     hb_figures figures;
-    return write_report(call, &(hb_report_subject){.run = run}, HB_WORDS(call->db, reference), page,
-                        &figures);
+    return write_report(call, subject, HB_WORDS(call->db, reference), page, &figures);
 }
 
 static hb_values report_values(hb_call *call, const hb_report_subject *subject, const char *page,
@@ -107,6 +106,11 @@ hb_status hb_command_report(hb_call *call) {
     HB_TRY(hb_output_check(call));
     HB_TRY(options.references.count ? read_named(arena, hb_db_name(call), options.references, &subject)
                                     : read_database(arena, hb_db_name(call), options.all, &subject));
+    hb_scoring scoring;
+    if (subject.run && subject.run->plan.score_version > 0) {
+        HB_TRY(hb_scoring_open(arena, subject.run->plan.score_version, NULL, NULL, &scoring));
+        subject.scoring = &scoring;
+    }
     HB_ADD(arena, options.references, call->db);
     HB_TRY(write_report(call, &subject, options.references, &page, &figures));
     return call->json ? hb_print_json(call, report_values(call, &subject, page, figures)) : HB_OK;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "harness/commands/command.h"
-#include "results/model/run.h"
+#include "plots/report/report.h"
 
 /* Writes into --out, sparing --db and `reference` (a RUN, or NULL). Without --json it prints the page's path.
  */
-hb_status hb_write_run_report(hb_call *call, const hb_run_record *run, const char *reference,
+hb_status hb_write_run_report(hb_call *call, const hb_report_subject *subject, const char *reference,
                               const char **page);

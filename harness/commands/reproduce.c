@@ -98,6 +98,6 @@ hb_status hb_command_reproduce(hb_call *call) {
         crashes += hb_case_is(one, HB_CASE_FAILED) && !hb_case_is_over_cap(one);
     }
     call->exit = hb_measuring_exit(run, crashes);
-    return hb_measuring_finish(call, &chosen.common, run,
+    return hb_measuring_finish(call, &chosen.common, &(hb_report_subject){.run = run},
                                HB_VALUES(arena, hb_evaluations_value(arena, hb_evaluate_claims(arena, run))));
 }

@@ -51,5 +51,5 @@ hb_status hb_command_run(hb_call *call) {
     HB_TRY(hb_measuring_stop(call, options, &run));
     call->exit = hb_measuring_exit(run, hb_cases_count(run->cases, HB_CASE_FAILED) +
                                             hb_cases_count(run->cases, HB_CASE_TIMEOUT));
-    return hb_measuring_finish(call, options, run, (hb_values){0});
+    return hb_measuring_finish(call, options, &(hb_report_subject){.run = run}, (hb_values){0});
 }

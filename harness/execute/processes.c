@@ -33,10 +33,13 @@ hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, hb_case *one,
     int64_t disturbed = 0;
     allowance.hurry = false;
     for (int64_t process = 0; process < count; process++) {
-        HB_TRY(hb_attempt_case(arena, driver, one, allowance, NULL, attempt));
+        hb_case planned = *one;
+        planned.plan.metered &= !(process && one->plan.metered_once);
+        HB_TRY(hb_attempt_case(arena, driver, &planned, allowance, NULL, attempt));
         if (!attempt->finished) {
             return HB_OK;
         }
+        attempt->finished->plan.metered = one->plan.metered;
         hb_outcome *part = &attempt->finished->outcome;
         if (!hb_case_counts(attempt->finished)) {
             /* A late time-out is no lower bound on runs that were seen to finish sooner. */

@@ -16,7 +16,7 @@ add_custom_target(hb_commit
   BYPRODUCTS ${commit_source} VERBATIM)
 
 add_library(hb_machine STATIC
-  blas.c build.c ceilings.c conditions.c cores.c host.c load.c topology.c usage.c warnings.c ${commit_source})
+  blas.c build.c ceilings.c conditions.c cores.c host.c load.c topology.c tuning.c usage.c warnings.c ${commit_source})
 add_dependencies(hb_machine hb_commit)
 target_include_directories(hb_machine PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(hb_machine PRIVATE HB_SANITIZED=$<BOOL:${HETBENCH_SANITIZE}>)

@@ -5,7 +5,7 @@
 #include "harness/machine/blas.h"
 #include "harness/machine/cores.h"
 #include "harness/machine/topology.h"
-#include "harness/meters/nvml.h"
+#include "harness/machine/tuning.h"
 #include "results/json.h"
 
 #include <glob.h>
@@ -33,16 +33,19 @@ static hb_cpu_record describe_cpu(hb_arena *arena, hwloc_topology_t topology, co
 
 static hb_gpu_record *describe_gpu(hb_arena *arena, int index, const hb_gpu *gpu) {
     HB_SCOPED_ARENA(scratch);
-    hb_nvml *nvml;
+    hb_nvml *nvml = NULL;
     hb_gpu_state state = {0};
     if (hb_nvml_open(&scratch, NULL, gpu, &nvml) == HB_OK) {
         hb_nvml_state(nvml, &state);
     }
-    return HB_MAKE(arena, hb_gpu_record, .index = index, .name = hb_copy_text(arena, gpu->name),
-                   .uuid = hb_copy_text(arena, gpu->uuid), .pci_id = hb_copy_text(arena, gpu->pci_id),
-                   .compute_capability = hb_format(arena, "%d.%d", gpu->major, gpu->minor),
-                   .driver = *state.driver ? hb_copy_text(arena, state.driver) : NULL,
-                   .memory_bytes = gpu->memory, .multiprocessors = gpu->multiprocessors);
+    hb_gpu_record *record =
+        HB_MAKE(arena, hb_gpu_record, .index = index, .name = hb_copy_text(arena, gpu->name),
+                .uuid = hb_copy_text(arena, gpu->uuid), .pci_id = hb_copy_text(arena, gpu->pci_id),
+                .compute_capability = hb_format(arena, "%d.%d", gpu->major, gpu->minor),
+                .driver = *state.driver ? hb_copy_text(arena, state.driver) : NULL,
+                .memory_bytes = gpu->memory, .multiprocessors = gpu->multiprocessors);
+    hb_describe_gpu_tuning(arena, nvml, record);
+    return record;
 }
 
 static const char *describe_system(hb_arena *arena) {
@@ -97,6 +100,7 @@ hb_status hb_host_describe(hb_arena *arena, hb_host **described) {
                             .os = describe_system(arena), .kernel = hb_copy_text(arena, system.release),
                             .memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
                             .cpu = describe_cpu(arena, topology, system.machine));
+    hb_describe_cpu_tuning(arena, topology, &host->cpu);
     for (int index = 0; index < hb_gpus_here(); index++) {
         hb_gpu gpu;
         if (hb_gpu_describe(index, &gpu) == HB_OK) {

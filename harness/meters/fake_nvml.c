@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 enum { SUCCESS = 0, UNINITIALIZED = 1, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7 };
-enum { TICKS_PER_SECOND = 10 };
+enum { TICKS_PER_SECOND = 10, MEMORY_CLOCK = 2 };
 
-static char good, stuck, old;
+static char good, stuck, old, locked;
 static int users;
 static long reads;
 static int64_t tick;
@@ -55,8 +55,8 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, void **device) {
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char *pci_id, void **device) {
-    *device = &good;
-    return strcmp(pci_id, "0000:07:00.0") == 0 ? SUCCESS : NOT_FOUND;
+    *device = !strcmp(pci_id, "0000:07:00.0") ? &good : !strcmp(pci_id, "0000:f3:00.0") ? &locked : NULL;
+    return *device ? SUCCESS : NOT_FOUND;
 }
 
 int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millijoules) {
@@ -72,7 +72,9 @@ int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millij
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(void *device, unsigned long long *reasons) {
-    *reasons = device == &old ? 0x48 : 0x4; /* too hot, or merely at its power limit */
+    *reasons = device == &old      ? 0x48
+               : device == &locked ? 0x2
+                                   : 0x4; /* too hot; or merely at its power limit */
     return SUCCESS;
 }
 
@@ -85,5 +87,43 @@ int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, void 
 int nvmlDeviceGetEnforcedPowerLimit(void *device, unsigned *milliwatts) {
     (void)device;
     *milliwatts = 250000;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation) {
+    (void)device;
+    *generation = 4;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetCurrPcieLinkWidth(void *device, unsigned *lanes) {
+    (void)device;
+    *lanes = 8;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMaxClockInfo(void *device, int clock, unsigned *megahertz) {
+    (void)device;
+    *megahertz = clock == MEMORY_CLOCK ? 2619 : 1980;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetClockInfo(void *device, int clock, unsigned *megahertz) {
+    (void)device;
+    *megahertz = clock == MEMORY_CLOCK ? 2619 : 1200;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetEccMode(void *device, unsigned *current, unsigned *pending) {
+    (void)device;
+    *current = 1;
+    *pending = 0;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMigMode(void *device, unsigned *current, unsigned *pending) {
+    (void)device;
+    *current = 0;
+    *pending = 1;
     return SUCCESS;
 }

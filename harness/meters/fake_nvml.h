@@ -1,7 +1,8 @@
 /* For tests: a library that stands in for NVML, as awkward as an H100's. Its counter ticks ten times a
  * second, holds what was spent one tick late, and takes 3 ms to read.
  *
- * GPU-good has a counter, as has the GPU at 0000:07:00.0. GPU-stuck's stands still, and GPU-old has none. */
+ * GPU-good has a counter, as has the GPU at 0000:07:00.0. GPU-stuck's stands still, and GPU-old has none.
+ * The one at 0000:f3:00.0, the fourth of harness/tests/fake_machine.c, has its clock locked. */
 #pragma once
 
 enum { FAKE_NVML_IDLE_WATTS = 10 };
@@ -21,3 +22,9 @@ int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millij
 int nvmlDeviceGetCurrentClocksThrottleReasons(void *device, unsigned long long *reasons);
 int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, void *processes);
 int nvmlDeviceGetEnforcedPowerLimit(void *device, unsigned *milliwatts);
+int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation);
+int nvmlDeviceGetCurrPcieLinkWidth(void *device, unsigned *lanes);
+int nvmlDeviceGetMaxClockInfo(void *device, int clock, unsigned *megahertz);
+int nvmlDeviceGetClockInfo(void *device, int clock, unsigned *megahertz);
+int nvmlDeviceGetEccMode(void *device, unsigned *current, unsigned *pending);
+int nvmlDeviceGetMigMode(void *device, unsigned *current, unsigned *pending);

@@ -6,6 +6,7 @@
 /* NVML's header is not always installed, so the little that is used of it is declared here. Every function
  * returns an enumeration, and a device is an opaque pointer. */
 enum { SUCCESS = 0, INSUFFICIENT_SIZE = 7, FUNCTION_NOT_FOUND = 13 };
+enum { SM_CLOCK = 1, MEMORY_CLOCK = 2, CLOCK_SET_BY_USER = 0x2 };
 enum { HARDWARE_SLOWDOWN = 0x8, SOFTWARE_THERMAL = 0x20, HARDWARE_THERMAL = 0x40, POWER_BRAKE = 0x80 };
 
 struct hb_nvml {
@@ -64,10 +65,13 @@ hb_status hb_nvml_joules(const hb_nvml *nvml, double *joules) {
     return check(nvml->library, result, "read the energy counter (Volta and later GPUs have one)");
 }
 
+static unsigned number(const hb_nvml *nvml, const char *function) {
+    unsigned value = 0;
+    return CALL(nvml->library, function, (void *, unsigned *), nvml->device, &value) == SUCCESS ? value : 0;
+}
+
 static double watts(const hb_nvml *nvml, const char *function) {
-    unsigned milliwatts = 0;
-    const int result = CALL(nvml->library, function, (void *, unsigned *), nvml->device, &milliwatts);
-    return result == SUCCESS ? 1e-3 * milliwatts : 0;
+    return 1e-3 * number(nvml, function);
 }
 
 static unsigned long long slowdowns(const hb_nvml *nvml) {
@@ -110,4 +114,39 @@ void hb_nvml_state(const hb_nvml *nvml, hb_gpu_state *state) {
         SUCCESS) {
         state->utilisation = (int)percent[0];
     }
+}
+
+static unsigned megahertz(const hb_nvml *nvml, const char *function, int clock) {
+    unsigned value = 0;
+    return CALL(nvml->library, function, (void *, int, unsigned *), nvml->device, clock, &value) == SUCCESS
+               ? value
+               : 0;
+}
+
+static const char *mode(const hb_nvml *nvml, const char *function) {
+    unsigned current = 0, pending = 0;
+    const int result =
+        CALL(nvml->library, function, (void *, unsigned *, unsigned *), nvml->device, &current, &pending);
+    return result != SUCCESS ? NULL : current ? "on" : "off";
+}
+
+/* NVML has no query for `nvidia-smi --lock-gpu-clocks`, but gives the user's setting as the reason for the
+ * clock. */
+static unsigned locked_clock(const hb_nvml *nvml) {
+    const unsigned chosen = megahertz(nvml, "nvmlDeviceGetApplicationsClock", SM_CLOCK);
+    if (chosen && chosen < megahertz(nvml, "nvmlDeviceGetDefaultApplicationsClock", SM_CLOCK)) {
+        return chosen;
+    }
+    return slowdowns(nvml) & CLOCK_SET_BY_USER ? megahertz(nvml, "nvmlDeviceGetClockInfo", SM_CLOCK) : 0;
+}
+
+hb_gpu_settings hb_nvml_settings(const hb_nvml *nvml) {
+    return (hb_gpu_settings){.pcie_generation = number(nvml, "nvmlDeviceGetMaxPcieLinkGeneration"),
+                             .pcie_width = number(nvml, "nvmlDeviceGetCurrPcieLinkWidth"),
+                             .max_clock_mhz = megahertz(nvml, "nvmlDeviceGetMaxClockInfo", SM_CLOCK),
+                             .memory_clock_mhz = megahertz(nvml, "nvmlDeviceGetMaxClockInfo", MEMORY_CLOCK),
+                             .locked_clock_mhz = locked_clock(nvml),
+                             .watts_limit = watts(nvml, "nvmlDeviceGetEnforcedPowerLimit"),
+                             .ecc = mode(nvml, "nvmlDeviceGetEccMode"),
+                             .mig = mode(nvml, "nvmlDeviceGetMigMode")};
 }

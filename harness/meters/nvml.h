@@ -24,3 +24,15 @@ typedef struct {
 } hb_gpu_state;
 
 void hb_nvml_state(const hb_nvml *nvml, hb_gpu_state *state);
+
+/* How a GPU is fitted and configured. What the driver would not tell is 0 or NULL. */
+typedef struct {
+    unsigned pcie_generation; /* the highest that the GPU and its slot share: an idle link drops below it */
+    unsigned pcie_width;
+    unsigned max_clock_mhz, memory_clock_mhz;
+    unsigned locked_clock_mhz; /* 0 while the clock is free */
+    double watts_limit;
+    const char *ecc, *mig; /* "on" or "off" */
+} hb_gpu_settings;
+
+hb_gpu_settings hb_nvml_settings(const hb_nvml *nvml);

@@ -106,6 +106,31 @@ class Databases(Case):
         self.hetbench("run", *IRIS)
         self.assert_holds(self.document("export")["runs"][:-1], expected["runs"])
 
+    def test_version_2_opens_whole(self):
+        """It holds programs with metrics and tuning, and a score that is still pending."""
+        expected = json.loads((RELEASED / "version-2.json").read_text())
+        shutil.copyfile(RELEASED / "version-2.db", self.database)
+        self.assert_holds(self.document("export"), expected)
+        self.assertEqual(self.database.read_bytes(), (RELEASED / "version-2.db").read_bytes())
+        self.hetbench("import", RELEASED / "version-2.json", "--db=imported")
+        self.assert_holds(self.document("export", "--db=imported"), expected)
+        self.hetbench("run", *IRIS)
+        self.assert_holds(self.document("export")["runs"][:-1], expected["runs"])
+        self.assertEqual(
+            self.query("SELECT value FROM metrics WHERE name = 'rate' ORDER BY case_id"), [(3.5,), (7,), (7,)]
+        )
+
+    def test_a_run_of_the_release_pairs_with_todays(self):
+        """k-means has gained `starts` and `tol` since. A busy machine may leave the pair without a ratio."""
+        self.copy_released()
+        (case,) = self.document("run", *IRIS, "--param=k=3", "--param=init=first")["cases"]
+        self.assertIn("starts", case["params"])
+        compared = self.document("compare", "tag:release", "latest")
+        if case.get("disturbed"):
+            self.assertIn("disturbed", next(one["why"] for one in compared["unmatched"] if one["run"] == "b"))
+        else:
+            self.assertEqual([pair["a"]["variant"] for pair in compared["matched"]], ["single"])
+
     def test_the_released_suite_plans_the_cases_that_it_did(self):
         fields = ["algorithm", "dataset", "data_hash", "problem_id", "n_rows", "n_cols", "seed", "params"]
         fields += ["variant", "contender", "threads", "ranks", "device_memory"]

@@ -102,7 +102,9 @@ class Meters(Case):
     def test_a_named_sensor_that_is_too_slow_is_left_out(self) -> None:
         for name, value in {"name": "board", "power1_input": 10**7, "update_interval": 60_000}.items():
             self.put(f"hwmon/hwmon0/{name}", value)
-        self.assertIsNone(self.case("--power-sensor=board").get("joules"))
+        case = self.case("--power-sensor=board")
+        self.assertIsNone(case.get("joules"))
+        self.assertIn("averages over 60 s", str(case["warnings"]))
 
     def test_the_sockets_of_grace_are_its_cpus(self) -> None:
         self.grace()
@@ -136,6 +138,11 @@ class Meters(Case):
         counter = self.zone("0", "package-0")
         self.keep(lambda seconds: self.put(counter, int(1e9 - 1e6 * seconds)))
         self.assertIsNone(self.case().get("joules"))
+
+    def test_the_estimate_needs_no_time(self) -> None:
+        """Under three seconds leave no room for the meters' loop."""
+        case = self.case("--cpu-watts=50", "--timeout=2.9")
+        self.assertAlmostEqual(case["joules"] / case["seconds"], 50)
 
     def test_an_unknown_power_gives_nothing(self) -> None:
         self.acpi(0, 0xFFFFFFFF // 1000)

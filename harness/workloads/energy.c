@@ -15,8 +15,12 @@ hb_status hb_meter_case(hb_arena *arena, const hb_comm *comm, hb_energy_work wor
                          "Energy was not measured, for lack of time; raise --timeout or --budget.");
     }
     work.run = in_time ? work.run : NULL;
+    work.deadline = deadline;
     hb_energy energy;
     HB_TRY(hb_energy_measure(arena, &options, comm, &work, &energy));
+    if (*energy.warning) {
+        hb_texts_include(arena, &one->outcome.warnings, hb_copy_text(arena, energy.warning));
+    }
     one->outcome.energy = hb_energy_to_records(arena, &energy);
     return HB_OK;
 }

@@ -22,14 +22,14 @@ static void add_phases(hb_arena *arena, const hb_case *one, const hb_rates *rate
         HB_ADD(arena, phases, &whole);
     }
     HB_EACH (phase, phases) {
-        const hb_roofline place = hb_roofline_of(phase, rates);
+        const hb_roofline place = hb_roofline_of(one, phase, rates);
         if (phase->seconds >= 0.01 * one->outcome.seconds && isfinite(place.share)) {
             const char *operations =
                 rate_cell(arena, phase->operations / phase->seconds, place.arithmetic_ceiling, "GFLOP/s");
             HB_ROW(arena, section, phase->name, hb_quantity(arena, phase->seconds, "s"),
                    hb_join(arena, operations, ", ", *operations ? phase->arithmetic : NULL),
                    rate_cell(arena, phase->bytes / phase->seconds, place.path_ceiling, "GB/s"),
-                   hb_quantity(arena, 100 * place.share, "%"), NULL);
+                   hb_quantity(arena, 100 * place.share, "%"), hb_bound_name(place.bound));
         }
     }
 }
@@ -43,8 +43,10 @@ void hb_add_ceilings(hb_arena *arena, const hb_run_record *run, hb_sections *sec
             hb_map_entry *entry =
                 hb_map_at(arena, &chosen, hb_join(arena, one->workload, "\n", one->variant));
             const hb_case *best = entry->value;
-            const double larger = best ? hb_case_size(one) - hb_case_size(best) : 1;
-            entry->value = larger > 0 || (larger == 0 && one->threads > best->threads) ? one : entry->value;
+            if (!best || hb_case_size(one) > hb_case_size(best) ||
+                (hb_case_size(one) == hb_case_size(best) && one->threads > best->threads)) {
+                entry->value = one;
+            }
         }
     }
     HB_EACH (one, run->cases) {
@@ -52,4 +54,38 @@ void hb_add_ceilings(hb_arena *arena, const hb_run_record *run, hb_sections *sec
             add_phases(arena, one, hb_rates_for(run, one), sections);
         }
     }
+}
+
+static const char *bound_cell(hb_arena *arena, hb_phase_ratio ratio) {
+    const char *a = hb_bound_name(ratio.bound_a), *b = hb_bound_name(ratio.bound_b);
+    return ratio.bound_a == ratio.bound_b ? a
+                                          : hb_join(arena, hb_or(a, "unknown"), " → ", hb_or(b, "unknown"));
+}
+
+/* A phase that is short, and a small part of its case on both sides, explains nothing. */
+static bool matters(hb_pair pair, hb_phase_ratio ratio) {
+    return fmax(ratio.a->seconds, ratio.b->seconds) > 1e-3 ||
+           fmax(ratio.a->seconds / pair.a->outcome.seconds, ratio.b->seconds / pair.b->outcome.seconds) > 0.1;
+}
+
+void hb_add_phase_ratios(hb_arena *arena, const hb_comparison *comparison, const hb_surroundings *among,
+                         hb_sections *sections) {
+    hb_section *section = hb_section_add(arena, sections, "Phases",
+                                         "problem|variant|phase|A|B|bound by|predicted B/A|measured B/A");
+    HB_EACH (pair, comparison->matched) {
+        HB_EACH (ratio, hb_explain_ratio(arena, comparison->a, pair.a, comparison->b, pair.b)) {
+            if (matters(pair, ratio)) {
+                HB_ROW(arena, section, hb_problem_name(arena, among, pair.a),
+                       hb_case_label(arena, NULL, pair.a), ratio.a->name,
+                       hb_quantity(arena, ratio.a->seconds, "s"), hb_quantity(arena, ratio.b->seconds, "s"),
+                       bound_cell(arena, ratio), hb_quantity(arena, ratio.predicted, "×"),
+                       hb_quantity(arena, ratio.measured, "×"));
+            }
+        }
+    }
+    section->remark =
+        section->rows.count
+            ? "The prediction is the ratio of the least times that the two machines' ceilings allow. "
+              "A phase under a third of its ceilings is bound by latency, and has none."
+            : NULL;
 }

@@ -144,6 +144,7 @@ void hb_add_comparison(hb_arena *arena, const hb_comparison *comparison, hb_sect
     }
     add_pairs(&on, "The fastest variant of each run", with_fastest ? comparison->fastest : (hb_pairs){0});
     add_means(&on, with_fastest);
+    hb_add_phase_ratios(arena, comparison, on.among, sections);
     add_unmatched(&on);
     add_differences(&on, "Differences in hardware", comparison->hardware);
     add_differences(&on, "Differences in software", comparison->software);

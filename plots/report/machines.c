@@ -5,14 +5,6 @@
 
 #include <inttypes.h>
 
-static const char *hardware_of(hb_arena *arena, const hb_host *host) {
-    const char *cores = host->cpu.cores > 0 ? hb_format(arena, "%" PRId64 " cores", host->cpu.cores) : NULL;
-    const char *gpus = host->gpus.count ? hb_format(arena, "%zu × %s", host->gpus.count,
-                                                    hb_or(host->gpus.items[0]->name, ""))
-                                        : NULL;
-    return hb_join(arena, hb_join(arena, host->cpu.model, ", ", cores), ", ", gpus);
-}
-
 static void add_roster(hb_arena *arena, hb_run_groups sides, hb_sections *sections) {
     hb_section *section =
         hb_section_add(arena, sections, "Side by side",
@@ -22,7 +14,7 @@ static void add_roster(hb_arena *arena, hb_run_groups sides, hb_sections *sectio
         const hb_comparison comparison = side == sides.items[0]
                                              ? (hb_comparison){0}
                                              : hb_compare_runs(arena, &sides.items[0]->merged, run);
-        HB_ROW(arena, section, side->name, hardware_of(arena, hb_run_host(run)),
+        HB_ROW(arena, section, side->name, hb_hardware_name(arena, hb_run_host(run)),
                run->build ? run->build->blas_kernel : NULL,
                side->runs.count == 1 ? run->run_id
                                      : hb_format(arena, "%zu, up to %s", side->runs.count, run->run_id),

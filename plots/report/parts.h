@@ -2,8 +2,10 @@
 #pragma once
 
 #include "plots/figures/figure_list.h"
+#include "plots/names.h"
 #include "results/compare/compare.h"
 #include "results/history/merge.h"
+#include "results/reference/scoring.h"
 
 typedef void hb_run_part(hb_arena *arena, const hb_run_record *run, hb_sections *sections);
 
@@ -25,6 +27,19 @@ void hb_add_warnings(hb_arena *arena, const hb_run_record *run, const char *titl
 
 /* Two runs, the ratios of their cases, what was left out, and what differs. */
 void hb_add_comparison(hb_arena *arena, const hb_comparison *comparison, hb_sections *sections);
+
+/* Each phase of the matched cases: what bounds it, and its ratio beside the one that the ceilings predict. */
+void hb_add_phase_ratios(hb_arena *arena, const hb_comparison *comparison, const hb_surroundings *among,
+                         hb_sections *sections);
+
+/* A run's scores, how it stands against its own model, and the references' scores. */
+void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring,
+                    hb_sections *sections);
+
+/* The reference that it is best compared with: one of its own model, or else the one at 100. NULL without
+ * either. */
+const hb_run_record *hb_nearest_reference(hb_arena *arena, const hb_run_record *run,
+                                          const hb_scoring *scoring);
 
 /* Named groups of runs side by side, and one machine over its commits. These add figures too. */
 void hb_add_sides(hb_figure_list *figures, hb_run_groups sides, hb_sections *sections);

@@ -28,6 +28,7 @@ static const part ceilings = {
     "Ceilings", hb_add_ceilings,
     "Each phase's declared operations and bytes over its time, against the rates measured "
     "on this machine for all its cores or for its GPU. The larger of the two shares counts. "
+    "A phase under a third of both is bound by latency. "
     "Data that stays in a cache can exceed 100%. Phases that declare no work, or take under "
     "1% of the time, are left out."};
 static const part contenders = {"Contenders", hb_add_contenders, NULL},
@@ -67,6 +68,21 @@ static void add_run(hb_figure_list *figures, const hb_run_record *run, hb_docume
     }
 }
 
+static void add_score(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring,
+                      hb_document *document) {
+    hb_part made = {.title = "Score"};
+    hb_add_scoring(arena, run, scoring, &made.sections);
+    hb_part_add(arena, document, made);
+    const hb_run_record *reference = hb_nearest_reference(arena, run, scoring);
+    if (reference && !hb_same(reference->run_id, run->run_id)) {
+        hb_comparison comparison = hb_compare_runs(arena, reference, run);
+        hb_find_differences(arena, &comparison);
+        made = (hb_part){"Against the reference", .lead = HB_COMPARISON_LEAD};
+        hb_add_comparison(arena, &comparison, &made.sections);
+        hb_part_add(arena, document, made);
+    }
+}
+
 static hb_status save(const hb_document *document, void (*render)(FILE *, const hb_document *),
                       const char *folder, const char *name) {
     HB_SCOPED_ARENA(scratch);
@@ -93,6 +109,9 @@ hb_status hb_write_report(hb_arena *arena, const hb_report_subject *subject, con
     hb_figure_list list = {.arena = arena};
     hb_document document = {
         .heading = hb_format(arena, "%zu run%s", subject->runs.count, subject->runs.count == 1 ? "" : "s")};
+    if (subject->run && subject->scoring) {
+        add_score(arena, subject->run, subject->scoring, &document);
+    }
     if (subject->run) {
         add_run(&list, subject->run, &document);
     }
@@ -112,6 +131,15 @@ void hb_print_run(FILE *out, const hb_run_record *run) {
         hb_add_ceilings(&scratch, run, &sections);
     }
     hb_add_remarks(&scratch, run, &sections);
+    hb_sections_tidy(&sections);
+    hb_render_text(out, hb_run_heading(&scratch, run), sections);
+}
+
+void hb_print_scoring(FILE *out, const hb_run_record *run, const hb_scoring *scoring) {
+    HB_SCOPED_ARENA(scratch);
+    hb_sections sections = {0};
+    hb_add_scoring(&scratch, run, scoring, &sections);
+    hb_add_warnings(&scratch, run, "Warnings", &sections);
     hb_sections_tidy(&sections);
     hb_render_text(out, hb_run_heading(&scratch, run), sections);
 }

@@ -1,7 +1,7 @@
 /* One run against another, and contenders against hetbench. docs/compare.md has the rules and the fields. */
 #pragma once
 
-#include "results/model/run.h"
+#include "results/compare/roofline.h"
 #include "results/statistics/estimate.h"
 
 /* Two cases of one problem. Each ratio is B's over A's, and has no kind where the two give none. */

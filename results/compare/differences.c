@@ -34,6 +34,9 @@ static facts facts_of(hb_arena *arena, const hb_run_record *run) {
         add_facts(arena, &all, true, "", value);
     }
     add_facts(arena, &all, true, "", hb_record_value(arena, "", &hb_build_type, run->build));
+    if (run->plan.score_version > 0) {
+        add_facts(arena, &all, true, "", hb_integer("score_version", run->plan.score_version));
+    }
     for (size_t i = 0; i < run->hosts.count; i++) {
         add_facts(arena, &all, false, "",
                   hb_record_value(arena, i ? hb_format(arena, "hosts.%zu", i) : "", &hb_host_type,

@@ -10,12 +10,35 @@ const hb_rates *hb_rates_for(const hb_run_record *run, const hb_case *one) {
     if (program ? !one->device : hb_same(one->variant, "openmp")) {
         return ceilings->cpu;
     }
-    return (program || hb_same(one->variant, "cuda")) && gpu < ceilings->gpus.count
-               ? ceilings->gpus.items[gpu]
-               : NULL;
+    const bool one_gpu =
+        hb_same(one->variant, "cuda") || (hb_same(one->variant, "mpi-cuda") && one->ranks == 1);
+    return (program || one_gpu) && gpu < ceilings->gpus.count ? ceilings->gpus.items[gpu] : NULL;
 }
 
-hb_roofline hb_roofline_of(const hb_phase_record *phase, const hb_rates *rates) {
+const char *hb_bound_name(hb_bound bound) {
+    static const char *const names[] = {NULL, "arithmetic", "memory", "bus", "latency"};
+    return names[bound];
+}
+
+/* A phase under this share of both ceilings mostly waits: for launches, barriers, the host or single loads.
+ */
+static const double least_bound_share = 1.0 / 3;
+
+static bool is_transfer(const hb_phase_record *phase) {
+    return hb_same(phase->name, "upload") || hb_same(phase->name, "download");
+}
+
+/* Only a phase whose every ceiling is known, and could have been reached, can be said to fall short of them.
+ * The built-in algorithms declare no work for a step that has next to none, but a program may just not say.
+ */
+static bool is_fully_placed(const hb_case *one, const hb_phase_record *phase, const hb_rates *rates,
+                            const hb_roofline *place) {
+    const bool declared = phase->operations > 0 || phase->bytes > 0 || (!one->command && !is_transfer(phase));
+    return declared && !(phase->operations > 0 && !(place->arithmetic_ceiling > 0)) &&
+           place->path_ceiling > 0 && (one->device || one->threads * hb_max(one->ranks, 1) >= rates->threads);
+}
+
+hb_roofline hb_roofline_of(const hb_case *one, const hb_phase_record *phase, const hb_rates *rates) {
     static const char *const kinds[] = {"float64", "float32", "tf32", "float16", NULL};
     const double peaks[] = {rates->float64, rates->float32, rates->tf32, rates->float16};
     const int kind = hb_position(kinds, phase->arithmetic);
@@ -23,8 +46,16 @@ hb_roofline hb_roofline_of(const hb_phase_record *phase, const hb_rates *rates) 
                          .path_ceiling = hb_same(phase->name, "upload")     ? rates->upload_locked
                                          : hb_same(phase->name, "download") ? rates->download_locked
                                                                             : rates->memory};
-    place.share = fmax(phase->operations / place.arithmetic_ceiling, phase->bytes / place.path_ceiling) /
-                  phase->seconds;
+    const double computing = phase->operations / place.arithmetic_ceiling;
+    place.floor_seconds = fmax(computing, phase->bytes / place.path_ceiling);
+    place.share = place.floor_seconds / phase->seconds;
+    if (place.share >= least_bound_share) {
+        place.bound = computing == place.floor_seconds ? HB_BOUND_ARITHMETIC
+                      : is_transfer(phase)             ? HB_BOUND_BUS
+                                                       : HB_BOUND_MEMORY;
+    } else if (is_fully_placed(one, phase, rates, &place)) {
+        place.bound = HB_BOUND_LATENCY;
+    }
     return place;
 }
 
@@ -36,4 +67,29 @@ hb_phase_record hb_whole_run(const hb_case *one) {
                              bytes ? bytes->value * seconds : NAN,
                              .arithmetic =
                                  one->outcome.phases.count ? one->outcome.phases.items[0]->arithmetic : NULL};
+}
+
+static bool has_ceiling(hb_bound bound) {
+    return bound != HB_BOUND_UNKNOWN && bound != HB_BOUND_LATENCY;
+}
+
+hb_phase_ratios hb_explain_ratio(hb_arena *arena, const hb_run_record *run_a, const hb_case *a,
+                                 const hb_run_record *run_b, const hb_case *b) {
+    const hb_rates *rates_a = hb_rates_for(run_a, a), *rates_b = hb_rates_for(run_b, b);
+    hb_phase_ratios ratios = {0};
+    if (!rates_a || !rates_b) {
+        return ratios;
+    }
+    HB_EACH (in_a, a->outcome.phases) {
+        const hb_phase_record *in_b = hb_case_phase(b, in_a->name);
+        if (in_b && in_a->seconds > 0 && in_b->seconds > 0) {
+            const hb_roofline on_a = hb_roofline_of(a, in_a, rates_a),
+                              on_b = hb_roofline_of(b, in_b, rates_b);
+            const bool predictable = has_ceiling(on_a.bound) && has_ceiling(on_b.bound);
+            HB_ADD(arena, ratios,
+                   {in_a, in_b, on_a.bound, on_b.bound, in_b->seconds / in_a->seconds,
+                    predictable ? on_b.floor_seconds / on_a.floor_seconds : NAN});
+        }
+    }
+    return ratios;
 }

@@ -48,16 +48,32 @@ static hb_value means_value(hb_arena *arena, const char *name, hb_means means) {
     return hb_object(name, values);
 }
 
-static hb_value pairs_value(hb_arena *arena, const char *name, hb_pairs pairs) {
+static hb_value phases_value(hb_arena *arena, hb_phase_ratios ratios) {
+    hb_values all = {0};
+    HB_EACH (ratio, ratios) {
+        HB_ADD(arena, all,
+               hb_object(NULL, HB_VALUES(arena, hb_text("name", ratio.a->name),
+                                         hb_real("a", ratio.a->seconds), hb_real("b", ratio.b->seconds),
+                                         hb_text("bound_a", hb_bound_name(ratio.bound_a)),
+                                         hb_text("bound_b", hb_bound_name(ratio.bound_b)),
+                                         hb_real("measured", ratio.measured),
+                                         hb_real("predicted", ratio.predicted))));
+    }
+    return hb_array_of("phases", all);
+}
+
+static hb_value pairs_value(hb_arena *arena, const char *name, const hb_comparison *comparison,
+                            hb_pairs pairs) {
     hb_values all = {0};
     HB_EACH (pair, pairs) {
         const hb_values energy =
             HB_VALUES(arena, hb_real("ratio", pair.joules_b / pair.joules_a), hb_text("covers", pair.covers),
                       hb_real("a", pair.joules_a), hb_real("b", pair.joules_b));
-        const hb_values values =
-            HB_VALUES(arena, case_value(arena, "a", pair.a), case_value(arena, "b", pair.b),
-                      ratio_value(arena, "time", pair.time), ratio_value(arena, "compute", pair.compute),
-                      pair.covers ? hb_object("energy", energy) : hb_null("energy"));
+        const hb_values values = HB_VALUES(
+            arena, case_value(arena, "a", pair.a), case_value(arena, "b", pair.b),
+            ratio_value(arena, "time", pair.time), ratio_value(arena, "compute", pair.compute),
+            pair.covers ? hb_object("energy", energy) : hb_null("energy"),
+            phases_value(arena, hb_explain_ratio(arena, comparison->a, pair.a, comparison->b, pair.b)));
         HB_ADD(arena, all, hb_object(NULL, values));
     }
     return hb_array_of(name, all);
@@ -84,11 +100,11 @@ hb_values hb_comparison_values(hb_arena *arena, const hb_comparison *comparison)
     const hb_values differences = HB_VALUES(arena, differences_value(arena, "hardware", comparison->hardware),
                                             differences_value(arena, "software", comparison->software));
     return HB_VALUES(arena, run_value(arena, "a", comparison->a), run_value(arena, "b", comparison->b),
-                     pairs_value(arena, "matched", comparison->matched),
+                     pairs_value(arena, "matched", comparison, comparison->matched),
                      mean_value(arena, "geometric_mean", comparison->geometric_mean),
                      means_value(arena, "variant_means", comparison->variant_means),
                      means_value(arena, "energy_means", comparison->energy_means),
-                     pairs_value(arena, "fastest", comparison->fastest),
+                     pairs_value(arena, "fastest", comparison, comparison->fastest),
                      mean_value(arena, "fastest_mean", comparison->fastest_mean),
                      hb_array_of("unmatched", unmatched), hb_object("differences", differences));
 }

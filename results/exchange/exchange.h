@@ -22,7 +22,7 @@ hb_status hb_open_results(hb_arena *arena, const char *path, hb_store **store);
 /* Merges all of one database's runs into another. */
 hb_status hb_import(hb_store *from, hb_store *to, hb_merge_counts *counts);
 
-/* As hb_store_open_run for reading, but an export, too, means its latest run. */
+/* As hb_store_open_run for reading, but an export, or reference:NAME, also means its latest run. */
 hb_status hb_open_named_run(hb_arena *arena, const char *database, const char *reference, hb_store **store,
                             const char **run_id);
 

@@ -4,6 +4,7 @@
 #include "results/exchange/exchange.h"
 #include "results/json.h"
 #include "results/model/record.h"
+#include "results/reference/references.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -187,12 +188,14 @@ hb_status hb_import(hb_store *from, hb_store *to, hb_merge_counts *counts) {
 
 hb_status hb_open_named_run(hb_arena *arena, const char *database, const char *reference, hb_store **store,
                             const char **run_id) {
-    if (!reference || hb_after(reference, "tag:") ||
-        fnmatch("*.json?(.gz)", reference, FNM_EXTMATCH | FNM_CASEFOLD) != 0) {
+    const char *name = hb_after(reference, HB_REFERENCE_PREFIX), *path = reference;
+    HB_TRY(name ? hb_reference_path(arena, name, &path) : HB_OK);
+    if (!name && (!reference || hb_after(reference, "tag:") ||
+                  fnmatch("*.json?(.gz)", reference, FNM_EXTMATCH | FNM_CASEFOLD) != 0)) {
         return hb_store_open_run(arena, database, reference, HB_STORE_READ, store, run_id);
     }
     hb_texts ids;
-    HB_TRY(hb_open_results(arena, reference, store));
+    HB_TRY(hb_open_results(arena, path, store));
     HB_TRY(hb_store_run_ids(arena, *store, &ids));
     *run_id = ids.count ? ids.items[ids.count - 1] : NULL;
     return ids.count ? HB_OK : HB_FAIL(HB_BAD_INPUT, "%s holds no runs", reference);

@@ -204,6 +204,7 @@ typedef struct {
     double sampling_time, warm_up_limit, timeout, tolerance, cpu_watts;
     const char *power_sensor;
     bool metered;
+    bool metered_once; /* in only the first of its processes */
 
     const char *paper;
     int64_t repeats; /* the id of the case that this one measures again, in fresh processes */

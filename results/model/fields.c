@@ -82,7 +82,7 @@ static const hb_record_type hb_plan_type = TYPE("plan",
     FIELD(reps, OPTIONAL), FIELD(processes, OPTIONAL), FIELD(timeout, OPTIONAL), FIELD(tolerance, OPTIONAL),
     HB_FIELD_AS("sampling-time", sampling_time, OPTIONAL), HB_FIELD_AS("warm-up-limit", warm_up_limit, OPTIONAL),
     HB_FIELD_AS("cpu-watts", cpu_watts, OPTIONAL), HB_FIELD_AS("power-sensor", power_sensor, OPTIONAL),
-    FIELD(metered), FIELD(paper, OPTIONAL), FIELD(repeats, OPTIONAL));
+    FIELD(metered), FIELD(metered_once, OPTIONAL), FIELD(paper, OPTIONAL), FIELD(repeats, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_case
@@ -146,13 +146,16 @@ const hb_record_type hb_paper_type = TYPE("paper",
 #define RECORD hb_cpu_record
 static const hb_record_type hb_cpu_record_type = TYPE("cpu",
     FIELD(model), FIELD(family), FIELD(part), FIELD(architecture), FIELD(vectors), FIELD(packages), FIELD(cores),
-    FIELD(threads), FIELD(numa_nodes), FIELD(usable_cores));
+    FIELD(threads), FIELD(numa_nodes), FIELD(usable_cores), FIELD(governor, OPTIONAL),
+    FIELD(max_clock_mhz, OPTIONAL), FIELD(usable_numa_nodes, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_gpu_record
 const hb_record_type hb_gpu_record_type = TYPE("gpu",
     FIELD(index), FIELD(name), FIELD(uuid), FIELD(pci_id), FIELD(memory_bytes), FIELD(compute_capability),
-    FIELD(multiprocessors), FIELD(driver));
+    FIELD(multiprocessors), FIELD(driver), FIELD(pcie_generation, OPTIONAL), FIELD(pcie_width, OPTIONAL),
+    FIELD(max_clock_mhz, OPTIONAL), FIELD(memory_clock_mhz, OPTIONAL), FIELD(locked_clock_mhz, OPTIONAL),
+    FIELD(power_limit_watts, OPTIONAL), FIELD(ecc, OPTIONAL), FIELD(mig, OPTIONAL), FIELD(numa_placement, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_rates
@@ -183,7 +186,7 @@ const hb_record_type hb_build_type = TYPE("build",
 #define RECORD hb_run_plan
 static const hb_record_type hb_run_plan_type = TYPE("plan",
     FIELD(suite), FIELD(options), FIELD(scale, OPTIONAL), FIELD(out, OPTIONAL),
-    NESTED(RECORDS, papers, hb_paper, OPTIONAL));
+    NESTED(RECORDS, papers, hb_paper, OPTIONAL), FIELD(score_version, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_run_record

@@ -7,6 +7,8 @@
 typedef struct {
     const char *model, *family, *part, *architecture, *vectors;
     int64_t packages, cores, threads, numa_nodes, usable_cores;
+    const char *governor;
+    int64_t max_clock_mhz, usable_numa_nodes;
     hb_values extra;
 } hb_cpu_record;
 
@@ -14,6 +16,9 @@ typedef struct {
     int64_t index;
     const char *name, *uuid, *pci_id, *compute_capability, *driver;
     int64_t memory_bytes, multiprocessors;
+    int64_t pcie_generation, pcie_width, max_clock_mhz, memory_clock_mhz, locked_clock_mhz, power_limit_watts;
+    const char *ecc, *mig;      /* on or off */
+    const char *numa_placement; /* of the usable CPUs, seen from the GPU: local, mixed or remote */
     hb_values extra;
 } hb_gpu_record;
 
@@ -60,7 +65,8 @@ typedef struct {
     const char *suite;
     hb_values options; /* the settings on the command line: see hb_experiment_values */
     const char *scale, *out;
-    hb_papers papers; /* of a reproduction */
+    hb_papers papers;      /* of a reproduction */
+    int64_t score_version; /* of the suite, where `score` made the run; else HB_NONE */
     hb_values extra;
 } hb_run_plan;
 

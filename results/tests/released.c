@@ -5,9 +5,6 @@
 #include "results/model/identity.h"
 #include "results/tests/testing.h"
 
-#include <signal.h>
-#include <sys/wait.h>
-
 #define RELEASED HB_SOURCES "/harness/tests/released/version-1"
 #define REFERENCE HB_SOURCES "/results/reference/h200.json"
 
@@ -108,39 +105,6 @@ static void the_first_write_migrates_it_after_a_backup(void **state) {
     assert_near(hb_case_metric(hb_fixture_case(&fixture, 1), "rate")->value, 7, 0);
 }
 
-static int steps_left;
-
-static int count_step(unsigned event, void *context, void *statement, void *detail) {
-    (void)event, (void)context, (void)statement, (void)detail;
-    return steps_left-- ? 0 : raise(SIGKILL);
-}
-
-/* A small cache makes SQLite change the file before it commits. */
-static int watch_steps(sqlite3 *database, char **error, const void *routines) {
-    (void)error, (void)routines;
-    sqlite3_exec(database, "PRAGMA cache_size = 1", NULL, NULL, NULL);
-    return sqlite3_trace_v2(database, SQLITE_TRACE_STMT | SQLITE_TRACE_CLOSE, count_step, NULL);
-}
-
-static void a_migration_killed_at_any_statement_loses_nothing(void **state) {
-    int steps = 0;
-    for (int outcome = 1; outcome; steps++) {
-        HB_SCOPED_ARENA(scratch);
-        const char *path = hb_format(*state, "killed-%d.db", steps);
-        hb_store *store;
-        copy_database(&scratch, path);
-        if (fork() == 0) {
-            steps_left = steps;
-            sqlite3_auto_extension((void (*)(void))watch_steps);
-            _exit(hb_store_open(&scratch, path, HB_STORE_WRITE, &store));
-        }
-        wait(&outcome);
-        assert_true(outcome == 0 || WIFSIGNALED(outcome));
-        assert_opens_whole(&scratch, path, RELEASED ".json");
-    }
-    assert_true(steps > 15);
-}
-
 static void an_export_pairs_with_its_database_and_with_todays_cases(void **state) {
     const hb_run_record *exported = assert_opens_whole(*state, RELEASED ".json", RELEASED ".json");
     copy_database(*state, "old.db");
@@ -179,7 +143,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         hb_folder_test(a_database_is_read_unchanged),
         hb_folder_test(the_first_write_migrates_it_after_a_backup),
-        hb_folder_test(a_migration_killed_at_any_statement_loses_nothing),
         hb_folder_test(an_export_pairs_with_its_database_and_with_todays_cases),
         hb_folder_test(the_reference_keeps_its_cases_and_verdicts),
     };

@@ -3,6 +3,8 @@
  * transfers while each of the others copies a piece of its own: no barrier lets a slow thread hold up all. */
 #include "variants/exec/internal.h"
 
+#include <string.h>
+
 enum { DIRECT_BYTES = 4 << 20, PIECE_BYTES = 2 << 20 };
 
 hb_status hb_synchronise(hb_exec *exec) {
@@ -69,8 +71,19 @@ static void hand_back(void *context, int64_t piece) {
     queue_piece(plan, plan->upload ? piece : piece + HB_STAGING_BUFFERS);
 }
 
+/* The bytes that cross the bus are the work of the phases `upload` and `download`. */
+static void count_bytes(const staging *plan) {
+    hb_clock *clock = &plan->exec->clock;
+    hb_phase_time *phase = &clock->timing.phases[clock->phase];
+    if (!hb_on_host(plan->exec) && clock->phase < clock->timing.phase_count &&
+        strcmp(phase->name, plan->upload ? HB_UPLOAD : HB_DOWNLOAD) == 0) {
+        phase->bytes += (double)plan->bytes;
+    }
+}
+
 static hb_status transfer(staging plan) {
     hb_exec *exec = plan.exec;
+    count_bytes(&plan);
     const hb_locking locking = hb_locking_of(exec, plan.upload ? plan.from : plan.to, plan.bytes);
     if (hb_on_host(exec) || locking == HB_LOCKED || (locking == HB_UNLOCKED && plan.bytes <= DIRECT_BYTES)) {
         hb_device_copy(exec, plan.to, plan.from, plan.bytes);
