@@ -1,5 +1,6 @@
 #include "core/system/git.h"
 
+#include "core/files.h"
 #include "core/system/log.h"
 #include "core/system/process.h"
 #include "core/system/words.h"
@@ -13,7 +14,7 @@
 static hb_status git(hb_arena *arena, const char *folder, hb_texts arguments, char **output, size_t *size) {
     hb_launch launch = {.output = memfd_create("output", MFD_CLOEXEC),
                         .errors = memfd_create("errors", MFD_CLOEXEC)};
-    HB_EACH (word, HB_WORDS("git", "--no-optional-locks", "-C", folder)) {
+    HB_EACH (word, HB_WORDS("git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-C", folder)) {
         HB_ADD(arena, launch.words, word);
     }
     HB_EACH (word, arguments) {
@@ -60,6 +61,7 @@ static hb_status ask_lines(hb_arena *arena, const char *folder, hb_texts argumen
 
 const char *hb_git_head(hb_arena *arena, const char *folder) {
     const char *commit, *edits;
+    hb_git_forget_hook();
     if (ask(arena, folder, HB_WORDS("rev-parse", "--verify", "HEAD"), &commit) != HB_OK ||
         ask(arena, folder, HB_WORDS("status", "--porcelain", "--untracked-files=no"), &edits) != HB_OK) {
         return NULL;
@@ -90,9 +92,27 @@ hb_status hb_git_between(hb_arena *arena, const char *folder, const char *first,
                      commits);
 }
 
-hb_texts hb_git_order(hb_arena *arena, const char *folder) {
+hb_texts hb_git_line(hb_arena *arena, const char *folder) {
+    hb_texts commits, tips = {0}, words = {0};
+    const char *branch;
+    if (ask(arena, folder, HB_WORDS("symbolic-ref", "--quiet", "HEAD"), &branch) != HB_OK) {
+        (void)ask_lines(arena, folder,
+                        HB_WORDS("for-each-ref", "--contains=HEAD", "--format=%(objectname)", "refs/heads"),
+                        &tips);
+    }
+    HB_EACH (word, HB_WORDS("rev-list", "--reverse", "--topo-order", "HEAD")) {
+        HB_ADD(arena, words, word);
+    }
+    HB_EACH (tip, tips) {
+        HB_ADD(arena, words, tip);
+    }
+    (void)ask_lines(arena, folder, words, &commits);
+    return commits;
+}
+
+hb_texts hb_git_commits(hb_arena *arena, const char *folder) {
     hb_texts commits;
-    (void)ask_lines(arena, folder, HB_WORDS("rev-list", "--reverse", "--date-order", "--all"), &commits);
+    (void)ask_lines(arena, folder, HB_WORDS("rev-list", "--all"), &commits);
     return commits;
 }
 
@@ -121,19 +141,53 @@ static hb_status check_out_submodules(hb_arena *arena, const char *root, const c
     return HB_OK;
 }
 
+static hb_status write_lines(hb_arena *arena, const char *copy, const char *name, const char *lines) {
+    hb_string_buffer *buffer = hb_string_buffer_open(arena);
+    fprintf(buffer->stream, "%s%s", lines, *lines ? "\n" : "");
+    return hb_string_buffer_save(buffer, hb_format(arena, "%s/.git/%s", copy, name));
+}
+
+/* The copy reads the user's objects where they lie, and has their tags, for a build that runs `git describe`.
+ * `git clone --shared` would do the same, but not for a shallow clone. */
+static hb_status share_history(hb_arena *arena, const char *root, const char *copy) {
+    const char *home, *format, *tags, *said;
+    char *shallow;
+    size_t size;
+    HB_TRY(ask(arena, root, HB_WORDS("rev-parse", "--git-common-dir"), &home));
+    home = *home == '/' ? home : hb_format(arena, "%s/%s", root, home);
+    HB_TRY(ask(arena, root, HB_WORDS("rev-parse", "--show-object-format"), &format));
+    HB_TRY(
+        ask(arena, root, HB_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), &tags));
+    HB_TRY(ask(arena, ".", HB_WORDS("init", "--quiet", "--object-format", format, "--", copy), &said));
+    HB_TRY(write_lines(arena, copy, "objects/info/alternates", hb_format(arena, "%s/objects", home)));
+    HB_TRY(write_lines(arena, copy, "packed-refs", tags));
+    return hb_read_file(arena, hb_format(arena, "%s/shallow", home), &shallow, &size) == HB_OK
+               ? write_lines(arena, copy, "shallow", hb_trim(shallow))
+               : HB_OK;
+}
+
 hb_status hb_git_check_out(const char *root, const char *commit, const char *copy) {
     HB_SCOPED_ARENA(scratch);
-    const char *said;
-    HB_TRY(ask(&scratch, ".", HB_WORDS("init", "--quiet", "--", copy), &said));
-    HB_TRY(ask(&scratch, copy,
-               HB_WORDS("fetch", "--quiet", "--no-recurse-submodules", "--depth=1", root, commit), &said));
+    const char *said, *earlier;
+    HB_TRY(share_history(&scratch, root, copy));
+    if (ask(&scratch, root, HB_WORDS("config", "--get-regexp", "^remote\\..*\\.promisor$"), &said) == HB_OK) {
+        /* A partial clone fetches a commit's files only when it reads them itself. */
+        HB_TRY(ask(&scratch, root, HB_WORDS("archive", "--output=/dev/null", commit), &said));
+    }
+    (void)ask(&scratch, copy, HB_WORDS("rev-parse", "--verify", "--quiet", "HEAD"), &earlier);
     HB_TRY(ask(&scratch, copy, HB_WORDS("checkout", "--quiet", "--force", "--detach", commit), &said));
+    /* Few builds notice every change, such as one of a flag, so none may find another commit's products. */
+    HB_TRY(hb_same(earlier, commit) ? HB_OK
+                                    : ask(&scratch, copy, HB_WORDS("clean", "--quiet", "-ffdx"), &said));
     return check_out_submodules(&scratch, root, commit, copy);
 }
 
 void hb_git_forget_hook(void) {
     HB_SCOPED_ARENA(scratch);
     hb_texts names;
+    if (!getenv("GIT_DIR") && !getenv("GIT_INDEX_FILE")) {
+        return;
+    }
     (void)ask_lines(&scratch, ".", HB_WORDS("rev-parse", "--local-env-vars"), &names);
     HB_EACH (name, names) {
         if (!hb_after(name, "GIT_CONFIG")) {

@@ -16,14 +16,18 @@ hb_status hb_git_resolve(hb_arena *arena, const char *folder, const char *revisi
 hb_status hb_git_between(hb_arena *arena, const char *folder, const char *first, const char *last,
                          hb_texts *commits);
 
-/* Every commit that a branch, a tag or HEAD reaches, each after its parents. None outside a repository. */
-hb_texts hb_git_order(hb_arena *arena, const char *folder);
+/* HEAD and its ancestors, each after its parents. A detached HEAD brings the branches that hold it too.
+ * None outside a repository. */
+hb_texts hb_git_line(hb_arena *arena, const char *folder);
+
+/* Every commit that a branch or a tag reaches. */
+hb_texts hb_git_commits(hb_arena *arena, const char *folder);
 
 /* The first line of a commit's message, or "". */
 const char *hb_git_subject(hb_arena *arena, const char *folder, const char *commit);
 
-/* Puts a commit's files, and its submodules', into a repository of their own at `copy`. Files that an earlier
- * call left there keep their times if they are unchanged, so the next build is short. */
+/* Puts a commit's files, and its submodules', into a repository of their own at `copy`. What was built there
+ * stays only if it is of the same commit. */
 hb_status hb_git_check_out(const char *root, const char *commit, const char *copy);
 
 /* A git hook sets variables that would point every git command, also a build's, at its own repository. */

@@ -206,14 +206,21 @@ void hb_session_end(pid_t session) {
     }
 }
 
-hb_status hb_program_available(const char *program, const char *fix) {
-    HB_SCOPED_ARENA(scratch);
-    for (char *folders = hb_copy_text(&scratch, hb_or(getenv("PATH"), "/bin:/usr/bin")); folders;) {
-        if (access(hb_format(&scratch, "%s/%s", strsep(&folders, ":"), program), X_OK) == 0) {
-            return HB_OK;
+const char *hb_find_program(hb_arena *arena, const char *program) {
+    for (char *folders = hb_copy_text(arena, hb_or(getenv("PATH"), "/bin:/usr/bin")); folders;) {
+        const char *path = hb_format(arena, "%s/%s", strsep(&folders, ":"), program);
+        if (access(path, X_OK) == 0) {
+            return path;
         }
     }
-    return HB_FAIL(HB_UNAVAILABLE, "%s is not on the PATH; %s", program, fix);
+    return NULL;
+}
+
+hb_status hb_program_available(const char *program, const char *fix) {
+    HB_SCOPED_ARENA(scratch);
+    return hb_find_program(&scratch, program)
+               ? HB_OK
+               : HB_FAIL(HB_UNAVAILABLE, "%s is not on the PATH; %s", program, fix);
 }
 
 hb_status hb_restart(const char *command, int count, char *const *arguments) {

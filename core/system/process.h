@@ -51,6 +51,9 @@ void hb_session_end(pid_t session);
 /* How many processes of the session are running, and the CPU time that they have used. */
 int hb_session_survey(pid_t session, double *cpu_seconds);
 
+/* Where the PATH has it, or NULL. */
+const char *hb_find_program(hb_arena *arena, const char *program);
+
 /* HB_UNAVAILABLE, with the fix, if the program is not on the PATH. */
 hb_status hb_program_available(const char *program, const char *fix);
 

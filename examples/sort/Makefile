@@ -1,5 +1,5 @@
 CFLAGS ?= -O2 -Wall -Wextra
 
-build/sort: sort.c
+build/sort: sort.c Makefile
 	mkdir -p build
 	$(CC) $(CFLAGS) -o $@ $<

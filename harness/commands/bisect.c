@@ -19,7 +19,8 @@ static hb_values bisection_values(hb_arena *arena, const hb_bisection *found) {
     }
     return HB_VALUES(arena, hb_text("commit", exact ? found->suspects.items[0] : NULL),
                      exact ? hb_null("range") : hb_text_array(arena, "range", found->suspects),
-                     hb_text("last_good", found->last_good), hb_array_of("trials", trials));
+                     hb_text("last_good", found->last_good), hb_real("explained", found->explained),
+                     hb_array_of("trials", trials));
 }
 
 static void print_bisection(hb_arena *arena, const hb_bisection *found) {
@@ -36,6 +37,11 @@ static void print_bisection(hb_arena *arena, const hb_bisection *found) {
                  suspects.count == 1 ? "The first bad commit"
                                      : "The first bad commit is one of these, which could not all be tested",
                  suspects);
+    if (found->explained < 0.5) {
+        sections.items[1]->remark = hb_format(
+            arena, "It explains only %.0f%% of the regression. Bisect again, with it as GOOD, for the rest.",
+            100 * found->explained);
+    }
     hb_render_text(stdout, hb_format(arena, "The last good commit is %s.", found->last_good), sections);
 }
 

@@ -124,6 +124,10 @@ static hb_status open_run(hb_call *call, choices *chosen) {
         hb_open_named_run(arena, hb_db_name(call), chosen->against, &chosen->store, &chosen->result.run_id));
     HB_TRY(hb_store_read_run(arena, chosen->store, chosen->result.run_id, &chosen->run));
     const hb_run_plan *plan = &chosen->run->plan;
+    const bool same_suite = plan->suite && hb_argument(call) &&
+                            hb_same(basename(plan->suite), basename(hb_argument(call))) &&
+                            !plan->papers.count;
+    chosen->whole = same_suite && !hb_experiment_values(arena, &call->settings, selectors).count;
     if (hb_argument(call) || !chosen->suite || plan->papers.count || (!plan->suite && !plan->options.count)) {
         return HB_OK;
     }
@@ -142,6 +146,35 @@ static hb_status open_run(hb_call *call, choices *chosen) {
     return HB_OK;
 }
 
+static hb_status open_files(hb_call *call, choices *chosen, hb_cases cases) {
+    hb_arena *arena = &call->arena;
+    hb_texts inputs = {0};
+    HB_EACH (input, HB_WORDS(call->db, chosen->against, chosen->baseline,
+                             chosen->common.measuring.sweep.driver.program, chosen->suite)) {
+        HB_ADD(arena, inputs, input);
+    }
+    HB_EACH (one, cases) {
+        HB_EACH (file, hb_source_files(arena, &one->plan.source)) {
+            HB_ADD(arena, inputs, file);
+        }
+        hb_texts words = {0};
+        HB_TRY(one->command ? hb_split_words(arena, one->command, &words) : HB_OK);
+        HB_EACH (word, words) {
+            HB_ADD(arena, inputs,
+                   one->plan.program && *word != '/' ? hb_join(arena, one->plan.program->folder, "/", word)
+                                                     : word);
+        }
+    }
+    if (call->out) {
+        HB_TRY(hb_output_create(call));
+        chosen->junit.path = hb_or(chosen->junit.path, hb_format(arena, "%s/junit.xml", call->out));
+        chosen->markdown.path = hb_or(chosen->markdown.path, hb_format(arena, "%s/summary.md", call->out));
+    }
+    HB_TRY(hb_output_file_open(arena, inputs, &chosen->junit));
+    HB_ADD(arena, inputs, chosen->junit.path);
+    return hb_output_file_open(arena, inputs, &chosen->markdown);
+}
+
 /* `*building` is the time that the builds took. */
 static hb_status prepare(hb_call *call, choices *chosen, hb_cases *cases, double *building) {
     hb_arena *arena = &call->arena;
@@ -149,6 +182,7 @@ static hb_status prepare(hb_call *call, choices *chosen, hb_cases *cases, double
     hb_gate_party *baseline = &gate->sides[HB_BASELINE];
     hb_experiments experiments;
     HB_TRY(hb_measuring_plan(call, chosen->suite, &experiments, cases));
+    HB_TRY(open_files(call, chosen, *cases));
     const double start = hb_now();
     if (chosen->commit || chosen->folder) {
         const char *folder = hb_or(chosen->folder, hb_format(arena, "%s/baseline", chosen->common.checkouts));
@@ -176,30 +210,9 @@ static hb_status add_cases(choices *chosen, hb_cases cases) {
         HB_TRY(hb_gate_add(gate, one));
         gate->sides[HB_CANDIDATE].commit = one->command ? one->code_commit : gate->sides[HB_CANDIDATE].commit;
     }
+    HB_TRY(hb_gate_check_sides(gate));
     hb_gate_mark_added(gate, chosen->suite);
     return chosen->against ? hb_gate_use_run(gate, chosen->store, chosen->run, chosen->whole) : HB_OK;
-}
-
-static hb_status open_files(hb_call *call, choices *chosen) {
-    hb_arena *arena = &call->arena;
-    hb_texts inputs = {0};
-    HB_EACH (input, HB_WORDS(call->db, chosen->against, chosen->baseline,
-                             chosen->common.measuring.sweep.driver.program, chosen->suite)) {
-        HB_ADD(arena, inputs, input);
-    }
-    HB_EACH (one, chosen->common.gate.planned) {
-        HB_EACH (file, hb_source_files(arena, &one->plan.source)) {
-            HB_ADD(arena, inputs, file);
-        }
-    }
-    if (call->out) {
-        HB_TRY(hb_output_create(call));
-        chosen->junit.path = hb_or(chosen->junit.path, hb_format(arena, "%s/junit.xml", call->out));
-        chosen->markdown.path = hb_or(chosen->markdown.path, hb_format(arena, "%s/summary.md", call->out));
-    }
-    HB_TRY(hb_output_file_open(arena, inputs, &chosen->junit));
-    HB_ADD(arena, inputs, chosen->junit.path);
-    return hb_output_file_open(arena, inputs, &chosen->markdown);
 }
 
 static hb_status calibrate(hb_call *call, choices *chosen) {
@@ -218,54 +231,72 @@ static hb_status calibrate(hb_call *call, choices *chosen) {
     return HB_OK;
 }
 
-static hb_status present(hb_call *call, const choices *chosen) {
-    static const hb_exit exits[] = {[HB_RESULT_FAIL] = HB_EXIT_WRONG,
-                                    [HB_RESULT_UNMEASURED] = HB_EXIT_UNMEASURED,
-                                    [HB_RESULT_SUSPECTED] = HB_EXIT_PENDING,
-                                    [HB_RESULT_PENDING] = HB_EXIT_PENDING};
+static hb_status write_files(hb_arena *arena, const choices *chosen) {
     const hb_gate_result *result = &chosen->result;
-    const char *heading = hb_gate_heading(&call->arena, result);
-    const hb_sections sections = hb_gate_sections(&call->arena, result);
-    call->exit = exits[result->verdict];
     if (chosen->junit.stream) {
         hb_gate_junit(chosen->junit.stream, result);
         HB_TRY(hb_output_file_flush(&chosen->junit));
     }
     if (chosen->markdown.stream) {
-        hb_render_markdown_sections(chosen->markdown.stream, heading, sections);
+        hb_render_markdown_sections(chosen->markdown.stream, hb_gate_heading(arena, result),
+                                    hb_gate_sections(arena, result));
         HB_TRY(hb_output_file_flush(&chosen->markdown));
     }
+    return HB_OK;
+}
+
+static hb_status present(hb_call *call, const hb_gate_result *result) {
+    static const hb_exit exits[] = {[HB_RESULT_FAIL] = HB_EXIT_WRONG,
+                                    [HB_RESULT_UNMEASURED] = HB_EXIT_UNMEASURED,
+                                    [HB_RESULT_SUSPECTED] = HB_EXIT_PENDING,
+                                    [HB_RESULT_PENDING] = HB_EXIT_PENDING};
+    const char *heading = hb_gate_heading(&call->arena, result);
+    call->exit = exits[result->verdict];
     if (!call->json) {
-        hb_render_text(stdout, heading, sections);
+        hb_render_text(stdout, heading, hb_gate_sections(&call->arena, result));
         return HB_OK;
     }
     hb_tell("%s", heading);
     return hb_print_json(call, hb_gate_values(&call->arena, result));
 }
 
-hb_status hb_command_gate(hb_call *call) {
-    const double started = hb_now();
-    choices chosen = {.gates = DEFAULT_GATES, .result.gate = &chosen.common.gate};
-    hb_gate *gate = &chosen.common.gate;
+static hb_status measure(hb_call *call, choices *chosen, double started) {
+    hb_gate *gate = &chosen->common.gate;
     hb_cases cases;
     double building = 0;
-    HB_TRY(parse(call, &chosen));
-    HB_TRY(chosen.against ? open_run(call, &chosen) : HB_OK);
-    const hb_status status = prepare(call, &chosen, &cases, &building);
-    HB_TRY(status == HB_OK || !chosen.inherited
+    HB_TRY(chosen->against ? open_run(call, chosen) : HB_OK);
+    const hb_status status = prepare(call, chosen, &cases, &building);
+    HB_TRY(status == HB_OK || !chosen->inherited
                ? status
                : HB_FAIL(status, "%s (the gate took its cases from run %s, which was made in %s)", hb_error(),
-                         chosen.run->run_id, hb_or(chosen.run->directory, "another folder")));
-    HB_TRY(add_cases(&chosen, cases));
-    HB_TRY(open_files(call, &chosen));
-
+                         chosen->run->run_id, hb_or(chosen->run->directory, "another folder")));
+    HB_TRY(add_cases(chosen, cases));
     gate->setup_seconds = hb_now() - started - building;
     gate->deadline = started + building + gate->budget;
     hb_tell("%zu cases, for at most %g s", gate->cases.count, gate->budget);
-    HB_TRY(chosen.calibrate ? calibrate(call, &chosen) : hb_gate_measure(gate));
-    chosen.result.tag = chosen.common.measuring.tag;
-    chosen.result.seconds = hb_now() - started;
-    chosen.result.reason = hb_wrongly_skipped(&call->arena, call->settings.of[HB_SET_VARIANT], gate->planned);
-    hb_gate_judge(&call->arena, &chosen.result);
-    return present(call, &chosen);
+    return chosen->calibrate ? calibrate(call, chosen) : hb_gate_measure(gate);
+}
+
+/* A gate that fails midway still writes its files, so that CI shows the cause and no earlier verdict. */
+hb_status hb_command_gate(hb_call *call) {
+    const double started = hb_now();
+    hb_arena *arena = &call->arena;
+    choices chosen = {.gates = DEFAULT_GATES, .result.gate = &chosen.common.gate};
+    hb_gate_result *result = &chosen.result;
+    HB_TRY(parse(call, &chosen));
+    if (call->out && !call->force) { /* they are an earlier gate's */
+        remove(hb_format(arena, "%s/junit.xml", call->out));
+        remove(hb_format(arena, "%s/summary.md", call->out));
+    }
+    const hb_status status = measure(call, &chosen, started);
+    result->reason = status == HB_OK
+                         ? hb_wrongly_skipped(arena, call->settings.of[HB_SET_VARIANT], result->gate->planned)
+                         : hb_copy_text(arena, hb_error());
+    result->tag = chosen.common.measuring.tag;
+    result->seconds = hb_now() - started;
+    hb_gate_judge(arena, result);
+    const hb_status writing = write_files(arena, &chosen);
+    return status != HB_OK    ? HB_FAIL(status, "%s", result->reason)
+           : writing != HB_OK ? writing
+                              : present(call, result);
 }

@@ -34,7 +34,11 @@ hb_status hb_gating_take(void *gating, int key, const char *text) {
 
 hb_status hb_gating_open(hb_call *call, const hb_syntax *syntax, void *target, hb_gating *gating) {
     hb_gate *gate = &gating->gate;
-    *gate = (hb_gate){.arena = &call->arena, .thresholds = default_thresholds};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *gate = (hb_gate){.arena = &call->arena,
+                      .thresholds = default_thresholds,
+                      .opened = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec};
     HB_TRY(hb_measuring_open(call, syntax, target, &gating->measuring));
     const hb_driver *driver = &gating->measuring.sweep.driver;
     gate->scratch = driver->scratch;

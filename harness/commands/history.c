@@ -52,16 +52,21 @@ hb_status hb_command_history(hb_call *call) {
     HB_TRY(hb_store_open(arena, hb_db_name(call), HB_STORE_READ, &store));
     HB_TRY(hb_read_timelines(arena, store, &timelines));
     HB_TRY(hb_argument(call) ? select_suite(arena, hb_argument(call), &timelines, &folder) : HB_OK);
-    if (!timelines.count) {
-        return HB_FAIL(HB_BAD_INPUT, "%s has no measurement%s", hb_db_name(call),
-                       hb_argument(call) ? " of that suite" : "");
-    }
-    const hb_texts commits = hb_git_order(arena, folder);
-    const hb_map order = hb_commit_order(arena, commits.count ? commits : hb_git_order(arena, "."));
+    const char *root;
+    folder = hb_git_root(arena, folder, &root) == HB_OK ? folder : ".";
+    const hb_map order = hb_commit_order(arena, hb_git_line(arena, folder), hb_git_commits(arena, folder));
+    hb_timelines kept = {0};
     HB_EACH (timeline, timelines) {
         hb_timeline_sort(arena, timeline, &order);
+        if (timeline->readings.count) {
+            HB_ADD(arena, kept, timeline);
+        }
     }
-    const hb_history history = hb_history_of(arena, timelines);
+    if (!kept.count) {
+        return HB_FAIL(HB_BAD_INPUT, "%s has no measurement%s%s", hb_db_name(call),
+                       hb_argument(call) ? " of that suite" : "", timelines.count ? " on this branch" : "");
+    }
+    const hb_history history = hb_history_of(arena, kept);
     hb_values document = call->json ? hb_history_values(arena, history) : (hb_values){0};
     if (!call->json) {
         hb_render_text(stdout, hb_history_heading(arena, history), hb_history_sections(arena, history));

@@ -76,7 +76,10 @@ hb_status hb_output_file_open(hb_arena *arena, hb_texts inputs, hb_output_file *
         return HB_FAIL(HB_BAD_INPUT, "cannot write %s: %s", file->path, strerror(errno));
     }
     HB_TRY(hb_arena_own_file(arena, file->stream));
-    return hb_spare_inputs(file->path, inputs); /* a database may not have existed until now */
+    const hb_status status =
+        hb_spare_inputs(file->path, inputs); /* a database may not have existed until now */
+    file->stream = status == HB_OK ? file->stream : NULL;
+    return status;
 }
 
 hb_status hb_output_file_flush(const hb_output_file *file) {

@@ -28,6 +28,7 @@ static hb_status gate_commit(const search *state, const char *commit, hb_cases c
     HB_EACH (one, cases) {
         HB_TRY(hb_gate_add(gate, one));
     }
+    HB_TRY(hb_gate_check_sides(gate));
     gate->deadline = hb_now() + gate->budget;
     return hb_gate_measure(gate);
 }
@@ -37,10 +38,17 @@ static const char *sentence_of(const hb_gate *gate, const hb_gate_case *one) {
                      hb_case_label(gate->arena, NULL, one->planned), hb_gate_sentence(gate->arena, one));
 }
 
+/* How much worse a case has become, as a logarithm, if it has regressed; else NaN. */
+static double regression_of(const hb_gate_case *one) {
+    return one->verdict == HB_GATE_REGRESSION ? one->telling->test.change.median
+           : one->verdict == HB_GATE_BROKEN && hb_case_is(one->planned, HB_CASE_TIMEOUT) ? INFINITY
+                                                                                         : NAN;
+}
+
 /* A gate that stays undecided still tells the two levels apart, if its whole interval lies on one side of the
  * midpoint between them. */
 static hb_commit_state state_of(const hb_gate_case *one, regression known) {
-    if (one->verdict == HB_GATE_PASS || one->verdict == HB_GATE_REGRESSION) {
+    if (one->verdict == HB_GATE_PASS || !isnan(regression_of(one))) {
         return one->verdict == HB_GATE_PASS ? HB_COMMIT_GOOD : HB_COMMIT_BAD;
     }
     HB_EACH (metric, one->metrics) {
@@ -62,13 +70,15 @@ static hb_commit_trial try_commit(const search *state, const char *commit) {
     }
     hb_gate gate;
     if (gate_commit(state, commit, cases, &gate) != HB_OK) {
-        return (hb_commit_trial){commit, HB_COMMIT_UNTESTABLE, hb_copy_text(arena, hb_error())};
+        return (hb_commit_trial){commit, HB_COMMIT_UNTESTABLE, .detail = hb_copy_text(arena, hb_error())};
     }
     hb_commit_trial trial = {.commit = commit};
     for (size_t i = 0; i < cases.count && trial.state != HB_COMMIT_BAD; i++) {
         const hb_commit_state own = state_of(gate.cases.items[i], state->regressions.items[i]);
         if (!trial.state || own != HB_COMMIT_GOOD) {
-            trial = (hb_commit_trial){commit, own, sentence_of(&gate, gate.cases.items[i])};
+            const double share =
+                fmin(regression_of(gate.cases.items[i]) / state->regressions.items[i].log_ratio, 1);
+            trial = (hb_commit_trial){commit, own, sentence_of(&gate, gate.cases.items[i]), share};
         }
     }
     return trial;
@@ -78,6 +88,7 @@ static void note(hb_arena *arena, hb_commit_trial trial, hb_bisection *found) {
     static const char *const words[] = {
         [HB_COMMIT_GOOD] = "good", [HB_COMMIT_BAD] = "bad", [HB_COMMIT_UNTESTABLE] = "passed over"};
     HB_ADD(arena, found->trials, trial);
+    found->explained = trial.state == HB_COMMIT_BAD ? trial.share : found->explained;
     hb_tell("%.12s is %s: %s", trial.commit, words[trial.state], trial.detail);
 }
 
@@ -87,11 +98,10 @@ static hb_status find_regressions(search *state, const char *bad, hb_cases cases
     const hb_gate_case *unsettled = NULL;
     for (size_t i = 0; i < cases.count; i++) {
         const hb_gate_case *one = gate.cases.items[i];
-        if (one->verdict == HB_GATE_REGRESSION) {
-            HB_ADD(gate.arena, state->regressions,
-                   {cases.items[i], one->telling->name, one->telling->test.change.median});
+        if (!isnan(regression_of(one))) {
+            HB_ADD(gate.arena, state->regressions, {cases.items[i], one->telling->name, regression_of(one)});
             if (!found->trials.count) {
-                note(gate.arena, (hb_commit_trial){bad, HB_COMMIT_BAD, sentence_of(&gate, one)}, found);
+                note(gate.arena, (hb_commit_trial){bad, HB_COMMIT_BAD, sentence_of(&gate, one), 1}, found);
             }
         } else if (one->verdict != HB_GATE_PASS && one->verdict != HB_GATE_SKIPPED) {
             unsettled = one;

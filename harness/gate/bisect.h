@@ -10,6 +10,7 @@ typedef struct {
     const char *commit;
     hb_commit_state state;
     const char *detail;
+    double share; /* of a bad one: how much of the whole regression it has, from 0 to 1 */
 } hb_commit_trial;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     HB_LIST(hb_commit_trial) trials; /* in the order in which they were made */
     hb_texts suspects;               /* the first bad commit is one of these, oldest first */
     const char *last_good;
+    double explained; /* the share of the first bad commit */
 } hb_bisection;
 
 /* `model` has the sides' programs, the thresholds and the budget of each gate. The two checkouts go under

@@ -70,6 +70,7 @@ typedef struct {
     hb_gate_party sides[HB_SIDES];
     hb_thresholds thresholds;
     double budget, deadline;
+    double opened;        /* before any build, by the clock of files' times */
     double setup_seconds; /* what it took this process to start and to read all the data */
     bool accept_answers;
     bool quiet; /* about each case's end */

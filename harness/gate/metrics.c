@@ -177,7 +177,7 @@ hb_change hb_gate_slowest_phase(hb_arena *arena, const hb_gate_case *one) {
                                                                                           : (hb_change){0};
 }
 
-/* Each must move by 3% and by enough to matter: a time by a fifth of the slowdown. */
+/* Each must rise by 3% and by enough to matter: a time by a fifth of the slowdown. */
 hb_changes hb_gate_causes(hb_arena *arena, const hb_gate_case *one) {
     const hb_change time = hb_gate_change(one, HB_SECONDS, "s");
     const double seconds = 0.2 * fmax(gain_of(time), 0.05 * time.of[HB_BASELINE]);
@@ -190,7 +190,7 @@ hb_changes hb_gate_causes(hb_arena *arena, const hb_gate_case *one) {
     hb_changes moved = {0};
     for (size_t i = 0; one->verdict == HB_GATE_REGRESSION && i < HB_COUNT(causes); i++) {
         const hb_change change = hb_gate_change(one, causes[i].name, causes[i].unit);
-        if (fabs(gain_of(change)) > fmax(causes[i].least, 0.03 * change.of[HB_BASELINE])) {
+        if (gain_of(change) > fmax(causes[i].least, 0.03 * change.of[HB_BASELINE])) {
             HB_ADD(arena, moved, change);
         }
     }

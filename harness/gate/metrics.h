@@ -28,5 +28,5 @@ hb_changes hb_gate_phases(hb_arena *arena, const hb_gate_case *one);
 /* Of a regression in time: the phase that gained most seconds. Its name is NULL if the sides share none. */
 hb_change hb_gate_slowest_phase(hb_arena *arena, const hb_gate_case *one);
 
-/* Of a regression: which of CPU time, instructions, memory, page faults and waiting moved. */
+/* Of a regression: which of CPU time, instructions, memory, page faults and waiting rose. */
 hb_changes hb_gate_causes(hb_arena *arena, const hb_gate_case *one);

@@ -54,6 +54,8 @@ static hb_status run_program(hb_arena *arena, hb_gate *gate, const hb_gate_case 
                          finished->workload));
     }
     *sample = sample_of(finished);
+    /* A check that fails only in the baseline's checkout may lack a file there, on every gate alike. */
+    sample->declined &= gate->accept_answers;
     sample->answer = taken.answer;
     return HB_OK;
 }
@@ -145,7 +147,8 @@ static hb_status run_hetbench(hb_arena *arena, hb_gate *gate, const hb_gate_case
                : note_build(arena, gate, side, program, hb_values_get(run, "build"));
 }
 
-/* Another build may have other defaults. It is then told the planned values, one by one. */
+/* Another build may have other defaults. Under a new revision those are what changed for users, so they stay.
+ * Otherwise it is told the planned values, one by one. */
 static hb_status run_planned_problem(hb_arena *arena, hb_gate *gate, hb_gate_case *one, hb_gate_side side,
                                      hb_gate_sample *sample) {
     for (;;) {
@@ -164,6 +167,15 @@ static hb_status run_planned_problem(hb_arena *arena, hb_gate *gate, hb_gate_cas
         const bool shared = param && hb_values_have(sample->finished->params, param) &&
                             hb_values_have(one->planned->params, param);
         if (!shared && hb_same(sample->finished->problem_id, one->planned->problem_id)) {
+            return HB_OK;
+        }
+        if (param && sample->finished->revision != one->planned->revision &&
+            !hb_texts_have(one->planned->plan.given_params, param)) {
+            hb_texts_include(
+                gate->arena, &gate->warnings,
+                hb_format(gate->arena,
+                          "The defaults of %s have changed, such as %s. Each side ran with its own.",
+                          one->planned->workload, param));
             return HB_OK;
         }
         if (!shared || hb_texts_have(one->named_params, param)) {

@@ -25,7 +25,7 @@ static hb_status check_hardware(hb_arena *arena, const hb_run_record *run) {
                        run->run_id, hb_or(stored->gpus.items[working]->name, ""));
     }
     return HB_FAIL(HB_BAD_INPUT, "run %s is from other hardware (%s); use --baseline, or `hetbench compare`",
-                   run->run_id, hb_or(stored->hostname, ""));
+                   run->run_id, hb_or(stored->hostname, "an unnamed host"));
 }
 
 static bool same_source(const hb_plan *a, const hb_plan *b) {
@@ -70,7 +70,7 @@ static double spread_of_levels(hb_arena *arena, const hb_timeline *timeline, con
         const char *code = by_code ? hb_join(arena, reading.code, " ", reading.commit) : "";
         hb_reals *values =
             hb_map_ensure(arena, &levels, hb_format(arena, "%zu %s", level, code), sizeof *values);
-        HB_ADD(arena, *values, reading.value);
+        HB_ADD(arena, *values, fmax(reading.value, hb_metric_floor(timeline->metric)));
         own = hb_same(reading.run_id, only_of_run) ? values : own;
     }
     HB_LIST(hb_reals) all = {0};
@@ -178,6 +178,24 @@ static void match(hb_gate *gate, hb_gate_case *one, const hb_case *partner, cons
     }
 }
 
+/* A stored case that would be this one but for a default, in words; else NULL. */
+static const char *changed_default(hb_arena *arena, hb_cases stored, const hb_case *planned) {
+    HB_EACH (other, planned->plan.program ? (hb_cases){0} : stored) {
+        const bool twin = hb_case_counts(other) && hb_same(other->workload, planned->workload) &&
+                          hb_same(other->variant, planned->variant) &&
+                          hb_same(other->data_hash, planned->data_hash);
+        const char *param =
+            twin && other->revision != planned->revision ? hb_problem_difference(planned, other) : NULL;
+        if (param && !hb_texts_have(planned->plan.given_params, param)) {
+            return hb_format(
+                arena,
+                "the default of %s has changed since; give the run's value with --param, or store a new run",
+                param);
+        }
+    }
+    return NULL;
+}
+
 hb_status hb_gate_use_run(hb_gate *gate, hb_store *store, const hb_run_record *run, bool whole) {
     hb_arena *arena = gate->arena;
     HB_TRY(check_hardware(arena, run));
@@ -197,6 +215,8 @@ hb_status hb_gate_use_run(hb_gate *gate, hb_store *store, const hb_run_record *r
         }
         const char *key = hb_implementation_key(arena, one->planned);
         match(gate, one, partners[i], hb_map_get(&implementations, key));
+        one->obstacle =
+            one->stored || one->obstacle ? one->obstacle : changed_default(arena, stored, one->planned);
         hb_map_at(arena, &planned, one->stored ? hb_case_key(arena, one->stored) : key)->value = one;
         gate->sides[HB_BASELINE].commit =
             one->stored ? one->stored->code_commit : gate->sides[HB_BASELINE].commit;

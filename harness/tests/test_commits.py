@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import tempfile
 import time
 
 from repository import Repository
@@ -125,6 +126,62 @@ class Gates(Project):
             "the same program", self.gate("--baseline", self.program[0], status=3)["cases"][0]["reason"]
         )
 
+    def test_no_build_finds_another_commits_products(self):
+        self.write("bench/build.sh", "[ -e built ] || cp ../source built\n")
+        fast = self.commit()
+        self.commit(source=source(cost=3000))
+        self.gate("--baseline-commit=HEAD", "--checkouts=tmp/kept", status=0)
+        self.gate("--baseline-commit", fast, "--checkouts=tmp/kept", status=1)
+
+    def test_one_program_cannot_serve_both_sides(self):
+        script = '#!/bin/sh\necho "took 1 ns, sum: 1 rate: 1"\n'
+        self.write("bench/tool", script).chmod(0o755)
+        self.write("tmp/tool", script).chmod(0o755)
+        self.commit()
+        self.environment["PATH"] = f"{self.scratch}:{self.environment['PATH']}"
+        outside = tempfile.mkdtemp()
+        self.addCleanup(shutil.rmtree, outside)
+        for command, build in ("tool", "true"), (f"{outside}/made", f"cp tool {outside}/made"):
+            (case,) = self.gate(
+                "--baseline-commit=HEAD", f"--program=mine={command}", f"--build={build}", status=3
+            )["cases"]
+            self.assertIn("both sides would run", case["reason"])
+        self.write("source", source(cost=2000))
+        self.gate(
+            "--baseline-commit=HEAD", f"--program=mine=sh -c 'cd {self.folder}/bench && sh work.sh'", status=1
+        )
+        self.refused("name a suite", "gate", "--baseline-commit=HEAD", "--algo=kmeans", "--data=iris")
+
+    def test_a_baseline_that_fails_the_check_is_not_new(self):
+        self.write("bench/untracked", "")
+        (case,) = self.gate("--baseline-commit=HEAD", "--check=test -f untracked", status=3)["cases"]
+        self.assertEqual(case["verdict"], "unmeasured")
+
+    def test_the_files_hold_no_earlier_verdict_and_spare_the_program(self):
+        gate = ["gate", "bench/suite.ini", "--baseline-commit=HEAD"]
+        self.hetbench(*gate, "--out=tmp/out")
+        self.hetbench(*gate, "--out=tmp/out", "--build=false", status=3)
+        self.assertIn("Gate: unmeasured", (self.scratch / "out/summary.md").read_text())
+        self.assertIn("the build in", (self.scratch / "out/junit.xml").read_text())
+        self.refused("would overwrite the input", *gate, "--markdown=bench/work.sh")
+
+    def test_shallow_and_partial_clones_with_their_tags(self):
+        self.write("bench/build.sh", "git describe --tags && cp ../source built\n")
+        self.commit()
+        self.git("tag", "v1")
+        self.commit(source=source(cost=2000))
+        self.git("config", "uploadpack.allowFilter", "true")
+        for name, option in ("shallow", "--depth=2"), ("partial", "--filter=blob:none"):
+            self.git("clone", option, f"file://{self.folder}", f"tmp/{name}")
+            self.hetbench(
+                "gate", "bench/suite.ini", "--baseline-commit=v1", cwd=self.scratch / name, status=1
+            )
+
+    def test_a_suite_that_is_newer_than_the_baseline(self):
+        self.write("new/suite.ini", "[new]\nprogram = read=cat ../source\ntime = ^(\\d+)\ntime-unit = ns\n")
+        self.write("source", source(cost=2000))
+        self.hetbench("gate", "new/suite.ini", "--baseline-commit=HEAD", status=1)
+
     def test_a_submodule_is_checked_out_too(self):
         self.git("clone", ".", "tmp/library")
         self.git("-c", "protocol.file.allow=always", "submodule", "add", "./tmp/library", "library")
@@ -174,6 +231,27 @@ class Commits(Project):
         self.assertIn(commits[17][:7], self.hetbench("history")[0])
         self.assertIn(f"at {commits[17][:7]}", (self.scratch / "page/work-mine-seconds.svg").read_text())
         self.refused("no measurement of that suite", "history", "ci")
+
+    def test_history_leaves_other_branches_out(self):
+        for branch, cost in ("main", 1000), ("other", 2000):
+            self.git("checkout", "-B", branch)
+            for _ in range(5):
+                self.commit(source=source(cost))
+                self.hetbench("run", "bench/suite.ini")
+        self.assertEqual(len(self.document("history")["steps"]), 1)
+        self.git("checkout", "main")
+        self.assertEqual(self.document("history")["steps"], [])
+
+    def test_bisect_says_how_much_it_explains_and_finds_a_hang(self):
+        commits = [self.commit(source=source(cost)) for cost in (1000, 1080, 1080, 3000)]
+        found = self.document("bisect", "bench/suite.ini", self.first, "HEAD")
+        self.assertEqual(found["commit"], commits[1])
+        self.assertAlmostEqual(found["explained"], 0.07, places=2)
+        self.write("bench/work.sh", "sleep 1000")
+        hang = self.commit()
+        self.assertEqual(
+            self.document("bisect", "bench/suite.ini", commits[3], "HEAD", "--timeout=3")["commit"], hang
+        )
 
     def test_a_commit_can_be_named(self):
         self.hetbench("run", "bench/suite.ini", "--commit=v1.2")

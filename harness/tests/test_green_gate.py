@@ -36,6 +36,10 @@ class Pairs(ScriptedBaseline):
         self.hetbench(*gate, *SINGLE)
         self.assertEqual(["--param=iters=20" in call for call in self.calls()[:2]], [False, True])
 
+    def test_each_revision_keeps_its_own_defaults(self):
+        gate = self.baseline(self.reply(INSTANT, params={"iters": 19}, revision=999))
+        self.assertIn("Each side ran with its own", self.hetbench(*gate, *SINGLE, status=1)[0])
+
     def test_a_contender_without_a_baseline_of_its_own(self):
         both = [*IRIS, ANY_TIME, "--variant=single,mine", MINE[1]]
         for words, *arguments in [
@@ -76,6 +80,17 @@ class Stored(Case):
         _, case = self.against(status=3)
         self.assertEqual((case["variant"], case["verdict"]), ("openmp", "unmeasured"))
         self.assertIn("threads=4096", case["reason"])
+
+    def test_a_changed_default_or_a_renamed_section_drops_no_case(self):
+        self.hetbench("run", *SINGLE, "--reps=1")
+        self.query("UPDATE cases SET problem_id = 'old', params = json_set(params, '$.iters', 19)")
+        self.query("UPDATE cases SET extra = json_set(extra, '$.revision', 999)")
+        self.assertIn("the default of iters", self.against(*SINGLE, status=3)[0]["reason"])
+        suite = "program = a=echo 1\ntime = (1)\ntime-unit = ns\nreps = 1\n[kept]\n"
+        self.hetbench("run", self.write("s.ini", suite + "[old]\n"))
+        self.assertEqual(
+            self.against(self.write("s.ini", suite + "[new]\n"), status=3)[2]["verdict"], "unmeasured"
+        )
 
     def test_a_stored_contender_is_not_dropped_in_silence(self):
         self.hetbench("run", *SINGLE, MINE[1], "--reps=1")

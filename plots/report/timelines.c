@@ -10,8 +10,9 @@
 enum { MOST_FIGURES = 60 };
 
 static const char *hardware_of(hb_arena *arena, const hb_host *host) {
-    const char *cpu =
-        hb_format(arena, "%s, %" PRId64 " cores", hb_or(host->cpu.model, "unknown CPU"), host->cpu.cores);
+    const char *cpu = host->cpu.model
+                          ? hb_format(arena, "%s, %" PRId64 " cores", host->cpu.model, host->cpu.cores)
+                          : "unknown hardware";
     return host->gpus.count ? hb_format(arena, "%s, %zu × %s", cpu, host->gpus.count,
                                         hb_or(host->gpus.items[0]->name, "GPU"))
                             : cpu;

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define ELSEWHERE SIZE_MAX /* the place of a commit on another branch */
+
 /* The columns of the query `readings`. */
 enum { KIND, RUN_ID, CASE_ID, COMMIT, CODE, METRIC, UNIT, VALUE };
 
@@ -59,13 +61,19 @@ hb_status hb_read_timelines(hb_arena *arena, hb_store *store, hb_timelines *time
     return HB_OK;
 }
 
-hb_map hb_commit_order(hb_arena *arena, hb_texts commits) {
+static void place_commit(hb_arena *arena, hb_map *order, const char *commit, size_t place, size_t if_edited) {
+    hb_map_at(arena, order, commit)->value = hb_duplicate(arena, &place, sizeof place);
+    hb_map_at(arena, order, hb_format(arena, "%s-dirty", commit))->value =
+        hb_duplicate(arena, &if_edited, sizeof if_edited);
+}
+
+hb_map hb_commit_order(hb_arena *arena, hb_texts line, hb_texts known) {
     hb_map order = {0};
-    for (size_t i = 0; i < commits.count; i++) {
-        const size_t place = 2 * (i + 1), edited = place + 1;
-        hb_map_at(arena, &order, commits.items[i])->value = hb_duplicate(arena, &place, sizeof place);
-        hb_map_at(arena, &order, hb_format(arena, "%s-dirty", commits.items[i]))->value =
-            hb_duplicate(arena, &edited, sizeof edited);
+    HB_EACH (commit, known) {
+        place_commit(arena, &order, commit, ELSEWHERE, ELSEWHERE);
+    }
+    for (size_t i = 0; i < line.count; i++) {
+        place_commit(arena, &order, line.items[i], 2 * i + 1, 2 * i + 2);
     }
     return order;
 }
@@ -98,11 +106,16 @@ static bool same_version(hb_reading a, hb_reading b) {
 
 void hb_timeline_sort(hb_arena *arena, hb_timeline *timeline, const hb_map *order) {
     HB_SCOPED_ARENA(scratch);
-    const hb_readings all = timeline->readings;
+    hb_readings all = timeline->readings;
     placed_reading *placed = hb_allocate(&scratch, all.count, sizeof *placed);
-    for (size_t i = 0; i < all.count; i++) {
-        const size_t *place = all.items[i].commit ? hb_map_get(order, all.items[i].commit) : NULL;
-        placed[i] = (placed_reading){place ? *place : i ? placed[i - 1].place : 0, i, all.items[i]};
+    all.count = 0;
+    HB_EACH (reading, timeline->readings) {
+        const size_t *known = reading.commit ? hb_map_get(order, reading.commit) : NULL;
+        const size_t place = known ? *known : all.count ? placed[all.count - 1].place : 0;
+        if (place != ELSEWHERE) {
+            placed[all.count] = (placed_reading){place, all.count, reading};
+            all.count++;
+        }
     }
     qsort(placed, all.count, sizeof *placed, by_place);
     for (size_t i = 0; i < all.count; i++) {

@@ -26,11 +26,12 @@ typedef HB_LIST(hb_timeline *) hb_timelines;
 /* Of the time, the peak memory, the energy and the suite's own metrics. */
 hb_status hb_read_timelines(hb_arena *arena, hb_store *store, hb_timelines *timelines);
 
-/* Maps each of these commits, which have their parents before them, to its place. */
-hb_map hb_commit_order(hb_arena *arena, hb_texts commits);
+/* Maps each commit of `line`, where parents come first, to its place. The others that are `known` are of
+ * other branches, and get none. */
+hb_map hb_commit_order(hb_arena *arena, hb_texts line, hb_texts known);
 
-/* Puts a timeline's readings in that order, with one median for each version of the code. A reading whose
- * commit is not known stays after the one that was measured before it. */
+/* Puts a timeline's readings in that order, with one median for each version of the code. Those of other
+ * branches are dropped. One whose commit is not known stays after the one that was measured before it. */
 void hb_timeline_sort(hb_arena *arena, hb_timeline *timeline, const hb_map *order);
 
 typedef struct {
