@@ -288,7 +288,7 @@ void hb_conform(const hb_algorithm *algorithm, hb_problem whole, hb_trial trial)
     const bool one_tile = !trial.device_memory && hb_max(whole.train.rows, whole.test.rows) <= GPU_TILE_ROWS;
     for (int i = 0; i < count; i++) {
         if (!(target.once && one_tile && setups[i].variant->feed == HB_FEED_RING)) {
-            (target.opencl ? evaluate_each_design : hear)(&evaluation, setups[i]);
+            (target.opencl ? evaluate_each_design : evaluate)(&evaluation, setups[i]);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "harness/meters/energy.h"
 #include "harness/meters/fake_nvml.h"
 #include "harness/meters/fake_sysfs.h"
+#include "harness/meters/sharing.h"
 
 #include <unistd.h>
 
