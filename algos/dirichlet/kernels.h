@@ -2,7 +2,11 @@
  *
  * A value x becomes u = x·unit + shift, whose size does not depend on the column's scale and offset. A
  * cluster's score, the base-2 logarithm of its weight times its density, is then bias - Σ (u·slope +
- * offset)²: two multiply-adds a value. Expanding the square would lose tight clusters to cancellation. */
+ * offset)²: two multiply-adds a value. This is the direct form.
+ *
+ * Expanding the square makes the scores a matrix product, for tensor cores, but loses tight clusters to
+ * cancellation. The expanded form takes z = (x - middle)·gain, where a column's gain is its narrowest
+ * cluster's slope, and serves only the rows within hb_expansion_bound. */
 #pragma once
 
 #include "algos/dirichlet/draws.h"
@@ -23,8 +27,24 @@ typedef struct {
     const float *terms;  /* for each group and column, HB_GROUP slopes and then as many offsets */
     const float *biases; /* for whole groups; minus infinity after the last cluster */
     const float *units, *shifts;
-    const double *centres; /* the model's means, about which the sums are taken */
+    const double *centres;        /* the model's means, about which the sums are taken */
+    const float *middles, *gains; /* for whole chunks; NULL unless the expanded form is to be tried */
 } hb_map_arguments;
+
+enum { HB_CHUNK = 16 }; /* columns that the expanded form takes at once */
+
+/* The most that a row's Σ z² and the size of its highest score may add up to. For a cluster that has a chance
+ * of the row, the expansion's terms then add up to at most four times this in size, and each is off by 2^-20
+ * of itself. Running sums are at most about this, and lose 2^-23 in each of a chunk's six steps. That leaves
+ * a score within 2^-7, and a probability within 0.6%, if all errors fall one way. */
+HB_INLINE float hb_expansion_bound(int64_t cols) {
+    return 0x1p16f / (float)(32 + 6 * hb_divide_up(cols, HB_CHUNK));
+}
+
+/* On CUDA the scratch holds the expanded model: a bias for each cluster, then two coefficients a column. */
+HB_INLINE int64_t hb_expanded_bytes(int64_t clusters, int64_t cols) {
+    return hb_round_up(clusters, HB_GROUP) * (1 + 2 * hb_round_up(cols, HB_CHUNK)) * (int64_t)sizeof(float);
+}
 
 /* Where a cluster's slope is among its group's. A CUDA lane takes eight consecutive clusters in two loads,
  * and this puts the eight lanes' parts of each load in one cache line. */

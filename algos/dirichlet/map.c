@@ -18,13 +18,16 @@ typedef struct {
 } pass_state;
 
 typedef struct {
-    int64_t biases, units, shifts, centres, bytes; /* offsets in bytes; the terms come first */
+    int64_t biases, middles, gains, units, shifts, centres,
+        bytes; /* offsets in bytes; the terms come first */
 } model_parts;
 
 static model_parts parts_of(int64_t clusters, int64_t cols) {
     const int64_t padded = hb_round_up(clusters, HB_GROUP), size = sizeof(float);
     model_parts parts = {.biases = 2 * padded * cols * size};
-    parts.units = parts.biases + padded * size;
+    parts.middles = parts.biases + padded * size;
+    parts.gains = parts.middles + hb_round_up(cols, HB_CHUNK) * size;
+    parts.units = parts.gains + hb_round_up(cols, HB_CHUNK) * size;
     parts.shifts = parts.units + cols * size;
     parts.centres = parts.shifts + cols * size;
     parts.bytes = parts.centres + clusters * cols * (int64_t)sizeof(double);
@@ -77,6 +80,31 @@ static void pack(pass_state *state, const hb_map_request *request, model_parts p
     memcpy(state->host_model + parts.centres, model->means, (size_t)(parts.bytes - parts.centres));
 }
 
+/* Returns whether the expanded form is worth trying: whether a typical row is well within its bound. */
+static bool pack_expansion(const pass_state *state, const hb_map_request *request, model_parts parts) {
+    const hb_mixture *model = request->model;
+    const int64_t cols = state->cols;
+    float *middles = (float *)(state->host_model + parts.middles),
+          *gains = (float *)(state->host_model + parts.gains);
+    double typical = (double)cols; /* for the highest score */
+    memset(middles, 0, (size_t)(parts.units - parts.middles));
+    for (int64_t c = 0; c < cols; c++) {
+        double least = INFINITY;
+        for (int64_t k = 0; k < model->clusters; k++) {
+            const double variance = model->variances[k * cols + c];
+            least = variance < least ? variance : least;
+        }
+        const double gain = sqrt(M_LOG2E / 2 / least);
+        if (!(gain > 1 / HB_FARTHEST && gain < HB_FARTHEST)) {
+            return false;
+        }
+        middles[c] = (float)request->whole->means[c];
+        gains[c] = (float)gain;
+        typical += gain * gain * request->whole->scatters[c] / (double)state->rows;
+    }
+    return typical <= 0.6 * hb_expansion_bound(cols);
+}
+
 /* Adds what the scores leave out, which is the same for every row and cluster. */
 static double unpack_likelihood(const pass_state *state) {
     const double constant = state->highest * M_LN2 - (double)state->cols * log(2 * M_PI) / 2;
@@ -111,6 +139,8 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
     const int64_t folded = measure ? 1 : clusters * hb_tally_width(cols);
     const model_parts parts = parts_of(clusters, cols);
     pack(state, request, parts);
+    const bool expands =
+        hb_on_cuda(exec) && request->mode == HB_MAP_DRAW && pack_expansion(state, request, parts);
     HB_TRY(hb_upload(exec, state->model, state->host_model, parts.bytes));
 
     const hb_map_arguments arguments = {
@@ -124,6 +154,8 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
         .units = (const float *)(state->model + parts.units),
         .shifts = (const float *)(state->model + parts.shifts),
         .centres = (const double *)(state->model + parts.centres),
+        .middles = expands ? (const float *)(state->model + parts.middles) : NULL,
+        .gains = expands ? (const float *)(state->model + parts.gains) : NULL,
     };
     const hb_pass pass = {
         .kernel = &label_and_sum,
@@ -131,10 +163,13 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
         .operands = {[HB_MAP_POINTS] = {.rows = state->points, .access = HB_READ},
                      [HB_MAP_LABELS] = {.rows = measure ? NULL : state->labels, .access = HB_WRITE}},
         .folds = {{&hb_sum, state->tallies, folded}},
-        .scratch_bytes = hb_on_cuda(exec) ? 0 : HB_MAP_STRIP * cols * (int64_t)sizeof(float),
+        .scratch_bytes = expands            ? hb_expanded_bytes(clusters, cols)
+                         : hb_on_cuda(exec) ? 0
+                                            : HB_MAP_STRIP * cols * (int64_t)sizeof(float),
     };
     const double values = (double)state->rows * (double)cols;
-    hb_work(exec, HB_ARITHMETIC_FLOAT32, 4 * values * (double)clusters, sizeof(float) * values);
+    hb_work(exec, expands ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_FLOAT32, 4 * values * (double)clusters,
+            sizeof(float) * values);
     HB_TRY(hb_run(exec, &pass));
     HB_TRY(hb_download(exec, state->host_tallies, state->tallies, folded * (int64_t)sizeof(double)));
     if (measure) {
@@ -169,6 +204,7 @@ hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapp
     HB_TRY(HB_DEVICE_NEW(exec, state->model, model_bytes));
     HB_TRY(HB_DEVICE_NEW(exec, state->tallies, clusters * hb_tally_width(cols)));
     HB_TRY(HB_HOST_NEW(exec, state->host_model, model_bytes));
+    memset(state->host_model, 0, (size_t)model_bytes);
     HB_TRY(HB_HOST_NEW(exec, state->peaks, clusters));
     return HB_HOST_NEW(exec, state->host_tallies, clusters * hb_tally_width(cols));
 }

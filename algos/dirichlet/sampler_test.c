@@ -48,6 +48,7 @@ static const int32_t *labels_of(const hb_chain *chain, hb_arena *arena) {
 
 typedef struct {
     hb_map_mode mode;
+    bool measured; /* the chain knows the columns' moments, by which CUDA chooses its form of scores */
     const int32_t *labels; /* the textbook's */
     hb_moments moments;
 } sweep_record;
@@ -56,6 +57,9 @@ typedef struct {
 static void sweep_from_a_given_model(hb_chain *chain, bool leads, void *context) {
     sweep_record *expected = context;
     hb_sequence sequence = hb_sequence_of(7, 0, HB_FOR_START, 0);
+    if (expected->measured) {
+        assert_ok(hb_chain_start(chain));
+    }
     for (int64_t k = 0; k < chain->clusters; k++) {
         chain->model.log_weights[k] = -3 * hb_next_uniform(&sequence);
         for (int64_t c = 0, i = k * chain->cols; c < chain->cols; c++, i++) {
@@ -67,7 +71,7 @@ static void sweep_from_a_given_model(hb_chain *chain, bool leads, void *context)
     assert_ok(hb_chain_map(chain, expected->mode));
     const int32_t *labels = labels_of(chain, hb_test_arena());
     if (!expected->labels) {
-        *expected = (sweep_record){expected->mode, labels, chain->moments};
+        *expected = (sweep_record){expected->mode, expected->measured, labels, chain->moments};
         return;
     }
     int flipped = 0;
@@ -79,7 +83,8 @@ static void sweep_from_a_given_model(hb_chain *chain, bool leads, void *context)
         const double count = expected->moments.counts[i / chain->cols];
         assert_near(chain->moments.counts[i / chain->cols], count, 0);
         assert_near(count * chain->moments.means[i], count * expected->moments.means[i], 1e-9);
-        assert_near(chain->moments.scatters[i], expected->moments.scatters[i], 1e-9);
+        assert_near(chain->moments.scatters[i], expected->moments.scatters[i],
+                    fmax(1e-9, 1e-13 * expected->moments.scatters[i]));
     }
 }
 
@@ -93,6 +98,25 @@ static void one_sweep_gives_the_same_labels_everywhere(void **state) {
         const hb_problem problem = hb_test_dataset(&hb_dirichlet, data, params);
         for (hb_map_mode mode = HB_MAP_DRAW; mode <= HB_MAP_BEST; mode++) {
             sweep_record expected = {.mode = mode};
+            try_textbook(&problem, sweep_from_a_given_model, &expected);
+            try_variants(&problem, sweep_from_a_given_model, &expected);
+        }
+    }
+}
+
+/* Every seventh row lies so far out that an expanded square would cancel, or overflow float16. */
+static void rows_beyond_the_expanded_form_get_the_same_labels(void **state) {
+    (void)state;
+    const float distances[] = {8, 20, 300};
+    for (size_t i = 0; i < HB_COUNT(distances); i++) {
+        const hb_problem problem = hb_test_dataset(&hb_dirichlet, "blobs:rows=700,cols=20", "");
+        for (int64_t row = 0; row < 700; row += 7) {
+            for (int64_t c = 0; c < 20; c++) {
+                ((float *)problem.train.values)[row * 20 + c] += row % 2 ? distances[i] : -distances[i];
+            }
+        }
+        for (int measured = 0; measured < 2; measured++) {
+            sweep_record expected = {.mode = HB_MAP_DRAW, .measured = measured};
             try_textbook(&problem, sweep_from_a_given_model, &expected);
             try_variants(&problem, sweep_from_a_given_model, &expected);
         }
@@ -241,7 +265,8 @@ static void mahout_accumulates_counts_and_keeps_empty_clusters(void **state) {
     try_textbook(&problem, reduce_as_mahout, NULL);
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(one_sweep_gives_the_same_labels_everywhere),
+HB_CONFORMANCE_MAIN(cmocka_unit_test(rows_beyond_the_expanded_form_get_the_same_labels),
+                    cmocka_unit_test(one_sweep_gives_the_same_labels_everywhere),
                     cmocka_unit_test(draws_follow_the_weights),
                     cmocka_unit_test(the_textbook_has_the_exact_posterior),
                     cmocka_unit_test(mahout_accumulates_counts_and_keeps_empty_clusters),

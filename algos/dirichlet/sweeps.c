@@ -2,6 +2,7 @@
 #include "algos/dirichlet/sweeps.h"
 #include "algos/dirichlet/steps.h"
 #include "variants/exec.h"
+#include "variants/threads.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@ enum { ROUND_SWEEPS = 5, MERGES_IN_ROUND = 2 };
 
 /* Halving a row of groups gains nothing, so all but the last rounds cut finer where there is room. */
 enum { MOST_SLICES = 16, SETTLING_ROUNDS = 2 };
+
+enum { ROWS_IN_TASK = 1 << 16 };
 
 static void enter(const hb_chain *chain, const char *phase) {
     if (chain->mapper->exec) {
@@ -100,6 +103,20 @@ static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer)
     return HB_OK;
 }
 
+typedef struct {
+    int32_t *labels;
+    const double *last_model;
+    int64_t width;
+} renumbering;
+
+static void renumber(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const renumbering job = *(const renumbering *)context;
+    for (int64_t row = begin; row < end; row++) {
+        job.labels[row] = (int32_t)job.last_model[job.labels[row] * job.width + HB_LAST_LABEL];
+    }
+}
+
 static hb_status finish(hb_chain *chain, hb_answer *answer) {
     if (chain->method == HB_METHOD_GIBBS) {
         enter(chain, HB_DOWNLOAD);
@@ -121,9 +138,8 @@ static hb_status finish(hb_chain *chain, hb_answer *answer) {
 
     enter(chain, "finish");
     int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, chain->rows, 0);
-    for (int64_t row = 0; labels && row < chain->rows; row++) {
-        labels[row] = (int32_t)last[labels[row] * width + HB_LAST_LABEL];
-    }
+    hb_parallel_for(chain->threads, labels ? chain->rows : 0, ROWS_IN_TASK, renumber,
+                    &(renumbering){labels, last, width});
     return HB_OK;
 }
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import torch
 from protocol import Answer, Problem, serve, wants_float32
 from torch import Tensor
-from torch.distributions import Beta, Gamma
-from torch_gpu import download, enter, upload
+from torch_dirichlet import dirichlet
+from torch_gpu import download, upload
 from torch_svm import svm
 
 BLOCK_VALUES = 2**28
@@ -67,33 +67,6 @@ def lda(problem: Problem) -> Answer:
     return download(
         problem, eigenvalues=values[leading].flip(0), directions=directions, labels=costs.argmin(dim=1)
     )
-
-
-def dirichlet(problem: Problem) -> Answer:
-    """Blocked Gibbs sweeps in float32 from random rows, with no merges or splits."""
-    (rows,) = upload(problem, problem.train)
-    torch.manual_seed(problem.small_seed)
-    clusters, cols = problem.params["max_clusters"], rows.shape[1]
-    rows = (rows - rows.mean(dim=0)) / rows.std(dim=0).clamp(min=1e-30)
-    features = torch.cat([rows, rows.square()], dim=1)
-    means = rows[torch.randint(len(rows), (clusters,))]
-    precisions, log_weights = torch.ones_like(means), rows.new_zeros(clusters)
-    enter(problem, "sweeps")
-    for _ in range(problem.params["iters"]):
-        constants = log_weights + (precisions.log() - precisions * means.square()).sum(dim=1) / 2
-        slopes = torch.cat([precisions * means, -precisions / 2], dim=1)
-        gumbel = rows.new_empty(len(rows), clusters).exponential_().log_()
-        labels = torch.addmm(constants, features, slopes.T).sub_(gumbel).argmax(dim=1)
-        sizes = torch.bincount(labels, minlength=clusters).float()
-        sums, squares = torch.zeros_like(slopes).index_add_(0, labels, features).split(cols, dim=1)
-
-        strength = sizes[:, None] + 0.01  # a normal-gamma prior at the origin
-        spread = (squares - sums.square() / strength).clamp(min=0)
-        precisions = Gamma(1 + sizes[:, None] / 2, 0.1 + spread / 2).sample()
-        means = torch.normal(sums / strength, (strength * precisions).rsqrt())
-        sticks = Beta(1 + sizes, problem.params["alpha"] + sizes.sum() - sizes.cumsum(dim=0)).sample()
-        log_weights = sticks.log() + (-sticks).log1p().cumsum(dim=0) - (-sticks).log1p()
-    return download(problem, labels=labels)
 
 
 if __name__ == "__main__":
