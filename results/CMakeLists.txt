@@ -6,10 +6,10 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(hb_results STATIC
   json.c
-  claims/evaluate.c claims/measures.c claims/selection.c
+  claims/baselines.c claims/evaluate.c claims/grade.c claims/measures.c claims/selection.c claims/values.c
   compare/compare.c compare/differences.c compare/roofline.c compare/unmatched.c compare/values.c
   exchange/benchmarks.c exchange/benchmarks_json.c exchange/benchmarks_run.c
-  exchange/export.c exchange/gbench.c exchange/import.c
+  exchange/export.c exchange/gbench.c exchange/import.c exchange/redact.c
   history/merge.c history/steps.c history/timeline.c
   model/case.c model/fields.c model/identity.c model/record.c model/run.c
   reference/gap.c reference/references.c reference/score.c reference/scoring.c
@@ -22,7 +22,7 @@ target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_results PUBLIC hb_core
   PRIVATE PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::RESULTS ${CSV_LIBRARY})
 
-foreach(test claims compare exchange measurements migration released slowdown steps store)
+foreach(test claims compare exchange measurements migration redact released slowdown steps store)
   hb_test(results_${test} SOURCES tests/${test}.c LIBRARIES hb_results PkgConfig::SQLITE)
 endforeach()
 set_source_files_properties(tests/migration.c tests/released.c

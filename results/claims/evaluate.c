@@ -1,6 +1,8 @@
 /* Finds a claim's pairs of cases, and sees whether they can be judged at all. */
 #include "results/claims/evaluate.h"
 
+#include "results/claims/baselines.h"
+#include "results/claims/grade.h"
 #include "results/claims/measures.h"
 #include "results/claims/selection.h"
 
@@ -50,6 +52,14 @@ hb_status hb_claim_check(hb_cases cases, const hb_paper *paper, const hb_claim *
     if (claim->at == HB_AT_GROWING &&
         hb_case_size(pairs.items[0].subject) == hb_case_size(pairs.items[pairs.count - 1].subject)) {
         return HB_FAIL(HB_BAD_INPUT, "at = growing needs two sizes");
+    }
+    const hb_case *slowest = pairs.items[pairs.count - 1].baseline;
+    const double needed = claim->threshold * claim->subject_seconds;
+    if (claim->measure == HB_MEASURE_SPEEDUP && slowest && needed > slowest->plan.timeout) {
+        return HB_FAIL(HB_BAD_INPUT,
+                       "it cannot pass: a baseline %g times as slow as the subject's %g s takes %g s, and "
+                       "its timeout is %g s",
+                       claim->threshold, claim->subject_seconds, needed, slowest->plan.timeout);
     }
     return HB_OK;
 }
@@ -119,6 +129,22 @@ static const char *apply_needs(hb_arena *arena, const hb_run_record *run, const 
     return kept.count ? NULL : unmet;
 }
 
+/* A baseline that timed out bounds the speedup from below, and only a longer time-out can raise that bound.
+ */
+static double timeout_needed(const hb_evaluation *result) {
+    const double threshold = result->claim->threshold;
+    double needed = NAN;
+    HB_EACH (point, result->points) {
+        if (result->verdict == HB_INCONCLUSIVE && hb_case_is_bounded(point.baseline) &&
+            point.estimate.low < threshold) {
+            const double bound = point.baseline->outcome.seconds_at_least,
+                         before_run = fmax(point.baseline->plan.timeout - bound, 0);
+            needed = fmax(needed, before_run + bound * threshold / point.estimate.low);
+        }
+    }
+    return needed;
+}
+
 hb_evaluation *hb_evaluate_claim(hb_arena *arena, const hb_run_record *run, const hb_paper *paper,
                                  const hb_claim *claim) {
     hb_evaluation *result = HB_MAKE(arena, hb_evaluation, paper, claim, HB_REPRODUCED,
@@ -155,6 +181,9 @@ hb_evaluation *hb_evaluate_claim(hb_arena *arena, const hb_run_record *run, cons
         hb_judge_threshold(arena, pairs, !unmet && claim->measure != HB_MEASURE_MEMORY, result);
     }
     result->substitute_hardware = unmet && result->points.count;
+    result->substitutes = hb_find_substitutes(arena, run, result, pairs);
+    result->alternatives = hb_find_alternatives(arena, run, result);
+    result->timeout_needed = timeout_needed(result);
     return result;
 }
 
@@ -168,39 +197,8 @@ hb_evaluations hb_evaluate_claims(hb_arena *arena, const hb_run_record *run) {
     return evaluations;
 }
 
-static hb_value id_of(const char *name, const hb_case *one) {
-    return one ? hb_integer(name, one->case_id) : hb_null(name);
-}
-
-static hb_value point_value(hb_arena *arena, const hb_claim *claim, hb_claim_point point) {
-    const hb_estimate estimate = point.estimate;
-    hb_values values =
-        HB_VALUES(arena, id_of("case_id", point.subject), id_of("baseline_case_id", point.baseline),
-                  hb_real("value", estimate.value), hb_real("low", estimate.low > 0 ? estimate.low : NAN),
-                  hb_real("high", estimate.high),
-                  hb_text("interval_kind", estimate.kind ? hb_interval_names[estimate.kind] : NULL));
-    if (claim->measure == HB_MEASURE_CAPACITY) {
-        HB_ADD(arena, values, hb_boolean("solved", hb_case_is(point.subject, HB_CASE_OK)));
-        HB_ADD(arena, values, id_of("uncapped_case_id", point.uncapped));
-    }
-    return hb_object(NULL, values);
-}
-
-hb_value hb_evaluations_value(hb_arena *arena, hb_evaluations evaluations) {
-    hb_values all = {0};
-    HB_EACH (one, evaluations) {
-        const hb_claim *claim = one->claim;
-        hb_values points = {0};
-        HB_EACH (point, one->points) {
-            HB_ADD(arena, points, point_value(arena, claim, point));
-        }
-        const hb_values values = HB_VALUES(
-            arena, hb_text("id", claim->id), hb_text("paper", one->paper->name), hb_text("says", claim->says),
-            hb_text("measure", hb_measure_names[claim->measure]), hb_real("threshold", claim->threshold),
-            hb_text("verdict", hb_claim_verdict_names[one->verdict]), hb_text("reason", one->reason),
-            hb_boolean("indicative", one->indicative), hb_boolean("stand_in", one->substitute_hardware),
-            hb_array_of("points", points), hb_text_array(arena, "differs", one->differs));
-        HB_ADD(arena, all, hb_object(NULL, values));
-    }
-    return hb_array_of("claims", all);
+bool hb_rests_on_one_sample(hb_estimate estimate, const hb_case *subject, const hb_case *baseline) {
+    return estimate.kind == HB_INTERVAL_RANGE &&
+           (estimate.low == estimate.high || (subject && subject->outcome.samples == 1) ||
+            (baseline && baseline->outcome.samples == 1));
 }

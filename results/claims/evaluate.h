@@ -18,6 +18,15 @@ typedef struct {
 
 typedef HB_LIST(hb_claim_point) hb_claim_points;
 
+/* The claim's subject against one of several baselines. */
+typedef struct {
+    const hb_case *subject, *baseline;
+    bool is_own; /* this is the baseline that the claim names */
+    hb_estimate speedup, without_transfers;
+} hb_alternative;
+
+typedef HB_LIST(hb_alternative) hb_alternatives;
+
 typedef struct {
     const hb_paper *paper;
     const hb_claim *claim;
@@ -26,8 +35,11 @@ typedef struct {
     bool indicative;          /* the scale was `quick` */
     bool substitute_hardware; /* the points come from other hardware than the claim needs */
     hb_claim_points points;
-    hb_texts differs;
-    hb_cases to_repeat; /* those that the claim wants measured again, in fresh processes */
+    hb_claim_points passed_over; /* the other problems, where only the best is judged */
+    hb_alternatives alternatives;
+    hb_texts differs, substitutes;
+    double timeout_needed; /* where a baseline's time-out kept the claim from passing; else NaN */
+    hb_cases to_repeat;    /* those that the claim wants measured again, in fresh processes */
 } hb_evaluation;
 
 typedef HB_LIST(hb_evaluation *) hb_evaluations;
@@ -40,6 +52,9 @@ hb_evaluations hb_evaluate_claims(hb_arena *arena, const hb_run_record *run);
 
 /* HB_BAD_INPUT unless the planned cases can put the claim to the test. */
 hb_status hb_claim_check(hb_cases cases, const hb_paper *paper, const hb_claim *claim);
+
+/* Whether a time or an energy, or a ratio of two, has a side of a single sample. Either case may be NULL. */
+bool hb_rests_on_one_sample(hb_estimate estimate, const hb_case *subject, const hb_case *baseline);
 
 /* As the `claims` of a JSON document. */
 hb_value hb_evaluations_value(hb_arena *arena, hb_evaluations evaluations);

@@ -97,6 +97,14 @@ static void explain_absence(hb_arena *arena, hb_claim_point pair, hb_evaluation 
     }
 }
 
+/* The threshold on a metric's own value is the most that it may be, unless the metric is better when higher.
+ */
+static bool is_upper_limit(const hb_claim *claim, const hb_case *subject) {
+    const hb_metric_record *metric =
+        claim->measure == HB_MEASURE_METRIC ? hb_case_metric(subject, claim->metric) : NULL;
+    return metric && !claim->baseline.count && !hb_higher_is_better(metric->unit);
+}
+
 static void compare(hb_estimate estimate, double threshold, hb_evaluation *result) {
     if (estimate.kind <= HB_INTERVAL_RANGE) {
         hb_lower_verdict(result, HB_INCONCLUSIVE, "the samples give no interval");
@@ -110,7 +118,7 @@ static void compare(hb_estimate estimate, double threshold, hb_evaluation *resul
 /* Puts a side's repeat in its place, and returns whether that has ended. A side that timed out is a bound
  * already, and is not run again. */
 static bool use_repeat(hb_arena *arena, hb_case **side, hb_evaluation *result) {
-    if (!hb_case_counts(*side)) {
+    if (!*side || !hb_case_counts(*side)) {
         return true;
     }
     if (!(*side)->repeat) {
@@ -132,7 +140,10 @@ static hb_estimate judge_pair(hb_arena *arena, hb_claim_point pair, bool afresh,
     }
     if (pair.estimate.kind) {
         HB_ADD(arena, result->points, pair);
-        compare(pair.estimate, result->claim->threshold, result);
+        const double threshold = result->claim->threshold;
+        const bool upper = is_upper_limit(result->claim, pair.subject);
+        compare(upper ? hb_estimate_ratio(hb_estimate_exact(threshold), pair.estimate) : pair.estimate,
+                upper ? 1 : threshold, result);
     } else {
         explain_absence(arena, pair, result);
     }
@@ -147,10 +158,18 @@ static void judge_best(hb_arena *arena, hb_claim_points pairs, bool afresh, hb_e
     HB_EACH (pair, pairs) {
         const hb_estimate estimate = estimate_of(result->claim, pair);
         unbounded |= !isfinite(estimate.high);
-        best = estimate.value > most ? pair : best;
-        most = fmax(most, estimate.value);
+        const double merit =
+            is_upper_limit(result->claim, pair.subject) ? 1 / estimate.value : estimate.value;
+        best = merit > most ? pair : best;
+        most = fmax(most, merit);
     }
     judge_pair(arena, best, afresh, result);
+    HB_EACH (pair, pairs) {
+        pair.estimate = estimate_of(result->claim, pair);
+        if (pair.subject != best.subject && pair.estimate.kind) {
+            HB_ADD(arena, result->passed_over, pair);
+        }
+    }
     if (result->verdict == HB_NOT_REPRODUCED && unbounded) {
         result->verdict = HB_INCONCLUSIVE;
         result->reason = "a size that did not finish may be the best";

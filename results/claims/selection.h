@@ -19,5 +19,10 @@ hb_cases hb_figure_cases(hb_arena *arena, hb_cases cases, const hb_paper *paper,
 hb_case *hb_find_baseline(hb_cases selected, const hb_case *subject, hb_values subject_selector,
                           hb_values baseline);
 
+/* Its repeat in fresh processes if that succeeded, else the case itself, which may be NULL. */
+static inline const hb_case *hb_case_best_measured(const hb_case *one) {
+    return one && hb_case_counts(one->repeat) ? one->repeat : one;
+}
+
 /* The catalogue set whose place the case's generated data takes, or NULL. */
 const char *hb_case_generated_for(const hb_case *one);

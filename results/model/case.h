@@ -147,7 +147,7 @@ typedef struct {
 typedef struct {
     const char *hardware_id, *energy_source;
     int64_t verified, peak_host_bytes;
-    int64_t baseline_case_id, speedup_is_lower_bound;
+    int64_t baseline_case_id, baseline_samples, speedup_is_lower_bound;
     double baseline_seconds, speedup, speedup_low, speedup_high;
     double gpu_joules, cpu_joules, joules;
 } hb_derived;

@@ -105,7 +105,7 @@ const hb_record_type hb_case_type = TYPE("case",
     DERIVED(hardware_id), DERIVED(verified), DERIVED(peak_host_bytes), DERIVED(baseline_case_id),
     DERIVED(baseline_seconds), DERIVED(speedup), DERIVED(speedup_low), DERIVED(speedup_high),
     DERIVED(speedup_is_lower_bound), DERIVED(gpu_joules), DERIVED(cpu_joules), DERIVED(joules),
-    DERIVED(energy_source),
+    DERIVED(energy_source), DERIVED(baseline_samples),
     FIELD(revision, OPTIONAL), FIELD(tuning, OPTIONAL), FIELD(code_id, OPTIONAL),
     OUTCOME(answer_hash, OPTIONAL), OUTCOME(out_of_memory, OPTIONAL),
     OUTCOME_OF(RECORDS, timings, .type = &hb_sample_record_type),
@@ -126,21 +126,24 @@ const hb_record_type hb_claim_type = TYPE("claim",
     FIELD(id, REQUIRED), FIELD(line), FIELD(says, OPTIONAL), CHOICE(measure, hb_measure_names, OPTIONAL),
     FIELD(threshold, OPTIONAL), CHOICE(at, hb_at_names, OPTIONAL), FIELD(experiment, OPTIONAL),
     FIELD(subject, OPTIONAL), FIELD(baseline, OPTIONAL), FIELD(phase, OPTIONAL), FIELD(metric, OPTIONAL),
-    NESTED(EMBEDDED, needs, hb_needs, OPTIONAL), FIELD(processes, OPTIONAL), FIELD(differs, OPTIONAL));
+    NESTED(EMBEDDED, needs, hb_needs, OPTIONAL), FIELD(processes, OPTIONAL), FIELD(differs, OPTIONAL),
+    FIELD(claimed, OPTIONAL), HB_FIELD_AS("subject-seconds", subject_seconds, OPTIONAL), FIELD(hardware, OPTIONAL),
+    FIELD(substitutes, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_paper_figure
 const hb_record_type hb_paper_figure_type = TYPE("figure",
     FIELD(id, REQUIRED), FIELD(line), FIELD(title, OPTIONAL), FIELD(kind, OPTIONAL), FIELD(experiment, OPTIONAL),
     HB_FIELD_OF(HB_FIELD_ARRAY, "show", show, OPTIONAL), FIELD(baseline, OPTIONAL), FIELD(along, OPTIONAL),
-    CHOICE(at, hb_at_names, OPTIONAL), FIELD(phase, OPTIONAL), FIELD(claim, OPTIONAL));
+    CHOICE(at, hb_at_names, OPTIONAL), FIELD(phase, OPTIONAL), FIELD(claim, OPTIONAL),
+    FIELD(metric, OPTIONAL), HB_FIELD_AS("note", notes, OPTIONAL));
 #undef RECORD
 
 #define RECORD hb_paper
 const hb_record_type hb_paper_type = TYPE("paper",
     FIELD(name, REQUIRED), FIELD(file), FIELD(title, OPTIONAL), FIELD(citation, OPTIONAL), FIELD(note, OPTIONAL),
-    FIELD(scale), FIELD(differs, OPTIONAL), NESTED(RECORDS, claims, hb_claim, ),
-    NESTED(RECORDS, figures, hb_paper_figure, ));
+    FIELD(scale), FIELD(differs, OPTIONAL), FIELD(hardware, OPTIONAL), FIELD(substitutes, OPTIONAL),
+    NESTED(RECORDS, claims, hb_claim, ), NESTED(RECORDS, figures, hb_paper_figure, ));
 #undef RECORD
 
 #define RECORD hb_cpu_record

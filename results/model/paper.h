@@ -33,13 +33,16 @@ typedef struct {
     int64_t line;
     hb_measure measure;
     double threshold;
+    hb_reals claimed;       /* the paper's own range: both its ends, or nothing */
+    double subject_seconds; /* how long the subject is expected to take */
     hb_at at;
     hb_texts experiment;
     hb_values subject, baseline; /* selectors */
     const char *phase, *metric;
     hb_needs needs;
     int64_t processes;
-    hb_texts differs;
+    const char *hardware; /* the paper's, as part of a GPU's or a CPU's name */
+    hb_texts differs, substitutes;
     hb_values extra;
 } hb_claim;
 
@@ -49,14 +52,15 @@ typedef struct {
     hb_texts kind, experiment, phase;
     hb_values show; /* objects, each a selector */
     hb_values baseline;
-    const char *along, *claim;
+    const char *along, *claim, *metric;
+    hb_texts notes;
     hb_at at;
     hb_values extra;
 } hb_paper_figure;
 
 typedef struct {
-    const char *name, *file, *title, *citation, *note, *scale;
-    hb_texts differs;
+    const char *name, *file, *title, *citation, *note, *scale, *hardware;
+    hb_texts differs, substitutes;
     HB_LIST(hb_claim *) claims;
     HB_LIST(hb_paper_figure *) figures;
     hb_values extra;

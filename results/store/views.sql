@@ -18,6 +18,7 @@ WHERE e.covers = 'node' OR NOT EXISTS (
 -- A case that was handed the result of one of the baseline's phases, g, meets the baseline without that phase.
 CREATE VIEW case_baselines AS
 SELECT c.*, b.case_id AS baseline_case_id, b.status = 'timeout' AS speedup_is_lower_bound,
+    iif(b.status = 'ok', b.samples, NULL) AS baseline_samples,
     iif(b.status = 'ok', b.seconds - coalesce(g.seconds, 0), b.seconds_at_least) AS baseline_seconds,
     iif(b.status = 'ok', b.seconds_low - coalesce(g.seconds, 0), b.seconds_at_least) AS baseline_low,
     iif(b.status = 'ok', b.seconds_high - coalesce(g.seconds, 0), NULL) AS baseline_high

@@ -1,5 +1,5 @@
 /* Each verdict, from constructed samples. */
-#include "results/claims/evaluate.h"
+#include "results/claims/grade.h"
 #include "results/tests/study.h"
 
 #include <math.h>
@@ -253,6 +253,94 @@ static void the_baseline_is_the_fastest_on_the_same_problem(void **state) {
     assert_true(expect(&study, "not reproduced", "").value == 3);
 }
 
+static void the_grade_names_what_was_substituted(void **state) {
+    static const char *const rows[][2] = {
+        {"{}", "direct"},
+        {"{'hardware': 'h200'}", "direct"},
+        {"{'hardware': 'GTX 480'}", "hardware"},
+        {"{'needs': {'hosts': 4}}", "hardware"},
+        {"{'substitutes': ['size', 'baseline']}", "baseline, size"},
+        {"{'differs': ['It was Java.']}", "other"},
+        {"{'differs': ['The threshold is ours.'], 'substitutes': ['none']}", "direct"}};
+    for (size_t i = 0; i < HB_COUNT(rows); i++) {
+        const hb_study study = race(*state, 8, 10);
+        study.run->cases.items[0]->device = "NVIDIA H200";
+        hb_study_amend(&study, rows[i][0]);
+        assert_string_equal(hb_grade(*state, evaluation_of(&study)), rows[i][1]);
+        study.run->cases.items[0]->plan.source.data = "stand-in:covtype";
+        hb_assert_holds(hb_grade(*state, evaluation_of(&study)), "data");
+    }
+}
+
+static void one_sample_decides_nothing(void **state) {
+    const hb_study study = hb_study_begin(*state, speedup);
+    add_side(&study, "cuda", 100, 1, 2);
+    hb_case *baseline = hb_study_repeat(&study, hb_study_add(&study, "single", 100, 99, "{}"), 99, 99, "{}");
+    expect(&study, "reproduced", "");
+    baseline->outcome.timings.count = 1;
+    hb_outcome_summarise(&baseline->outcome);
+    expect(&study, "inconclusive", "no interval");
+    assert_true(hb_member(hb_evaluations_value(*state, hb_evaluate_claims(*state, study.run)),
+                          "0/points/0/one_sample")
+                    .integer);
+}
+
+static void a_speedup_has_its_range_of_baselines(void **state) {
+    const hb_study study = race(*state, 9, 9);
+    study.claim->at = HB_AT_LARGEST;
+    assert_int_equal(evaluation_of(&study)->alternatives.count, 0);
+    hb_study_add(&study, "textbook", 10, 100, "{}");
+    hb_study_add(&study, "single", 10, 10, "{}");
+    hb_study_add(&study, "openmp", 10, 5, "{'threads': 2}");
+    hb_study_add(&study, "openmp", 10, 1, "{'threads': 8}");
+    hb_study_add(&study, "cuda", 10, 2, "{'device': 'G'}")->outcome.timings.items[0]->compute_seconds = 0.5;
+    hb_study_add(&study, "openmp", 100, 3, "{}");
+    hb_study_add(&study, "textbook", 100, 3, "{'status': 'wrong'}");
+    const hb_alternatives found = evaluation_of(&study)->alternatives;
+    const double speedups[] = {50, 5, 0.5, 6, 2};
+    assert_int_equal(found.count, HB_COUNT(speedups));
+    for (size_t i = 0; i < found.count; i++) {
+        assert_near(found.items[i].speedup.value, speedups[i], 1e-9);
+        assert_int_equal(found.items[i].is_own, hb_same(found.items[i].baseline->variant, "single"));
+        assert_true(i < 3 ? found.items[i].without_transfers.value == 4 * speedups[i]
+                          : !found.items[i].without_transfers.kind);
+    }
+}
+
+static void a_time_out_must_leave_room_for_the_claim(void **state) {
+    const hb_study study = hb_study_begin(*state, speedup);
+    add_side(&study, "cuda", 100, 1, 2);
+    hb_study_add(&study, "single", 100, 0,
+                 "{'status': 'timeout', 'seconds_at_least': 5, 'plan': {'timeout': 6}}");
+    expect(&study, "inconclusive", "");
+    assert_near(evaluation_of(&study)->timeout_needed, 1 + 4 * 2, 1e-9);
+    assert_ok(hb_claim_check(study.run->cases, study.paper, study.claim));
+    study.claim->subject_seconds = 2;
+    assert_fails(hb_claim_check(study.run->cases, study.paper, study.claim), HB_BAD_INPUT,
+                 "takes 8 s, and its timeout is 6 s");
+    study.claim->threshold = 2;
+    assert_ok(hb_claim_check(study.run->cases, study.paper, study.claim));
+    assert_true(isnan(evaluation_of(&study)->timeout_needed));
+}
+
+static void a_metric_is_claimed_in_its_own_direction(void **state) {
+    static const char *const rows[][2] = {{"GB/s", "reproduced"}, {"ms", "not reproduced"}};
+    for (size_t i = 0; i < HB_COUNT(rows); i++) {
+        const hb_study study = hb_study_begin(
+            *state, "{'measure': 'metric', 'metric': 'm', 'threshold': 5, 'subject': {'variant': 'a'}}");
+        const char *fields = hb_format(*state, "{'metrics': [{'name': 'm', 'unit': '%s'}]}", rows[i][0]);
+        hb_study_repeat(&study, hb_study_add(&study, "a", 1, 1, fields), 1, 1, "{}");
+        HB_EACH (one, study.run->cases) {
+            HB_EACH (sample, one->outcome.timings) {
+                sample->metrics = HB_VALUES(*state, hb_real("m", 9));
+            }
+        }
+        assert_near(expect(&study, rows[i][1], "").value, 9, 0);
+        study.claim->threshold = 10;
+        expect(&study, rows[1 - i][1], "");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         hb_folder_test(the_interval_decides),
@@ -269,6 +357,11 @@ int main(void) {
         hb_folder_test(energy_needs_a_meter_on_each_device),
         hb_folder_test(capacity_is_yes_or_no),
         hb_folder_test(the_baseline_is_the_fastest_on_the_same_problem),
+        hb_folder_test(the_grade_names_what_was_substituted),
+        hb_folder_test(one_sample_decides_nothing),
+        hb_folder_test(a_speedup_has_its_range_of_baselines),
+        hb_folder_test(a_time_out_must_leave_room_for_the_claim),
+        hb_folder_test(a_metric_is_claimed_in_its_own_direction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

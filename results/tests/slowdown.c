@@ -50,14 +50,14 @@ static void a_slowdown_needs_fresh_pairs(void **state) {
 static void three_pairs_show_a_doubling(void **state) {
     (void)state;
     const struct {
-        int pairs;
         double ratio;
+        int pairs;
         hb_finding finding;
-    } rows[] = {{3, 2, HB_SLOWDOWN},
-                {3, 97, HB_SLOWDOWN},
-                {2, 97, HB_SUSPECTED},
-                {3, 1.4, HB_SUSPECTED},
-                {3, 1, HB_UNCLEAR}};
+    } rows[] = {{2, 3, HB_SLOWDOWN},
+                {97, 3, HB_SLOWDOWN},
+                {97, 2, HB_SUSPECTED},
+                {1.4, 3, HB_SUSPECTED},
+                {1, 3, HB_UNCLEAR}};
     for (size_t i = 0; i < HB_COUNT(rows); i++) {
         hb_slowdown_begin(&test, threshold, 0);
         feed(rows[i].pairs, rows[i].ratio);
