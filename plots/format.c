@@ -103,6 +103,48 @@ const char *hb_mean_text(hb_arena *arena, hb_mean mean) {
                : "";
 }
 
+const char *hb_slug(hb_arena *arena, const char *text) {
+    char *slug = hb_copy_text(arena, text);
+    size_t length = 0;
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        if (*byte < 0x80 && isalnum(*byte)) {
+            slug[length++] = (char)tolower(*byte);
+        } else if (length > 0 && slug[length - 1] != '-') {
+            slug[length++] = '-';
+        }
+    }
+    slug[length] = '\0';
+    return slug;
+}
+
+bool hb_metric_is_shown(const hb_metric_record *metric) {
+    return hb_position(hb_own_metrics, metric->name) < 0 || hb_same(metric->name, HB_PEAK_HOST_BYTES);
+}
+
+bool hb_is_qualified(const hb_evaluation *result) {
+    return result->substitutes.count &&
+           (result->verdict == HB_REPRODUCED || result->verdict == HB_NOT_REPRODUCED);
+}
+
+const char *hb_verdict_text(hb_arena *arena, const hb_evaluation *result) {
+    const char *verdict = hb_claim_verdict_names[result->verdict],
+               *substitutes = hb_join_all(arena, result->substitutes, ", ");
+    return hb_is_qualified(result) ? hb_format(arena, "%s (other %s)", verdict,
+                                               hb_same(substitutes, "other") ? "conditions" : substitutes)
+                                   : verdict;
+}
+
+const char *hb_alternatives_range(hb_arena *arena, hb_alternatives alternatives) {
+    double least = NAN, most = NAN;
+    bool open = false;
+    HB_EACH (other, alternatives) {
+        least = fmin(least, fmin(hb_assured_value(other.speedup), hb_assured_value(other.without_transfers)));
+        most = fmax(most, fmax(hb_assured_value(other.speedup), hb_assured_value(other.without_transfers)));
+        open |= isinf(other.speedup.high);
+    }
+    return hb_join(arena, hb_quantity_range(arena, least, most, "×"), " ", open ? "or more" : NULL);
+}
+
 const char *hb_commit_name(hb_arena *arena, const char *commit) {
     enum { SHOWN_DIGITS = 7 };
     commit = hb_or(commit, "");

@@ -1,6 +1,7 @@
 /* Numbers and values as people read them. Each text is empty for what was not measured. */
 #pragma once
 
+#include "results/claims/evaluate.h"
 #include "results/compare/compare.h"
 
 /* Three digits and a unit: 12.3 ms, 1250 J, 0.981×. */
@@ -32,6 +33,26 @@ const char *hb_ratio_interval(hb_arena *arena, hb_estimate ratio);
 
 /* A geometric mean with its interval and count. */
 const char *hb_mean_text(hb_arena *arena, hb_mean mean);
+
+/* In small letters, digits and hyphens, for the name of a file or an anchor. */
+const char *hb_slug(hb_arena *arena, const char *text);
+
+/* Of the metrics that hetbench measures itself, tables and figures show only the peak memory. */
+bool hb_metric_is_shown(const hb_metric_record *metric);
+
+/* Whether a verdict was reached, but with something substituted. */
+bool hb_is_qualified(const hb_evaluation *result);
+
+/* "reproduced", or "reproduced (other hardware, data)". */
+const char *hb_verdict_text(hb_arena *arena, const hb_evaluation *result);
+
+/* Its value, or of an "at least" the end of its interval. */
+static inline double hb_assured_value(hb_estimate estimate) {
+    return isinf(estimate.high) ? estimate.low : estimate.value;
+}
+
+/* From the least of these speedups to the greatest, with and without transfers: "1.20–48.0×". */
+const char *hb_alternatives_range(hb_arena *arena, hb_alternatives alternatives);
 
 /* The start of a commit, with a + if the sources had been edited. */
 const char *hb_commit_name(hb_arena *arena, const char *commit);

@@ -4,6 +4,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static const char marker[] = ".hetbench";
 
@@ -27,8 +30,24 @@ static hb_status check_folder(const char *option, const char *path, bool force) 
                          hb_same(option, "out") ? "; --force writes there" : "");
 }
 
+/* Permissions do not tell, least of all for root. So a folder is made in it, or in the nearest one above it,
+ * and removed. */
+static hb_status check_writable(const char *path) {
+    HB_SCOPED_ARENA(scratch);
+    char *existing = hb_copy_text(&scratch, path);
+    while (access(existing, F_OK) != 0 && errno == ENOENT && !hb_same(existing, ".")) {
+        existing = dirname(existing);
+    }
+    char *probe = hb_format(&scratch, "%s/%s-XXXXXX", existing, marker);
+    return mkdtemp(probe) && rmdir(probe) == 0
+               ? HB_OK
+               : HB_FAIL(hb_status_of_creating(errno), "--out: cannot write to %s: %s", path,
+                         strerror(errno));
+}
+
 hb_status hb_output_check(const hb_call *call) {
-    return check_folder("out", call->out, call->force);
+    HB_TRY(check_folder("out", call->out, call->force));
+    return check_writable(call->out);
 }
 
 hb_status hb_own_folder(const char *option, const char *path, bool force) {

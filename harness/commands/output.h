@@ -3,8 +3,8 @@
 
 #include "harness/commands/command.h"
 
-/* Refuses a missing --out, and without --force a folder that holds files and is not hetbench's own
- * earlier output. Changes nothing, so call it before the work. */
+/* Refuses a missing or unwritable --out, and without --force a folder that holds files and is not hetbench's
+ * own earlier output. Changes nothing, so call it before the work. */
 hb_status hb_output_check(const hb_call *call);
 
 /* Checks as above, then creates the folder and marks it as hetbench's own. */

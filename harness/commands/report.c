@@ -1,6 +1,7 @@
 /* hetbench report: stored runs as a page, a summary and figures. */
 #include "harness/commands/report.h"
 
+#include "core/system/git.h"
 #include "core/system/words.h"
 #include "harness/commands/output.h"
 #include "plots/report/report.h"
@@ -8,12 +9,13 @@
 #include "results/compare/compare.h"
 #include "results/exchange/exchange.h"
 
-enum { KEY_RUN = HB_FIRST_KEY, KEY_ALL };
+enum { KEY_RUN = HB_FIRST_KEY, KEY_ALL, KEY_STYLE, KEY_ANONYMOUS, KEY_IDENTIFIERS };
 
 typedef struct {
     hb_arena *arena;
     hb_texts references;
-    bool all;
+    bool all, paper_style;
+    hb_redaction redaction;
 } report_options;
 
 static hb_status write_report(hb_call *call, const hb_report_subject *subject, hb_texts inputs,
@@ -25,13 +27,18 @@ static hb_status write_report(hb_call *call, const hb_report_subject *subject, h
 hb_status hb_write_run_report(hb_call *call, const hb_report_subject *subject, const char *reference,
                               const char **page) {
     hb_figures figures;
-    return write_report(call, subject, HB_WORDS(call->db, reference), page, &figures);
+    hb_report_subject shown = *subject;
+    shown.redaction = HB_REDACT_PLACES;
+    shown.force = call->force;
+    return write_report(call, &shown, HB_WORDS(call->db, reference), page, &figures);
 }
 
 static hb_values report_values(hb_call *call, const hb_report_subject *subject, const char *page,
                                hb_figures figures) {
     hb_arena *arena = &call->arena;
-    const hb_run_record *run = subject->run ? subject->run : &(hb_run_record){0};
+    hb_redactor redactor = {arena, .level = subject->redaction == HB_REDACT_NAMES ? HB_REDACT_NAMES
+                                                                                  : HB_REDACT_NOTHING};
+    const hb_run_record *run = subject->run ? hb_redact(arena, &redactor, subject->run) : &(hb_run_record){0};
     hb_texts ids = {0};
     hb_values drawn = {0};
     HB_EACH (other, subject->run ? (hb_runs){(hb_run_record **)&run, .count = 1} : subject->runs) {
@@ -53,6 +60,17 @@ static hb_status take(void *target, int key, const char *text) {
     report_options *options = target;
     if (key == KEY_ALL) {
         options->all = true;
+    } else if (key == KEY_STYLE) {
+        options->paper_style = hb_same(text, "paper");
+        return options->paper_style || hb_same(text, "screen")
+                   ? HB_OK
+                   : HB_FAIL(HB_BAD_INPUT, "--style: '%s' is neither screen nor paper", text);
+    } else if (key == KEY_ANONYMOUS || key == KEY_IDENTIFIERS) {
+        const hb_redaction earlier = options->redaction;
+        options->redaction = key == KEY_ANONYMOUS ? HB_REDACT_NAMES : HB_REDACT_NOTHING;
+        return earlier == HB_REDACT_PLACES || earlier == options->redaction
+                   ? HB_OK
+                   : HB_FAIL(HB_BAD_INPUT, "give either --anonymous or --identifiers");
     } else {
         HB_ADD(options->arena, options->references, text);
     }
@@ -95,10 +113,14 @@ hb_status hb_command_report(hb_call *call) {
         {"run", KEY_RUN, "RUN", 0,
          "An id, tag:TEXT, latest, a database or an export. Repeat it to draw runs side by side", 0},
         {"all", KEY_ALL, NULL, 0, "Draw the database's machines side by side, and each one's history", 0},
+        {"style", KEY_STYLE, "screen|paper", 0,
+         "With paper: bare figures of a column's width, and each table as LaTeX", 0},
+        {"anonymous", KEY_ANONYMOUS, NULL, 0, "Also leave out host names, user names and commands", 0},
+        {"identifiers", KEY_IDENTIFIERS, NULL, 0, "Show folders and the GPUs' UUIDs", 0},
         {0}};
     static const hb_syntax syntax = {.shared = HB_WITH_DB | HB_WITH_OUT, .options = own, .take = take};
     hb_arena *arena = &call->arena;
-    report_options options = {.arena = arena};
+    report_options options = {arena, .redaction = HB_REDACT_PLACES};
     hb_report_subject subject = {0};
     const char *page;
     hb_figures figures;
@@ -111,6 +133,10 @@ hb_status hb_command_report(hb_call *call) {
         HB_TRY(hb_scoring_open(arena, subject.run->plan.score_version, NULL, NULL, &scoring));
         subject.scoring = &scoring;
     }
+    subject.commit_order = subject.runs.count > 1 ? hb_git_line(arena, ".") : (hb_texts){0};
+    subject.redaction = options.redaction;
+    subject.paper_style = options.paper_style;
+    subject.force = call->force;
     HB_ADD(arena, options.references, call->db);
     HB_TRY(write_report(call, &subject, options.references, &page, &figures));
     return call->json ? hb_print_json(call, report_values(call, &subject, page, figures)) : HB_OK;

@@ -4,11 +4,12 @@
 #include "harness/plan/papers.h"
 #include "results/claims/evaluate.h"
 
-enum { KEY_SCALE = HB_AFTER_MEASURING, KEY_NO_CEILINGS };
+enum { KEY_SCALE = HB_AFTER_MEASURING, KEY_NO_CEILINGS, KEY_STRICT };
 
 static const struct argp_option own_options[] = {
     {"scale", KEY_SCALE, "quick|full", 0, "Small problems (the default), or those of the papers' size", 0},
     {"no-ceilings", KEY_NO_CEILINGS, NULL, 0, "Do not measure the machine's peak rates", 0},
+    {"strict", KEY_STRICT, NULL, 0, "Exit 1 unless every claim that can be tested here is reproduced", 0},
     HB_MEASURING_OPTIONS,
     {0}};
 
@@ -20,13 +21,13 @@ static const struct argp_option own_options[] = {
 typedef struct {
     hb_measuring common;
     const char *scale;
-    bool no_ceilings;
+    bool no_ceilings, strict;
 } choices;
 
 static hb_status take(void *target, int key, const char *text) {
     choices *chosen = target;
-    if (key == KEY_NO_CEILINGS) {
-        chosen->no_ceilings = true;
+    if (key == KEY_NO_CEILINGS || key == KEY_STRICT) {
+        *(key == KEY_STRICT ? &chosen->strict : &chosen->no_ceilings) = true;
         return HB_OK;
     }
     if (key != KEY_SCALE) {
@@ -78,6 +79,40 @@ static hb_status measure(hb_sweep *sweep) {
     return HB_OK;
 }
 
+/* Returns whether some claim's time-out is shorter than it needs, which is the paper file's fault. */
+static bool tell_short_time_outs(hb_evaluations evaluations) {
+    bool found = false;
+    HB_EACH (result, evaluations) {
+        if (result->timeout_needed > 0) {
+            hb_set_error("it cannot pass, as its baseline timed out too early to show %g times the subject's "
+                         "time: give it a timeout above %.3g s",
+                         result->claim->threshold, result->timeout_needed);
+            hb_paper_blame(result->paper, result->claim->line, result->claim->id);
+            hb_tell("%s", hb_error());
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* With nothing to test, nothing has been reproduced. */
+static bool meets_strict(hb_arena *arena, hb_evaluations evaluations) {
+    hb_texts others = {0};
+    bool reproduced = false;
+    HB_EACH (result, evaluations) {
+        reproduced |= result->verdict == HB_REPRODUCED;
+        if (result->verdict != HB_REPRODUCED && result->verdict != HB_NOT_TESTABLE) {
+            HB_ADD(arena, others,
+                   hb_format(arena, "%s is %s", result->claim->id, hb_claim_verdict_names[result->verdict]));
+        }
+    }
+    if (others.count || !reproduced) {
+        hb_tell("--strict: %s",
+                others.count ? hb_join_all(arena, others, "; ") : "no claim can be tested here");
+    }
+    return reproduced && !others.count;
+}
+
 hb_status hb_command_reproduce(hb_call *call) {
     static const hb_syntax syntax = {.usage = "[PAPER]",
                                      .most_arguments = 1,
@@ -97,7 +132,14 @@ hb_status hb_command_reproduce(hb_call *call) {
     HB_EACH (one, run->cases) {
         crashes += hb_case_is(one, HB_CASE_FAILED) && !hb_case_is_over_cap(one);
     }
+    const hb_evaluations evaluations = hb_evaluate_claims(arena, run);
+    const bool cannot_pass = tell_short_time_outs(evaluations);
     call->exit = hb_measuring_exit(run, crashes);
+    if (chosen.strict && call->exit != HB_EXIT_PENDING && !meets_strict(arena, evaluations)) {
+        call->exit = HB_EXIT_WRONG;
+    } else if (cannot_pass && call->exit == HB_EXIT_DONE) {
+        call->exit = HB_EXIT_USAGE;
+    }
     return hb_measuring_finish(call, &chosen.common, &(hb_report_subject){.run = run},
-                               HB_VALUES(arena, hb_evaluations_value(arena, hb_evaluate_claims(arena, run))));
+                               HB_VALUES(arena, hb_evaluations_value(arena, evaluations)));
 }

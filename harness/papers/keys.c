@@ -3,6 +3,7 @@
 #include "core/number.h"
 #include "harness/suites/keys.h"
 #include "plots/figures/figure_list.h"
+#include "results/claims/grade.h"
 
 static hb_status read_measure(hb_arena *arena, const char *text, hb_value *value) {
     return hb_read_choice(arena, text, hb_measure_names, value);
@@ -19,6 +20,10 @@ static hb_status read_end(hb_arena *arena, const char *text, hb_value *value) {
 
 static hb_status read_kind(hb_arena *arena, const char *text, hb_value *value) {
     return hb_read_choice(arena, text, hb_paper_figure_kinds, value);
+}
+
+static hb_status read_substitute(hb_arena *arena, const char *text, hb_value *value) {
+    return hb_read_choice(arena, text, hb_substitute_names, value);
 }
 
 static hb_status read_processes(hb_arena *arena, const char *text, hb_value *value) {
@@ -86,19 +91,24 @@ static const struct {
     {HB_OF_PAPER, {.name = "citation", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_PAPER, {.name = "note", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_PAPER | HB_OF_CLAIM, {.name = "differs", .shape = HB_REPEATED, .read = hb_read_text}},
+    {HB_OF_PAPER | HB_OF_CLAIM, {.name = "substitutes", .shape = HB_COMMA_LIST, .read = read_substitute}},
+    {HB_OF_PAPER | HB_OF_CLAIM, {.name = "hardware", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_CLAIM | HB_OF_FIGURE, {.name = "experiment", .shape = HB_COMMA_LIST, .read = hb_read_text}},
     {HB_OF_CLAIM | HB_OF_FIGURE, {.name = "baseline", .shape = HB_SINGLE, .read = read_selector}},
     {HB_OF_CLAIM, {.name = "says", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_CLAIM, {.name = "measure", .shape = HB_SINGLE, .read = read_measure}},
     {HB_OF_CLAIM, {.name = "threshold", .shape = HB_SINGLE, .read = hb_read_positive}},
+    {HB_OF_CLAIM, {.name = "claimed", .shape = HB_COMMA_LIST, .read = hb_read_positive}},
+    {HB_OF_CLAIM, {.name = "subject-seconds", .shape = HB_SINGLE, .read = hb_read_positive}},
     {HB_OF_CLAIM, {.name = "subject", .shape = HB_SINGLE, .read = read_selector}},
     {HB_OF_CLAIM, {.name = "at", .shape = HB_SINGLE, .read = read_points}},
     {HB_OF_CLAIM, {.name = "phase", .shape = HB_SINGLE, .read = hb_read_text}},
-    {HB_OF_CLAIM, {.name = "metric", .shape = HB_SINGLE, .read = hb_read_text}},
+    {HB_OF_CLAIM | HB_OF_FIGURE, {.name = "metric", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_CLAIM, {.name = "needs", .shape = HB_SINGLE, .read = read_needs}},
     {HB_OF_CLAIM, {.name = "processes", .shape = HB_SINGLE, .read = read_processes}},
     {HB_OF_FIGURE, {.name = "kind", .shape = HB_COMMA_LIST, .read = read_kind}},
     {HB_OF_FIGURE, {.name = "show", .shape = HB_REPEATED, .read = read_selector}},
+    {HB_OF_FIGURE, {.name = "note", .shape = HB_REPEATED, .read = hb_read_text}},
     {HB_OF_FIGURE, {.name = "along", .shape = HB_SINGLE, .read = hb_read_text}},
     {HB_OF_FIGURE, {.name = "at", .shape = HB_SINGLE, .read = read_end}},
     {HB_OF_FIGURE, {.name = "phase", .shape = HB_COMMA_LIST, .read = hb_read_text}},

@@ -23,6 +23,7 @@ typedef struct {
     hb_values lines; /* of the experiments' sections, by name */
     HB_LIST(section *) items;
     section *current; /* NULL in an experiment, or in a section for the other scale */
+    bool shrunk;      /* the quick scale has problems of its own */
 } reading;
 
 /* Takes "quick." or "full." off a name, and says whether the name applies at the paper's scale. */
@@ -58,6 +59,8 @@ static hb_status begin_item(reading *in, hb_key_owner owner, int line, const cha
 
 static hb_status take_section(void *context, int line, const char **name) {
     reading *in = context;
+    in->shrunk |=
+        hb_after(*name, "quick.") && !hb_after(*name, "quick.claim ") && !hb_after(*name, "quick.figure ");
     const bool here = applies(in, name);
     const char *claim = hb_after(*name, "claim"), *id = hb_or(claim, hb_after(*name, "figure"));
     in->current = NULL;
@@ -72,6 +75,8 @@ static hb_status take_section(void *context, int line, const char **name) {
 static hb_status take_pair(void *context, const char **key, const char *value) {
     reading *in = context;
     section *item = in->current;
+    static const char *const of_size[] = {"quick.rows", "quick.cols", "quick.data", "quick.param", NULL};
+    in->shrunk |= hb_position(of_size, *key) >= 0;
     if (!applies(in, key)) {
         *key = NULL;
     } else if (item && (item->owner != HB_OF_PAPER || hb_paper_key_exists(HB_OF_PAPER, *key))) {
@@ -113,6 +118,15 @@ static hb_status add_claim(const reading *in, const section *item, hb_paper *pap
                    claim->measure == HB_MEASURE_METRIC ? claim->baseline.count : !share));
     HB_TRY(require("phase", claim->phase, share));
     HB_TRY(require("metric", claim->metric, claim->measure == HB_MEASURE_METRIC));
+    HB_TRY(require("claimed", capacity && claim->claimed.count, false));
+    HB_TRY(require("subject-seconds", claim->measure != HB_MEASURE_SPEEDUP && claim->subject_seconds > 0,
+                   false));
+    if (claim->claimed.count &&
+        (claim->claimed.count != 2 || claim->claimed.items[0] > claim->claimed.items[1])) {
+        return HB_FAIL(HB_BAD_INPUT, "claimed takes the two ends of a range, as in claimed = 2.0, 4.5");
+    }
+    claim->threshold =
+        isnan(claim->threshold) && claim->claimed.count ? claim->claimed.items[0] : claim->threshold;
     HB_TRY(require("threshold", !isnan(claim->threshold), !capacity));
     if (share && claim->threshold > 1) {
         return HB_FAIL(HB_BAD_INPUT, "the threshold of a share is at most 1");
@@ -127,6 +141,7 @@ static hb_status add_figure(const reading *in, const section *item, hb_paper *pa
     HB_ADD(in->arena, paper->figures, figure);
     HB_TRY(require("kind", figure->kind.count, true));
     HB_TRY(hb_texts_have(figure->kind, "share") ? require("phase", figure->phase.count, true) : HB_OK);
+    HB_TRY(require("metric", figure->metric, hb_texts_have(figure->kind, "metric")));
     if (figure->claim && !has_item(in, HB_OF_CLAIM, figure->claim)) {
         return HB_FAIL(HB_BAD_INPUT, "there is no [claim %s]", figure->claim);
     }
@@ -170,6 +185,9 @@ static hb_status read_at_scale(hb_arena *arena, const char *file, const char *sc
     HB_TRY(hb_suite_read_as(arena, &(hb_dialect){"paper", hb_paper_files, &in, take_section, take_pair}, file,
                             &suite));
     HB_TRY(hb_record_read(arena, &hb_paper_type, hb_object(NULL, top.fields), &read->paper));
+    if (in.shrunk && hb_same(scale, "quick")) {
+        hb_texts_include(arena, &read->paper->substitutes, "size");
+    }
     read->experiments = suite.experiments;
     return complete(&in, read);
 }

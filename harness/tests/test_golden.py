@@ -122,7 +122,7 @@ class Golden(Case):
         self.assert_holds(found, self.golden(name, found))
 
     def assert_report(self, name: str, *run: str) -> None:
-        report = self.document("report", *run, "--out=report")
+        report = self.document("report", *run, "--out=report", *["--identifiers"] * (not self.making))
         text = facts((self.folder / "report/summary.md").read_text())
         figures = {figure["name"]: figure["caption"] for figure in report["figures"]}
         document = {**report, "figures": figures}

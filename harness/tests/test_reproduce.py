@@ -130,6 +130,10 @@ class Reproduce(Case):
             ("full.rows = 200", "full.rows = few", 10, "--scale full"),
             ("along = rows", "along = colour", 40, "colour"),
             ("claim = bold", "claim = bald", 40, "no [claim bald]"),
+            ("threshold = 1e9", "claimed = 4, 2", 24, "two ends of a range"),
+            ("threshold = 1e9", "claimed = 2", 24, "two ends of a range"),
+            ("threshold = 1e9", "substitutes = luck", 27, "not one of hardware"),
+            ("kind = speedup, energy", "kind = metric", 40, "metric is missing"),
             ("algo = kmeans", "", 7, "needs algo"),
         ]
         for old, new, line, words in faults:
@@ -139,6 +143,41 @@ class Reproduce(Case):
                 self.assertIn(f"mine.ini:{line}: ", errors)
                 self.assertIn(words, errors)
         self.assertFalse((self.folder / "hetbench.db").exists())
+
+    def test_a_claim_has_its_range_and_its_grade(self) -> None:
+        self.environment["PATH"] = str(self.scratch)
+        paper = PAPER.replace("threshold = 1e9", "claimed = 1e8, 1e9\nhardware = GTX 480")
+        self.write("mine.ini", paper.replace("differs = Nothing is real.", ""))
+        for scale, grades in [
+            ("quick", ["size", "hardware, size", "hardware, size"]),
+            ("full", ["direct", "hardware", "hardware"]),
+        ]:
+            claims = self.document(*REPRODUCE, "--scale", scale)["claims"]
+            self.assertEqual([claim["grade"] for claim in claims], grades)
+            self.assertEqual((claims[1]["claimed"], claims[1]["threshold"]), ([1e8, 1e9], 1e8))
+        self.assertIn("| not reproduced (other hardware) |", (self.folder / "out/summary.md").read_text())
+
+    def test_strict_needs_every_testable_claim_and_at_least_one(self) -> None:
+        self.environment["PATH"] = str(self.scratch)
+        self.refused("bold is not reproduced", *REPRODUCE, "--strict", status=1)
+        self.hetbench(*REPRODUCE, "--strict", "--budget", 0, status=4)
+        self.write("mine.ini", PAPER.replace("threshold = 1e9", "threshold = 1e-8"))
+        self.hetbench(*REPRODUCE, "--strict")
+        self.write("mine.ini", PAPER.replace("at = best", "needs = fpga"))
+        self.refused("no claim can be tested", *REPRODUCE, "--strict", status=1)
+
+    def test_a_claim_that_cannot_pass_within_its_time_out_is_refused(self) -> None:
+        self.environment["PATH"] = str(self.scratch)
+        paper = PAPER.replace("reps = 2", "timeout = 50")
+        self.write("mine.ini", paper.replace("threshold = 1e9", "threshold = 102\nsubject-seconds = 0.5"))
+        self.refused("mine.ini:24: bold: it cannot pass", *REPRODUCE)
+        self.assertFalse((self.folder / "hetbench.db").exists())
+
+        self.write("mine.ini", paper.replace("timeout = 50", "reps = 2"))
+        self.hetbench(*REPRODUCE)
+        self.query("UPDATE cases SET status = 'timeout', seconds_at_least = 1 WHERE variant = 'textbook'")
+        self.refused("mine.ini:24: bold: it cannot pass", "reproduce", "--resume", "latest")
+        self.assertIn("cannot pass with a time-out under", (self.folder / "out/summary.md").read_text())
 
     def test_bad_usage(self):
         self.refused("no built-in paper", "reproduce", "smv", "--out", "out")

@@ -48,6 +48,7 @@ void hb_draw_phases(const hb_series_set *set, hb_drawing *drawing) {
             continue;
         }
         row++;
+        HB_ADD(drawing->arena, drawing->cases, point.one);
         hb_drawing_append(drawing, hb_text("labels", point.label));
         hb_drawing_append(drawing,
                           hb_text("values", hb_quantity(drawing->arena, point.one->outcome.seconds, "s")));
@@ -89,6 +90,7 @@ void hb_draw_timeline(const hb_series_set *set, hb_drawing *drawing) {
     hb_arena *arena = drawing->arena;
     const hb_point point = set->points.items[set->points.count - 1];
     const char *track = busiest_track(arena, point.one);
+    HB_ADD(arena, drawing->cases, point.one);
     for (size_t i = 0; i < HB_COUNT(stages); i++) {
         hb_drawing_index(drawing, "labels", stages[i]);
     }

@@ -10,12 +10,16 @@ typedef struct {
     const char *body;    /* the embedded script that draws it; NULL if there is nothing to draw */
     hb_values variables; /* numbers, texts and arrays of them, named as the scripts name them */
     FILE *data;
+    HB_LIST(const hb_case *) cases; /* those that it shows */
 } hb_drawing;
 
 /* Fills a drawing from a set. */
 typedef void hb_draw(const hb_series_set *set, hb_drawing *drawing);
 
 hb_draw hb_draw_time, hb_draw_speedup, hb_draw_energy, hb_draw_phases;
+
+/* Of the set's metric. */
+hb_draw hb_draw_metric;
 
 /* From the spans of the set's last point. */
 hb_draw hb_draw_timeline;
@@ -28,6 +32,17 @@ void hb_series_describe(hb_arena *arena, hb_series_set *set, const char *heading
                         const char *unit, const char *note);
 
 #define HB_BARS "Bars show the 95% interval, or under six samples the range."
+
+/* Why a point has no interval, and decides nothing. */
+typedef enum { HB_NO_DOUBT, HB_ONE_SAMPLE, HB_DISTURBED } hb_doubt;
+
+/* Writes a line of data: a place, and then these columns. */
+void hb_drawing_put(hb_drawing *drawing, double place, hb_estimate estimate, hb_doubt doubt);
+#define HB_ESTIMATE_COLUMNS "value low high is_lower_bound doubt (1: one sample, 2: disturbed)"
+
+/* Marks a step of a history, before the commit at `place`, from one level to another. */
+void hb_series_add_step(hb_arena *arena, hb_series_set *set, double place, double from, double to,
+                        const char *commit);
 
 /* Appends a value to the array variable of its name. */
 void hb_drawing_append(hb_drawing *drawing, hb_value value);

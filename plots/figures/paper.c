@@ -2,7 +2,6 @@
 #include "plots/figures/figure_list.h"
 #include "plots/format.h"
 #include "plots/names.h"
-#include "results/claims/evaluate.h"
 #include "results/claims/selection.h"
 
 /* A figure in the making. Each kind's function fills the set, and returns what draws it, or NULL. */
@@ -13,11 +12,6 @@ typedef struct {
     hb_series_set *set; /* its points hold the first case of each */
     hb_texts phases;    /* of each point, once they are split by phase */
 } sketch;
-
-/* A case that was repeated in fresh processes is drawn from those. */
-static const hb_case *best_of(const hb_case *one) {
-    return one && hb_case_is(one->repeat, HB_CASE_OK) ? one->repeat : one;
-}
 
 static void set_variable(const sketch *to, hb_value value) {
     hb_values_set(to->arena, &to->set->variables, value);
@@ -33,7 +27,8 @@ static hb_draw *sketch_time(sketch *to) {
     bool bounded = false;
     for (size_t i = to->set->points.count; i-- > 0;) {
         hb_point *point = &to->set->points.items[i];
-        point->estimate = hb_estimate_time(best_of(point->one));
+        point->estimate = hb_estimate_time(hb_case_best_measured(point->one));
+        point->one_sample = hb_rests_on_one_sample(point->estimate, NULL, NULL);
         bounded |= isinf(point->estimate.high);
         if (to->set->axis && hb_case_is_over_cap(point->one)) {
             set_variable(to, hb_real("limit", point->x));
@@ -41,7 +36,7 @@ static hb_draw *sketch_time(sketch *to) {
                 to, hb_text("limit_label", hb_format(to->arena, "%s exceeds the cap", point->one->variant)));
         }
     }
-    return describe(to, "Time", "time (s)", "s",
+    return describe(to, "Time", "time", "s",
                     bounded ? "Medians. " HB_BARS " Arrows: timed out." : "Medians. " HB_BARS);
 }
 
@@ -79,8 +74,9 @@ static hb_draw *sketch_share(sketch *to) {
     split_by_phase(to);
     for (size_t i = 0; i < to->phases.count; i++) {
         hb_point *point = &to->set->points.items[i];
-        point->estimate =
-            hb_estimate_scaled(hb_estimate_phase_share(best_of(point->one), to->phases.items[i]), 100);
+        point->estimate = hb_estimate_scaled(
+            hb_estimate_phase_share(hb_case_best_measured(point->one), to->phases.items[i]), 100);
+        point->one_sample = hb_rests_on_one_sample(point->estimate, NULL, NULL);
     }
     set_variable(to, hb_integer("percent", 1));
     return describe(to, "Share of the time", "share of the time (%)", "%", HB_BARS);
@@ -106,7 +102,7 @@ static hb_draw *sketch_ratios(const sketch *to, const char *heading) {
         hb_point *point = &to->set->points.items[i];
         const char *phase = to->phases.count ? to->phases.items[i] : NULL;
         const hb_case *first = hb_find_baseline(to->shown, point->one, (hb_values){0}, to->figure->baseline);
-        const hb_case *subject = best_of(point->one), *baseline = best_of(first);
+        const hb_case *subject = hb_case_best_measured(point->one), *baseline = hb_case_best_measured(first);
         if (hb_case_matches(point->one, to->figure->baseline)) {
             point->estimate = hb_estimate_exact(!phase && hb_estimate_time(subject).kind ? 1 : NAN);
             continue;
@@ -117,6 +113,8 @@ static hb_draw *sketch_ratios(const sketch *to, const char *heading) {
         if (point->estimate.kind) {
             const hb_estimate time = hb_estimate_time(baseline);
             some_baseline = first;
+            point->one_sample = hb_rests_on_one_sample(point->estimate, subject, baseline);
+            HB_ADD(arena, to->set->baselines, (hb_case *)first);
             fastest = fmin(fastest, time.value);
             slowest = fmax(slowest, time.value);
             bounded |= isinf(time.high);
@@ -164,49 +162,119 @@ static hb_draw *sketch_timeline(sketch *to) {
     return keep_verified(to, hb_draw_timeline);
 }
 
-const char *const hb_paper_figure_kinds[] = {"time",          "speedup", "energy",   "memory", "share",
-                                             "phase-speedup", "phases",  "timeline", NULL};
-static hb_draw *(*const sketchers[])(sketch *to) = {sketch_time,   sketch_speedup, sketch_energy,
-                                                    sketch_memory, sketch_share,   sketch_phase_speedup,
-                                                    sketch_phases, sketch_timeline};
+static hb_draw *sketch_metric(sketch *to) {
+    to->set->metric = to->figure->metric;
+    keep_verified(to, hb_draw_metric);
+    for (size_t i = 0; i < to->set->points.count; i++) {
+        to->set->points.items[i].one = hb_case_best_measured(to->set->points.items[i].one);
+    }
+    return hb_draw_metric;
+}
 
-/* A claim is drawn into the kind of figure that has its measure's name. */
-static void draw_claim_in(const sketch *to, const hb_run_record *run, const hb_paper *paper,
-                          const char *kind) {
-    HB_EACH (claim, paper->claims) {
-        const bool share = claim->measure == HB_MEASURE_SHARE;
-        if (hb_same(claim->id, to->figure->claim) && hb_same(hb_measure_names[claim->measure], kind) &&
-            (share || claim->measure == HB_MEASURE_SPEEDUP)) {
-            const double level = claim->threshold * (share ? 100 : 1);
-            const char *verdict =
-                hb_claim_verdict_names[hb_evaluate_claim(to->arena, run, paper, claim)->verdict];
-            set_variable(to, hb_real("claimed", level));
-            set_variable(to, hb_text("claimed_label", hb_format(to->arena, "%s: %g%s, %s", claim->id, level,
-                                                                share ? "%" : "×", verdict)));
+const char *const hb_paper_figure_kinds[] = {"time",          "speedup", "energy",   "memory", "share",
+                                             "phase-speedup", "phases",  "timeline", "metric", NULL};
+static hb_draw *(*const sketchers[])(sketch *to) = {sketch_time,   sketch_speedup,  sketch_energy,
+                                                    sketch_memory, sketch_share,    sketch_phase_speedup,
+                                                    sketch_phases, sketch_timeline, sketch_metric};
+
+/* A claim is drawn into the kind of figure that has its measure's name, if that has the same unit. */
+static void draw_claim_in(const sketch *to, const hb_evaluation *result, const char *kind) {
+    const hb_claim *claim = result->claim;
+    const bool share = claim->measure == HB_MEASURE_SHARE;
+    const bool of_metric = claim->measure == HB_MEASURE_METRIC && !claim->baseline.count &&
+                           hb_same(claim->metric, to->figure->metric);
+    const double scale = share ? 100 : 1;
+    if (!hb_same(hb_measure_names[claim->measure], kind) ||
+        !(share || of_metric || claim->measure == HB_MEASURE_SPEEDUP)) {
+        return;
+    }
+    const char *label =
+        hb_format(to->arena, "%s: %g%s, %s%s", claim->id, scale * claim->threshold,
+                  share       ? "%"
+                  : of_metric ? ""
+                              : "×",
+                  hb_claim_verdict_names[result->verdict], hb_is_qualified(result) ? " indirectly" : "");
+    set_variable(to, hb_real("claimed", scale * claim->threshold));
+    set_variable(to, hb_text("claimed_label", label));
+    if (claim->claimed.count == 2) {
+        const char *note = hb_value_text(hb_values_get(to->set->variables, "note"));
+        set_variable(to, hb_real("range_low", scale * claim->claimed.items[0]));
+        set_variable(to, hb_real("range_high", scale * claim->claimed.items[1]));
+        set_variable(to, hb_text("note", hb_join(to->arena, note, " ", "Band: the paper's range.")));
+    }
+}
+
+/* A figure that does not name a claim still shows it, if it draws the claim's measure of the cases that were
+ * judged. */
+static bool shows(const sketch *to, const hb_evaluation *result, const char *kind) {
+    const hb_measure measure = result->claim->measure;
+    bool has_case = false;
+    HB_EACH (judged, result->points) {
+        HB_EACH (point, to->set->points) {
+            has_case |=
+                judged.subject && (point.one == judged.subject || point.one->repeat == judged.subject);
+        }
+    }
+    return to->figure->claim
+               ? hb_same(to->figure->claim, result->claim->id)
+               : has_case && (measure == HB_MEASURE_CAPACITY || hb_same(kind, hb_measure_names[measure]) ||
+                              (measure == HB_MEASURE_SPEEDUP && hb_same(kind, "phase-speedup")));
+}
+
+static const char *claim_key(hb_arena *arena, const hb_evaluation *result) {
+    return hb_join(arena, result->paper->name, "\n", result->claim->id);
+}
+
+hb_figures hb_claim_figures(const hb_figure_list *list, const hb_evaluation *result) {
+    const hb_figures *figures = hb_map_get(&list->of_claims, claim_key(list->arena, result));
+    return figures ? *figures : (hb_figures){0};
+}
+
+static void add_kind(hb_figure_list *list, const hb_paper *paper, hb_evaluations evaluations, sketch to,
+                     size_t kind_index) {
+    hb_arena *arena = list->arena;
+    const hb_paper_figure *wanted = to.figure;
+    const char *kind = hb_paper_figure_kinds[kind_index];
+    const bool alone = wanted->kind.count == 1;
+    hb_draw *draw = sketchers[kind_index](&to);
+    HB_EACH (result, evaluations) {
+        if (result->paper == paper && hb_same(result->claim->id, wanted->claim)) {
+            draw_claim_in(&to, result, kind);
+        }
+    }
+    if (alone && wanted->title) {
+        set_variable(&to, hb_text("heading", wanted->title));
+    }
+    const char *stem =
+        hb_join(arena, hb_format(arena, "%.40s-%.60s", paper->name, wanted->id), "-", alone ? NULL : kind);
+    hb_figure *figure = draw && to.set->points.count ? hb_figure_add(list, stem, to.set, draw) : NULL;
+    if (!figure) {
+        HB_ADD(arena, list->undrawn, stem);
+        return;
+    }
+    HB_EACH (note, wanted->notes) {
+        hb_texts_include(arena, &figure->caveats, note);
+    }
+    HB_EACH (result, evaluations) {
+        if (result->paper == paper && shows(&to, result, kind)) {
+            hb_figures *own = hb_map_ensure(arena, &list->of_claims, claim_key(arena, result), sizeof *own);
+            HB_ADD(arena, *own, figure);
+            HB_EACH (text, wanted->claim ? result->claim->differs : (hb_texts){0}) {
+                hb_texts_include(arena, &figure->caveats, text);
+            }
         }
     }
 }
 
-void hb_figures_add_paper(hb_figure_list *list, const hb_run_record *run, const hb_paper *paper) {
+void hb_figures_add_paper(hb_figure_list *list, const hb_run_record *run, const hb_paper *paper,
+                          hb_evaluations evaluations) {
     hb_arena *arena = list->arena;
     HB_EACH (figure, paper->figures) {
         const hb_cases shown = hb_figure_cases(arena, run->cases, paper, figure);
-        const bool alone = figure->kind.count == 1;
         for (size_t i = 0; i < HB_COUNT(sketchers); i++) {
-            const char *kind = hb_paper_figure_kinds[i];
-            if (!hb_texts_have(figure->kind, kind)) {
-                continue;
-            }
-            sketch to = {arena, figure, shown, .set = hb_paper_series(arena, figure, shown)};
-            hb_draw *draw = sketchers[i](&to);
-            draw_claim_in(&to, run, paper, kind);
-            if (alone && figure->title) {
-                set_variable(&to, hb_text("heading", figure->title));
-            }
-            const char *stem = hb_join(arena, hb_format(arena, "%.40s-%.60s", paper->name, figure->id), "-",
-                                       alone ? NULL : kind);
-            if (!draw || !to.set->points.count || !hb_figure_add(list, stem, to.set, draw)) {
-                HB_ADD(arena, list->undrawn, stem);
+            if (hb_texts_have(figure->kind, hb_paper_figure_kinds[i])) {
+                add_kind(list, paper, evaluations,
+                         (sketch){arena, figure, shown, .set = hb_paper_series(arena, figure, shown)}, i);
             }
         }
     }

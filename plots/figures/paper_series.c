@@ -15,11 +15,11 @@ hb_status hb_paper_figure_check(const hb_paper_figure *figure, hb_cases shown) {
     bool has_baseline = !figure->baseline.count, has_axis = !axis;
     HB_EACH (one, shown) {
         has_baseline |= hb_case_matches(one, figure->baseline);
-        has_axis |= axis && hb_place_along(one, axis) > 0;
+        has_axis |= axis && !isnan(hb_place_along(one, axis));
     }
     return !shown.count   ? HB_FAIL(HB_BAD_INPUT, "its experiments have no case that it shows")
            : !has_axis    ? HB_FAIL(HB_BAD_INPUT,
-                                    "along: '%s' is not rows, cols, ranks, threads or a parameter above 0", axis)
+                                    "along: '%s' is not rows, cols, ranks, threads or a numeric parameter", axis)
            : has_baseline ? HB_OK
                           : HB_FAIL(HB_BAD_INPUT, "its experiments have no case of the baseline");
 }
@@ -28,7 +28,7 @@ static void add_matches(hb_arena *arena, hb_cases shown, hb_values selector, con
                         hb_cases *cases) {
     HB_EACH (one, shown) {
         bool wanted = (!selector.count || hb_case_matches(one, selector)) &&
-                      !hb_case_is(one, HB_CASE_SKIPPED) && (!axis || hb_place_along(one, axis) > 0);
+                      !hb_case_is(one, HB_CASE_SKIPPED) && (!axis || !isnan(hb_place_along(one, axis)));
         HB_EACH (earlier, *cases) {
             wanted &= earlier != one;
         }
@@ -107,15 +107,18 @@ hb_series_set *hb_paper_series(hb_arena *arena, const hb_paper_figure *figure, h
             hb_texts_include(arena, &devices, one->device);
         }
     }
-    const char *dataset = datasets.count > 1 ? "several datasets" : datasets.items[0];
+    const char *dataset = datasets.count > 1 ? "several datasets" : hb_join_all(arena, datasets, "");
     dataset = hb_format(arena, "%.*s", (int)strcspn(dataset, hb_is_stand_in(dataset) ? "" : ":"), dataset);
     set->subject =
-        hb_join(arena, workloads.count > 1 ? "several algorithms" : workloads.items[0], " on ", dataset);
-    set->subject = hb_join(arena, set->subject, ", with ", devices.count == 1 ? devices.items[0] : NULL);
+        hb_join(arena, workloads.count > 1 ? "several algorithms" : hb_join_all(arena, workloads, ""), " on ",
+                dataset);
+    set->subject =
+        hb_join(arena, set->subject, ", with ", devices.count == 1 ? hb_join_all(arena, devices, "") : NULL);
     set->setting = describe_common(arena, sort_settings(arena, cases, set->axis, &telling));
+    const hb_surroundings *among = hb_survey(arena, cases);
     HB_EACH (one, cases) {
         const char *label = hb_join(arena, datasets.count > 1 ? hb_case_experiment(arena, one) : NULL, ": ",
-                                    hb_label_along(arena, cases, one, set->axis));
+                                    hb_label_along(arena, among, one, set->axis));
         HB_EACH (part, hb_case_setting(arena, one)) {
             if (hb_texts_have(telling, part.name)) {
                 label = hb_format(arena, "%s, %s=%s", label, part.name, hb_describe(arena, part));

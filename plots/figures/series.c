@@ -1,7 +1,6 @@
 #include "plots/figures/series.h"
 
 #include "plots/format.h"
-#include "plots/names.h"
 
 void hb_series_insert(hb_arena *arena, hb_series_set *set, hb_point point) {
     size_t place = set->points.count;
@@ -31,31 +30,36 @@ double hb_place_along(const hb_case *one, const char *axis) {
                                   : NAN;
 }
 
-const char *hb_label_along(hb_arena *arena, hb_cases cases, const hb_case *one, const char *axis) {
+const char *hb_label_along(hb_arena *arena, const hb_surroundings *among, const hb_case *one,
+                           const char *axis) {
     hb_case plain = *one;
     plain.threads = hb_same(axis, "threads") ? HB_NONE : one->threads;
     plain.ranks = hb_same(axis, "ranks") ? HB_NONE : one->ranks;
     plain.params = hb_values_without(arena, one->params, axis);
-    return hb_case_label(arena, hb_survey(arena, cases), &plain);
+    return hb_case_label(arena, among, &plain);
 }
 
-/* The first part of the setting that varies over the points, and fits a log scale. */
+const char *hb_label_if_approximate(hb_arena *arena, const char *label, const hb_case *one) {
+    return hb_join(arena, label, ", ", hb_case_is(one, HB_CASE_APPROXIMATE) ? "approximate" : NULL);
+}
+
+/* The first part of the setting that varies over the points, and is a number in all of them. */
 static const char *choose_axis(hb_arena *arena, hb_points points) {
     HB_EACH (part, hb_case_setting(arena, points.items[0].one)) {
-        bool varies = false, positive = !hb_same(part.name, "seed");
+        bool varies = false, numeric = !hb_same(part.name, "seed");
         HB_EACH (point, points) {
             const double place = hb_place_along(point.one, part.name);
-            positive &= place > 0;
+            numeric &= !isnan(place);
             varies |= place != hb_value_number(part);
         }
-        if (varies && positive) {
+        if (varies && numeric) {
             return part.name;
         }
     }
     return NULL;
 }
 
-static const char *setting_without(hb_arena *arena, const hb_case *one, const char *axis) {
+const char *hb_setting_without(hb_arena *arena, const hb_case *one, const char *axis) {
     return hb_describe(arena, hb_object(NULL, hb_values_without(arena, hb_case_setting(arena, one), axis)));
 }
 
@@ -79,13 +83,11 @@ hb_series_sets hb_sort_into_sets(hb_arena *arena, hb_points points) {
             continue;
         }
         const char *subject = hb_case_subject(arena, point.one), *axis = hb_map_get(&axes, subject);
-        const char *setting = setting_without(arena, point.one, axis);
+        const char *setting = hb_setting_without(arena, point.one, axis);
         hb_series_set *set =
             hb_map_ensure(arena, &by_setting, hb_join(arena, subject, "\n", setting), sizeof *set);
         *set = (hb_series_set){subject, setting, axis, .points = set->points};
-        point.label = hb_join(arena, point.label, ", ",
-                              hb_case_is(point.one, HB_CASE_APPROXIMATE) ? "approximate" : NULL);
-        point.label = hb_join(arena, point.label, ", ", point.one->outcome.disturbed ? "disturbed" : NULL);
+        point.label = hb_label_if_approximate(arena, point.label, point.one);
         point.x = axis ? hb_place_along(point.one, axis) : 0;
         hb_series_insert(arena, set, point);
     }
@@ -96,7 +98,7 @@ hb_series_sets hb_sort_into_sets(hb_arena *arena, hb_points points) {
          */
         if (set->points.items[0].x == set->points.items[set->points.count - 1].x) {
             set->axis = NULL;
-            set->setting = setting_without(arena, set->points.items[0].one, NULL);
+            set->setting = hb_setting_without(arena, set->points.items[0].one, NULL);
         }
         HB_ADD(arena, sets, set);
     }

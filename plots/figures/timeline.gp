@@ -1,4 +1,5 @@
-height = 150 + 36 * |labels|
+height = top + bottom + (row_height + 6) * |labels|
+evaluate margins
 set rmargin at screen 0.96
 set xrange [first:last]
 set xlabel "time since the run began (ms)"

@@ -23,6 +23,18 @@ void hb_row_add(hb_arena *arena, hb_section *section, const char *const *cells) 
     HB_ADD(arena, section->rows, row);
 }
 
+const char *hb_figure_text(hb_arena *arena, const hb_figure *figure) {
+    return hb_join(arena, hb_format(arena, "%s.", figure->caption), " ", figure->note);
+}
+
+const char *hb_tally_text(hb_arena *arena, const hb_part *part) {
+    const char *text = "";
+    HB_EACH (row, part->tally) {
+        text = hb_join(arena, text, "; ", hb_join_all(arena, row.cells, " "));
+    }
+    return text;
+}
+
 static void remove_text(hb_texts *texts, size_t position) {
     memmove(texts->items + position, texts->items + position + 1,
             (--texts->count - position) * sizeof *texts->items);
@@ -32,7 +44,7 @@ static void drop_empty_columns(hb_section *section) {
     for (size_t column = section->headings.count; column-- > 0;) {
         bool used = false;
         HB_EACH (row, section->rows) {
-            used |= *row.cells.items[column] || row.verdict;
+            used |= *row.cells.items[column] != '\0';
         }
         for (size_t i = 0; !used && i <= section->rows.count; i++) {
             remove_text(i < section->rows.count ? &section->rows.items[i].cells : &section->headings, column);

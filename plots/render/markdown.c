@@ -35,7 +35,15 @@ static void put_table(FILE *out, const hb_section *section) {
     }
     fputs("|\n", out);
     HB_EACH (row, section->rows) {
-        put_each(out, "| ", row.cells, " ", "|\n");
+        for (size_t i = 0; i < row.cells.count; i++) {
+            put(out, "| ", row.cells.items[i], " ");
+            HB_EACH (figure, i + 1 == row.cells.count ? row.figures : (hb_figures){0}) {
+                if (figure->svg) {
+                    fprintf(out, "[%s](%s.png) ", figure->name, figure->name);
+                }
+            }
+        }
+        fputs("|\n", out);
     }
     fputc('\n', out);
 }
@@ -64,18 +72,30 @@ static void put_sections(FILE *out, hb_sections sections) {
     }
 }
 
+static void put_figures(FILE *out, hb_figures figures) {
+    HB_SCOPED_ARENA(scratch);
+    HB_EACH (figure, figures) {
+        if (figure->svg) {
+            put(out, "![", figure->caption, "]");
+            fprintf(out, "(%s.png)\n\n", figure->name);
+            put_paragraph(out, figure->note ? hb_figure_text(&scratch, figure) : NULL);
+            put_each(out, "- ", figure->caveats, "\n", "\n");
+        }
+    }
+}
+
 void hb_render_markdown(FILE *out, const hb_document *document) {
+    HB_SCOPED_ARENA(scratch);
     put(out, "# hetbench report\n\n", document->heading, "\n\n");
     HB_EACH (part, document->parts) {
         put(out, "## ", part->title, "\n\n");
+        if (part->tally.count) {
+            put(out, "**", hb_tally_text(&scratch, part), "**\n\n");
+            put_figures(out, part->figures);
+        }
         put_paragraph(out, part->lead);
         put_sections(out, part->sections);
-        HB_EACH (figure, part->figures) {
-            if (figure->svg) {
-                put(out, "![", figure->caption, "]");
-                fprintf(out, "(%s.png)\n\n", figure->name);
-            }
-        }
+        put_figures(out, part->tally.count ? (hb_figures){0} : part->figures);
     }
 }
 

@@ -73,7 +73,7 @@ void hb_render_text(FILE *out, const char *heading, hb_sections sections) {
     HB_EACH (section, sections) {
         put_line(out, "\n", section->title);
         if (section->rows.count) {
-            (section->rows.items[0].verdict ? put_records : put_table)(out, section);
+            (section->records ? put_records : put_table)(out, section);
         }
         put_line(out, "  ", section->remark);
         HB_EACH (note, section->notes) {

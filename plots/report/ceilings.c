@@ -16,6 +16,7 @@ static void add_phases(hb_arena *arena, const hb_case *one, const hb_rates *rate
                   hb_case_label(arena, NULL, one));
     hb_section *section = hb_section_add(arena, sections, title,
                                          "phase|time|arithmetic|data moved|share of the ceiling|bound by");
+    section->of_cases = true;
     hb_phase_record whole = hb_whole_run(one);
     HB_LIST(hb_phase_record *) phases = {one->outcome.phases.items, .count = one->outcome.phases.count};
     if (phases.count > 1) {

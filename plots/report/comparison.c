@@ -14,7 +14,7 @@ typedef struct {
 
 static void add_run(hb_arena *arena, hb_section *section, const char *name, const hb_run_record *run) {
     HB_ROW(arena, section, name, run->run_id, hb_run_host(run)->hostname, run->tag,
-           hb_commit_name(arena, run->git_commit));
+           hb_commit_name(arena, hb_run_commit(run)));
 }
 
 /* Both labels, if they differ. */
@@ -37,6 +37,7 @@ static hb_section *add_pairs(const sheet *on, const char *title, hb_pairs pairs)
     hb_arena *arena = on->arena;
     hb_section *section =
         hb_section_add(arena, on->sections, title, "problem|variant|A|B|time B/A|interval|compute|energy");
+    section->of_cases = true;
     HB_EACH (pair, pairs) {
         HB_ROW(arena, section, hb_problem_name(arena, on->among, pair.a), pair_label(arena, pair),
                hb_with_error(arena, hb_case_time(arena, pair.a), pair.a),

@@ -18,7 +18,7 @@ static void add_roster(hb_arena *arena, hb_run_groups sides, hb_sections *sectio
                run->build ? run->build->blas_kernel : NULL,
                side->runs.count == 1 ? run->run_id
                                      : hb_format(arena, "%zu, up to %s", side->runs.count, run->run_id),
-               hb_commit_name(arena, run->git_commit), hb_mean_text(arena, comparison.geometric_mean),
+               hb_commit_name(arena, hb_run_commit(run)), hb_mean_text(arena, comparison.geometric_mean),
                hb_mean_text(arena, comparison.fastest_mean));
     }
     if (sides.count > 1) {
@@ -105,6 +105,7 @@ static const char *time_cell(hb_arena *arena, const hb_case *one) {
 static hb_points add_times(hb_arena *arena, hb_run_groups sides, hb_sections *sections) {
     const hb_map rows = shared_points(arena, sides);
     hb_section *section = hb_section_add(arena, sections, "Times", rows.count ? "problem|variant" : NULL);
+    section->of_cases = rows.count;
     section->remark = rows.count ? NULL : "No problem was solved on two sides.";
     HB_EACH (side, rows.count ? sides : (hb_run_groups){0}) {
         HB_ADD(arena, section->headings, side->name);

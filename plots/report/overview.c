@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_SIDES = 8 };
+
 typedef const char *namer(hb_arena *arena, const hb_run_record *run);
 
 static const char *by_host(hb_arena *arena, const hb_run_record *run) {
@@ -28,7 +30,7 @@ static const char *by_machine_id(hb_arena *arena, const hb_run_record *run) {
 }
 
 static const char *by_commit(hb_arena *arena, const hb_run_record *run) {
-    return hb_commit_name(arena, run->git_commit);
+    return hb_commit_name(arena, hb_run_commit(run));
 }
 
 static const char *by_run_id(hb_arena *arena, const hb_run_record *run) {
@@ -75,13 +77,17 @@ void hb_part_add(hb_arena *arena, hb_document *document, hb_part part) {
     }
 }
 
-void hb_add_overview(hb_figure_list *figures, hb_runs runs, const hb_run_record *run, bool apart,
-                     hb_document *document) {
+void hb_add_overview(hb_figure_list *figures, const hb_report_subject *subject, hb_document *document) {
     static namer *const of_machines[] = {by_host, by_hardware, by_machine_id, NULL};
     static namer *const of_runs[] = {by_host, by_tag, by_hardware, by_commit, by_run_id, NULL};
     hb_arena *arena = figures->arena;
-    runs = run ? narrow(arena, runs, run) : runs;
-    const hb_run_groups machines = named(arena, hb_runs_by_machine(arena, runs), of_machines);
+    const hb_run_record *run = subject->run;
+    const bool apart = subject->apart;
+    const hb_runs runs = run ? narrow(arena, subject->runs, run) : subject->runs;
+    const hb_run_groups kinds = named(arena, hb_runs_by_hardware(arena, runs), of_machines);
+    const hb_run_groups hosts = named(arena, hb_runs_by_machine(arena, runs), of_machines);
+    const hb_run_groups machines =
+        hosts.count > MOST_SIDES ? kinds : hosts; /* a hosted runner is a new host each time */
     const hb_run_groups sides = apart ? named(arena, hb_runs_apart(arena, runs), of_runs) : machines;
 
     hb_part part = {
@@ -97,13 +103,13 @@ void hb_add_overview(hb_figure_list *figures, hb_runs runs, const hb_run_record 
     hb_part_add(arena, document, part);
 
     part = (hb_part){"History",
-                     .lead =
-                         "Commits are in the order of their first runs, each with its newest result for each "
-                         "case. A + marks edited sources. Times drift from day to day: the gate decides "
-                         "whether a change is real."};
+                     .lead = "Commits are in git's order where it is known, else in the order of their first "
+                             "runs, each with its newest result for each "
+                             "case. A + marks edited sources. Times drift from day to day: the gate decides "
+                             "whether a change is real."};
     before = figures->figures.count;
-    HB_EACH (machine, machines) {
-        hb_add_history(figures, machine, &part.sections);
+    HB_EACH (hardware, kinds) {
+        hb_add_history(figures, hardware, subject->commit_order, &part.sections);
     }
     part.figures = hb_figures_since(figures, before);
     hb_part_add(arena, document, part);

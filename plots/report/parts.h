@@ -3,6 +3,7 @@
 
 #include "plots/figures/figure_list.h"
 #include "plots/names.h"
+#include "plots/report/report.h"
 #include "results/compare/compare.h"
 #include "results/history/merge.h"
 #include "results/reference/scoring.h"
@@ -16,6 +17,9 @@ hb_run_part hb_add_verdicts;   /* of a reproduction */
 hb_run_part hb_add_papers;     /* their citations */
 hb_run_part hb_add_ceilings;   /* each phase's share of the machine's peak rates */
 hb_run_part hb_add_provenance; /* the hosts, the build, and the command that repeats the run */
+
+/* The claims of a reproduction at a glance, their baselines, and a part for each paper with its figures. */
+void hb_add_reproduction(hb_figure_list *figures, const hb_run_record *run, hb_document *document);
 
 /* One line that names the run. */
 const char *hb_run_heading(hb_arena *arena, const hb_run_record *run);
@@ -41,14 +45,17 @@ void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring 
 const hb_run_record *hb_nearest_reference(hb_arena *arena, const hb_run_record *run,
                                           const hb_scoring *scoring);
 
-/* Named groups of runs side by side, and one machine over its commits. These add figures too. */
+/* Named groups of runs side by side, and one kind of hardware over its commits. These add figures too. */
 void hb_add_sides(hb_figure_list *figures, hb_run_groups sides, hb_sections *sections);
-void hb_add_history(hb_figure_list *figures, const hb_run_group *machine, hb_sections *sections);
+void hb_add_history(hb_figure_list *figures, const hb_run_group *hardware, hb_texts commit_order,
+                    hb_sections *sections);
 
 /* The parts that set runs against one another: their machines or the runs themselves, and the histories.
- * Beside `run`, if that is not NULL, only its problems are shown. */
-void hb_add_overview(hb_figure_list *figures, hb_runs runs, const hb_run_record *run, bool apart,
-                     hb_document *document);
+ * Beside the subject's run, if it has one, only its problems are shown. */
+void hb_add_overview(hb_figure_list *figures, const hb_report_subject *subject, hb_document *document);
+
+/* Writes each table and figure as a LaTeX float, and report.tex, which holds them all. */
+hb_status hb_save_latex(hb_report_folder *folder, const hb_document *document);
 
 /* Appends a part, unless it has neither sections nor figures. */
 void hb_part_add(hb_arena *arena, hb_document *document, hb_part part);

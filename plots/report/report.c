@@ -8,17 +8,6 @@ typedef struct {
     const char *lead;
 } part;
 
-static void add_claims(hb_arena *arena, const hb_run_record *run, hb_sections *sections) {
-    hb_add_verdicts(arena, run, sections);
-    hb_add_papers(arena, run, sections);
-}
-
-static const part claims = {
-    "Claims", add_claims,
-    "A claim is reproduced if the whole 95% interval of its measurement is at or above the "
-    "threshold, not reproduced if it is wholly below, and otherwise inconclusive. Where the "
-    "paper's kind of hardware is missing, it is not testable here, and the figure of a "
-    "stand-in decides nothing."};
 static const part results = {
     "Results", hb_add_results,
     "A time is the median from data in host memory to the answer in host memory; compute "
@@ -33,32 +22,51 @@ static const part ceilings = {
     "1% of the time, are left out."};
 static const part contenders = {"Contenders", hb_add_contenders, NULL},
                   remarks = {"Remarks", hb_add_remarks, NULL},
-                  provenance = {"Provenance", hb_add_provenance, NULL}, pictures = {"Figures", NULL, NULL};
+                  provenance = {"Provenance", hb_add_provenance, NULL},
+                  sources = {"Sources", hb_add_papers, NULL}, pictures = {"Figures", NULL, NULL};
 
+/* A reproduction's figures stand with their papers, so its part only says what became of them. */
 static hb_part *figures_of(hb_figure_list *figures, const hb_run_record *run) {
     hb_arena *arena = figures->arena;
-    HB_EACH (paper, run->plan.papers) {
-        hb_figures_add_paper(figures, run, paper);
-    }
+    const size_t before = figures->figures.count;
     hb_figures_add_cases(figures, run->plan.papers.count ? (hb_cases){0} : run->cases);
-    const char *lead = figures->figures.count ? NULL : "No case has a verified time to draw.";
+    const char *lead =
+        !figures->figures.count ? "No case has a verified time to draw."
+        : before
+            ? "Each stands with its paper. To draw one again, run gnuplot NAME.gp in the report's folder."
+            : NULL;
     if (figures->undrawn.count) {
         lead = hb_join(arena, lead, " ",
                        hb_format(arena, "This run measured nothing for these: %s.",
                                  hb_join_all(arena, figures->undrawn, ", ")));
     }
-    return HB_MAKE(arena, hb_part, pictures.title, lead, .figures = hb_figures_since(figures, 0));
+    return HB_MAKE(arena, hb_part, pictures.title, lead, .figures = hb_figures_since(figures, before));
+}
+
+static const char *results_lead(hb_arena *arena, const hb_run_record *run) {
+    bool programs = false, algorithms = !run->cases.count;
+    HB_EACH (one, run->cases) {
+        *(one->baseline ? &programs : &algorithms) = true;
+    }
+    return hb_join(arena, algorithms ? results.lead : NULL, " ",
+                   programs ? "A program's time is the median of its own timer, where the suite names one, "
+                              "and else of its whole process."
+                            : NULL);
 }
 
 static void add_run(hb_figure_list *figures, const hb_run_record *run, hb_document *document) {
     static const part *const of_run[] = {&results,  &contenders, &remarks, &pictures,
                                          &ceilings, &provenance, NULL};
-    static const part *const of_papers[] = {&claims,     &pictures, &ceilings,   &remarks,
+    static const part *const of_papers[] = {&sources,    &pictures, &ceilings,   &remarks,
                                             &provenance, &results,  &contenders, NULL};
     hb_arena *arena = figures->arena;
     document->heading = hb_run_heading(arena, run);
+    if (run->plan.papers.count) {
+        hb_add_reproduction(figures, run, document);
+    }
     for (const part *const *next = run->plan.papers.count ? of_papers : of_run; *next; next++) {
         hb_part made = {(*next)->title, .lead = (*next)->lead};
+        made.lead = *next == &results ? results_lead(arena, run) : made.lead;
         if ((*next)->add) {
             (*next)->add(arena, run, &made.sections);
             hb_part_add(arena, document, made);
@@ -91,33 +99,62 @@ static hb_status save(const hb_document *document, void (*render)(FILE *, const 
     return hb_string_buffer_save(buffer, hb_format(&scratch, "%s/%s", folder, name));
 }
 
+static hb_document compose(hb_figure_list *figures, const hb_report_subject *subject) {
+    hb_arena *arena = figures->arena;
+    hb_redactor redactor = {arena, .level = subject->redaction};
+    hb_report_subject shown = *subject;
+    shown.run = hb_redact(arena, &redactor, subject->run);
+    shown.runs = (hb_runs){0};
+    HB_EACH (run, subject->runs) {
+        HB_ADD(arena, shown.runs, hb_redact(arena, &redactor, run));
+    }
+    hb_document document = {
+        .heading = hb_format(arena, "%zu run%s", shown.runs.count, shown.runs.count == 1 ? "" : "s")};
+    if (shown.run && shown.scoring) {
+        add_score(arena, shown.run, shown.scoring, &document);
+    }
+    if (shown.run) {
+        add_run(figures, shown.run, &document);
+    }
+    if (shown.runs.count) {
+        hb_add_overview(figures, &shown, &document);
+    }
+    return document;
+}
+
+/* Whatever goes wrong, the files that were written are listed, or the next report would take them for the
+ * user's. */
+static hb_status close_folder(const hb_report_folder *folder, hb_status work) {
+    const char *failure = work == HB_OK ? NULL : hb_copy_text(folder->arena, hb_error());
+    const hb_status closing = hb_folder_close(folder);
+    return failure ? HB_FAIL(work, "%s", failure) : closing;
+}
+
 hb_status hb_write_document(const hb_figure_list *figures, const hb_document *document, const char *folder) {
     hb_arena *arena = figures->arena;
-    HB_TRY(hb_figure_list_save(figures, folder));
+    hb_report_folder *files = hb_folder_clear(arena, folder, figures->force);
+    HB_TRY(close_folder(files, hb_figure_list_save(figures, files)));
     const hb_status drawing = hb_gnuplot_draw(arena, folder, figures->figures);
     const char *failure = drawing == HB_OK ? NULL : hb_copy_text(arena, hb_error());
     HB_EACH (each, document->parts) {
-        each->lead = hb_join(arena, each->lead, " ", each->figures.count ? failure : NULL);
+        each->lead = hb_join(
+            arena, each->lead, " ",
+            each->title == pictures.title || (each->figures.count && !each->short_title) ? failure : NULL);
     }
     HB_TRY(save(document, hb_render_html, folder, "index.html"));
     HB_TRY(save(document, hb_render_markdown, folder, "summary.md"));
+    HB_TRY(figures->bare ? close_folder(files, hb_save_latex(files, document)) : HB_OK);
+    if (files->kept.count) {
+        hb_tell("kept your edits in %s: %s; --force replaces them", folder,
+                hb_join_all(arena, files->kept, ", "));
+    }
     return failure ? HB_FAIL(drawing, "%s", failure) : HB_OK;
 }
 
 hb_status hb_write_report(hb_arena *arena, const hb_report_subject *subject, const char *folder,
                           hb_figures *figures) {
-    hb_figure_list list = {.arena = arena};
-    hb_document document = {
-        .heading = hb_format(arena, "%zu run%s", subject->runs.count, subject->runs.count == 1 ? "" : "s")};
-    if (subject->run && subject->scoring) {
-        add_score(arena, subject->run, subject->scoring, &document);
-    }
-    if (subject->run) {
-        add_run(&list, subject->run, &document);
-    }
-    if (subject->runs.count) {
-        hb_add_overview(&list, subject->runs, subject->run, subject->apart, &document);
-    }
+    hb_figure_list list = {arena, .bare = subject->paper_style, .force = subject->force};
+    const hb_document document = compose(&list, subject);
     *figures = list.figures;
     return hb_write_document(&list, &document, folder);
 }

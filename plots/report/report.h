@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plots/render/document.h"
+#include "results/exchange/redact.h"
 #include "results/reference/scoring.h"
 
 typedef struct {
@@ -9,6 +10,10 @@ typedef struct {
     const hb_scoring *scoring; /* what it is scored against, or NULL */
     hb_runs runs;              /* set against one another; beside `run`, only on its problems */
     bool apart;                /* each of `runs` stands for itself, and not for its machine */
+    hb_texts commit_order;     /* for the history: commits, each after its parents */
+    hb_redaction redaction;
+    bool paper_style; /* bare figures of a column's width, and LaTeX */
+    bool force;       /* replace the scripts that the user has edited */
 } hb_report_subject;
 
 /* Writes into an existing folder, in place of an earlier report there, and lists the figures. Without gnuplot

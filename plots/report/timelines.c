@@ -159,9 +159,11 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
     }
     const char *metric = hb_metric_label(timeline->metric), *steps = "";
     HB_EACH (step, entry.steps) {
+        const char *commit = version_name(arena, readings.items[step.position]);
         steps = hb_join(arena, steps, ", ",
-                        hb_format(arena, "%+.1f%% at %s", 100 * (step.after / step.before - 1),
-                                  version_name(arena, readings.items[step.position])));
+                        hb_format(arena, "%+.1f%% at %s", 100 * (step.after / step.before - 1), commit));
+        hb_series_add_step(arena, &set, (double)step.position + 1, step.before / start, step.after / start,
+                           commit);
     }
     hb_series_describe(
         arena, &set, hb_format(arena, "History of %s", metric),
@@ -174,8 +176,8 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
         hb_draw_estimates);
 }
 
-hb_status hb_write_history(hb_arena *arena, hb_history history, const char *folder) {
-    hb_figure_list figures = {.arena = arena};
+hb_status hb_write_history(hb_arena *arena, hb_history history, const char *folder, bool force) {
+    hb_figure_list figures = {arena, .force = force};
     size_t wanted = 0;
     for (int with_steps = 1; with_steps >= 0; with_steps--) {
         HB_EACH (entry, history) {

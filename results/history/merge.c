@@ -99,7 +99,7 @@ hb_run_groups hb_runs_by_hardware(hb_arena *arena, hb_runs runs) {
 
 void hb_sort_commits(hb_run_groups commits, hb_texts order) {
     HB_SCOPED_ARENA(scratch);
-    const hb_map ranks = hb_commit_order(&scratch, order);
+    const hb_map ranks = hb_commit_order(&scratch, order, (hb_texts){0});
     size_t *sorted = hb_allocate(&scratch, commits.count, sizeof *sorted), rank = 0;
     for (size_t i = 0; i < commits.count; i++) {
         hb_run_group *group = commits.items[i];

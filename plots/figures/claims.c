@@ -1,0 +1,162 @@
+/* The pictures that sum a reproduction up. Each has a row for a claim, with marks of several kinds along it.
+ */
+#include "plots/figures/figure_list.h"
+#include "plots/format.h"
+#include "plots/names.h"
+
+/* gnuplot's point types. The one before each is its hollow twin. */
+enum { SQUARE = 5, CIRCLE = 7, TRIANGLE = 9, DIAMOND = 13 };
+
+typedef struct {
+    const char *title; /* in the key, or "" */
+    int64_t colour, point_type;
+} mark_kind;
+
+typedef struct {
+    double row; /* from 1 */
+    hb_estimate estimate;
+    bool one_sample;
+} mark;
+
+typedef HB_LIST(mark) marks;
+
+typedef struct {
+    hb_drawing *drawing;
+    hb_map kinds; /* the marks of each, in the order of the script's `keys` */
+    size_t rows;
+    double least, most;
+} chart;
+
+static void include(chart *on, double value) {
+    if (value > 0 && isfinite(value)) {
+        on->least = fmin(on->least, value);
+        on->most = fmax(on->most, value);
+    }
+}
+
+/* The paper's range, or else its threshold, is drawn into the row. */
+static void add_row(chart *on, const char *label, const char *text, const hb_claim *claim, double scale) {
+    const bool has_range = claim->claimed.count == 2;
+    const double low = scale * (has_range ? claim->claimed.items[0] : claim->threshold);
+    const double high = scale * (has_range ? claim->claimed.items[1] : claim->threshold);
+    on->rows++;
+    HB_EACH (value, HB_VALUES(on->drawing->arena, hb_text("labels", label), hb_text("values", text),
+                              hb_real("claimed_low", low), hb_real("claimed_high", high))) {
+        hb_drawing_append(on->drawing, value);
+    }
+    include(on, low);
+    include(on, high);
+}
+
+static void add_mark(chart *on, mark_kind kind, double offset, hb_estimate estimate, bool one_sample) {
+    hb_arena *arena = on->drawing->arena;
+    if (!(estimate.value > 0)) {
+        return;
+    }
+    const size_t known = on->kinds.count;
+    marks *own = hb_map_ensure(
+        arena, &on->kinds, hb_format(arena, "%s %d %d", kind.title, (int)kind.colour, (int)kind.point_type),
+        sizeof *own);
+    if (on->kinds.count > known) {
+        hb_drawing_append(on->drawing, hb_text("keys", kind.title));
+        hb_drawing_append(on->drawing, hb_integer("colours", kind.colour));
+        hb_drawing_append(on->drawing, hb_integer("point_types", kind.point_type));
+    }
+    HB_ADD(arena, *own, {(double)on->rows + offset, estimate, one_sample});
+    include(on, estimate.value);
+    include(on, estimate.low);
+    include(on, estimate.high);
+}
+
+static void finish(const chart *on) {
+    hb_drawing *drawing = on->drawing;
+    fputs("# A block for each of the script's keys.\n# row " HB_ESTIMATE_COLUMNS "\n", drawing->data);
+    HB_EACH (entry, on->kinds) {
+        HB_EACH (one, *(marks *)entry->value) {
+            hb_drawing_put(drawing, one.row, one.estimate, one.one_sample ? HB_ONE_SAMPLE : HB_NO_DOUBT);
+        }
+        fputs("\n\n", drawing->data);
+    }
+    hb_values_update(drawing->arena, &drawing->variables,
+                     HB_VALUES(drawing->arena, hb_real("least", on->least), hb_real("most", on->most),
+                               hb_integer("wide", 1)));
+    drawing->body = on->kinds.count ? "claims.gp" : NULL;
+}
+
+static void draw_verdicts(const hb_series_set *set, hb_drawing *drawing) {
+    static const int64_t colours[] = {[HB_NOT_TESTABLE] = 0x888888,
+                                      [HB_NOT_REPRODUCED] = 0xCC3311,
+                                      [HB_INCONCLUSIVE] = 0xC99700,
+                                      [HB_REPRODUCED] = 0x117733};
+    chart on = {drawing, .least = 1, .most = 1};
+    HB_EACH (result, set->claims) {
+        const double scale = 1 / result->claim->threshold;
+        const mark_kind kind = {"", colours[result->verdict], CIRCLE - (result->substitutes.count > 0)};
+        add_row(&on, result->claim->id, hb_verdict_text(drawing->arena, result), result->claim, scale);
+        HB_EACH (point, result->points) {
+            if (point.subject) {
+                add_mark(&on, kind, 0, hb_estimate_scaled(point.estimate, scale),
+                         hb_rests_on_one_sample(point.estimate, point.subject, point.baseline));
+            }
+        }
+    }
+    finish(&on);
+}
+
+void hb_figures_add_verdicts(hb_figure_list *list, hb_evaluations evaluations) {
+    hb_series_set set = {"", "", .claims = evaluations};
+    hb_series_describe(list->arena, &set, "Each claim against its measurement",
+                       "measurement over the claim's threshold (×)", "×",
+                       "A black tick is the threshold, and a band the paper's range. Hollow: something was "
+                       "substituted. A capacity has no mark.");
+    hb_figure_add(list, "claims", &set, draw_verdicts);
+}
+
+static mark_kind kind_of(hb_alternative other) {
+    static const char *const variants[] = {"textbook", HB_BUILTIN_BASELINE, "openmp", NULL};
+    static const mark_kind kinds[] = {{"textbook loops", 0x999933, SQUARE},
+                                      {"one tuned core", 0x332288, CIRCLE},
+                                      {"all cores", 0x3399CC, TRIANGLE}};
+    const int position = other.baseline->baseline ? -1 : hb_position(variants, other.baseline->variant);
+    return position >= 0  ? kinds[position]
+           : other.is_own ? (mark_kind){"the claim's own", 0x882255, DIAMOND}
+                          : (mark_kind){"another program", 0x555555, SQUARE};
+}
+
+/* A row for each claim and problem. */
+static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
+    hb_arena *arena = drawing->arena;
+    chart on = {drawing, .least = 1, .most = 1};
+    HB_EACH (result, set->claims) {
+        hb_map problems = {0};
+        HB_EACH (other, result->alternatives) {
+            hb_alternatives *own =
+                hb_map_ensure(arena, &problems, hb_case_extent(arena, other.subject), sizeof *own);
+            HB_ADD(arena, *own, other);
+        }
+        HB_EACH (problem, problems) {
+            const hb_alternatives own = *(hb_alternatives *)problem->value;
+            add_row(&on, hb_join(arena, result->claim->id, ", ", problem->key),
+                    hb_alternatives_range(arena, own), result->claim, 1);
+            HB_EACH (other, own) {
+                const mark_kind kind = kind_of(other);
+                const bool one_sample = hb_rests_on_one_sample(other.speedup, other.subject, other.baseline);
+                const double offset = other.without_transfers.kind ? 0.2 : 0;
+                add_mark(&on, kind, -offset, other.speedup, one_sample);
+                add_mark(&on, (mark_kind){"", kind.colour, kind.point_type - 1}, offset,
+                         one_sample ? hb_estimate_exact(other.without_transfers.value)
+                                    : other.without_transfers,
+                         false);
+            }
+        }
+    }
+    finish(&on);
+}
+
+void hb_figures_add_baselines(hb_figure_list *list, hb_evaluations evaluations) {
+    hb_series_set set = {"", "", .claims = evaluations};
+    hb_series_describe(list->arena, &set, "Each speedup against its range of baselines", "speedup (×)", "×",
+                       "A black tick is the claim's threshold, and a band the paper's range. Filled marks "
+                       "count the transfers, and hollow ones do not.");
+    hb_figure_add(list, "baselines", &set, draw_baselines);
+}
