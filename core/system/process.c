@@ -97,6 +97,7 @@ hb_status hb_process_start(const hb_launch *launch, hb_process *process) {
     for (ssize_t size = 1; size > 0 || (size < 0 && errno == ECONNRESET);) {
         size = recv(ends[0], &report, sizeof report, 0);
     }
+    process->seen_running = hb_now();
     close(ends[0]);
     sigprocmask(SIG_SETMASK, &before, NULL);
     process->pid = (pid_t)hb_max(pid, 0);

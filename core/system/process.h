@@ -25,8 +25,9 @@ typedef struct {
 } hb_launch;
 
 typedef struct {
-    pid_t pid;      /* 0 once it has been reaped */
-    double started; /* by hb_now, just before it ran the program */
+    pid_t pid;           /* 0 once it has been reaped */
+    double started;      /* by hb_now, just before it ran the program */
+    double seen_running; /* when this process learnt that the program had replaced its copy of this one */
     bool own_session;
     bool stopped; /* it had not ended by itself, and was ended */
     int status;   /* as waitpid gives it, or -1 if it is stuck in the kernel, as under a dead GPU */

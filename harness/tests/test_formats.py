@@ -20,8 +20,10 @@ states = [
     {"name": f"Device=0 N={n}", "device": 0, "axis_values": value("N", "int64", str(n)), "is_skipped": False,
      "summaries": [{"tag": "nv/cold/time/gpu/mean", "data": value("value", "float64", f"{n}e-06")}]}
     for n in (1, 2, 4)
-] + [{"name": "Device=0 N=8", "axis_values": value("N", "int64", "8"), "is_skipped": True, "skip_reason": "large"}]
-report = {"meta": {}, "devices": [{"id": 0, "name": "A100"}], "benchmarks": [{"name": "copy", "states": states}]}
+]
+states.append({"name": "N=8", "axis_values": value("N", "int64", "8"), "is_skipped": True})
+report = {"meta": {}, "devices": [{"id": 0, "name": "A100"}]}
+report["benchmarks"] = [{"name": "copy", "states": states}]
 if "--json" in sys.argv:
     json.dump(report, open(sys.argv[sys.argv.index("--json") + 1], "w"))
 """

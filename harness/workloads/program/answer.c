@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static const char separators[] = " \t\r\n,;[]()";
@@ -55,7 +56,26 @@ hb_status hb_answer_add_printed(hb_arena *arena, hb_texts matches, hb_program_an
     return matches.count ? check_finite(answer) : HB_FAIL(HB_BAD_INPUT, "it printed no answer");
 }
 
-hb_status hb_answer_add_file(hb_arena *arena, const char *path, hb_program_answer *answer) {
+static void unmap(void *item) {
+    const hb_reals *numbers = item;
+    munmap(numbers->items, numbers->count * sizeof(double));
+}
+
+void hb_answer_move(hb_arena *arena, hb_program_answer *answer) {
+    const size_t count = answer->numbers.count, bytes = count * sizeof(double);
+    if (!count) {
+        return;
+    }
+    double *items = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (items == MAP_FAILED ||
+        hb_arena_own(arena, HB_MAKE(arena, hb_reals, items, count, count), unmap) != HB_OK) {
+        hb_out_of_memory();
+    }
+    madvise(items, bytes, MADV_DONTFORK);
+    answer->numbers = (hb_reals){memcpy(items, answer->numbers.items, bytes), count, count};
+}
+
+static hb_status add_file(hb_arena *arena, const char *path, hb_program_answer *answer) {
     HB_SCOPED_ARENA(scratch);
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size) {
@@ -64,8 +84,12 @@ hb_status hb_answer_add_file(hb_arena *arena, const char *path, hb_program_answe
     if (hb_same(strrchr(path, '.'), ".npy")) {
         hb_npy_array array;
         HB_TRY(hb_npy_read(&scratch, path, HB_NPY_FLOAT64, &array));
-        for (int64_t i = 0; i < array.rows * array.cols; i++) {
-            HB_ADD(arena, answer->numbers, ((const double *)array.values)[i]);
+        const hb_reals before = answer->numbers;
+        const size_t added = (size_t)(array.rows * array.cols), count = before.count + added;
+        answer->numbers = (hb_reals){hb_allocate(arena, count + 1, sizeof(double)), count, count};
+        for (size_t i = 0; i < count; i++) {
+            answer->numbers.items[i] =
+                i < before.count ? before.items[i] : ((const double *)array.values)[i - before.count];
         }
         return check_finite(answer);
     }
@@ -79,6 +103,13 @@ hb_status hb_answer_add_file(hb_arena *arena, const char *path, hb_program_answe
     HB_TRY(fingerprint ? HB_OK : HB_FAIL(HB_BAD_INPUT, "cannot read %s: %s", path, strerror(errno)));
     add_hash(answer, fingerprint);
     return HB_OK;
+}
+
+hb_status hb_answer_add_file(hb_arena *arena, const char *path, hb_program_answer *answer) {
+    HB_SCOPED_ARENA(growing);
+    const hb_status status = add_file(&growing, path, answer);
+    hb_answer_move(arena, answer);
+    return status;
 }
 
 /* Sums that nearly cancel differ widely for their size, so a file's numbers are measured against its median
@@ -123,8 +154,8 @@ hb_signature hb_answer_signature(const hb_program_answer *answer, double toleran
     hb_signature signature = {.hash = answer->hash + 2 * answer->numbers.count, .tolerance = 16 * tolerance};
     for (size_t i = 0; i < answer->numbers.count; i++) {
         const double number = answer->numbers.items[i];
-        signature.value += (1 + fmod(golden * (double)i, 1)) * (number < 0 ? -0.7 * number : number) /
-                           (double)answer->numbers.count;
+        signature.value += (1 + golden * (double)i - (double)(int64_t)(golden * (double)i)) *
+                           (number < 0 ? -0.7 * number : number) / (double)answer->numbers.count;
     }
     return signature;
 }

@@ -14,6 +14,10 @@ typedef struct {
 hb_status hb_answer_add_printed(hb_arena *arena, hb_texts matches, hb_program_answer *answer);
 hb_status hb_answer_add_file(hb_arena *arena, const char *path, hb_program_answer *answer);
 
+/* Moves the numbers into `arena`, in memory that a child process does not inherit. A program's peak memory
+ * would include them otherwise. */
+void hb_answer_move(hb_arena *arena, hb_program_answer *answer);
+
 /* Where two answers differ by more than a relative tolerance, in words; NULL if they agree. */
 const char *hb_answer_difference(hb_arena *arena, const hb_program_answer *answer,
                                  const hb_program_answer *reference, double tolerance);

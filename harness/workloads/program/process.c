@@ -4,10 +4,12 @@
 #include "core/system/scratch.h"
 #include "harness/machine/load.h"
 #include "harness/machine/usage.h"
+#include "harness/workloads/program/orphans.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -20,6 +22,11 @@ enum { READ_END, WRITE_END };
 enum { LAST_WORDS = 300, MOST_BYTES = HB_MOST_OUTPUT_MIB << 20 };
 
 static const double child_grace_seconds = 0.5; /* for a launcher's helpers, which end just after it */
+
+/* Exec begins by unmapping the child's copy of hetbench and its libraries, which is no part of the program's
+ * time. It takes up to about this long. If hetbench hears of the end later than that, it was itself kept
+ * waiting. */
+static const double most_unmapping_seconds = 0.4e-3;
 
 typedef struct {
     int pipes[PIPES][2];
@@ -165,8 +172,16 @@ hb_status hb_run_command(hb_arena *arena, hb_invocation run, hb_command_result *
     run.launch.errors = seen->pipes[ERRORS][WRITE_END];
     *result = (hb_command_result){0};
     hb_process *process = &result->process;
+    malloc_trim(0); /* what the child inherits counts towards its peak memory */
+    const hb_texts earlier_children = hb_orphans_adopt(&open);
     const hb_load before = hb_load_now(0);
-    HB_TRY(hb_watched_start(run.launch, process));
+    const hb_status started = hb_watched_start(run.launch, process);
+    if (started != HB_OK) {
+        HB_SCOPED_ARENA(scratch);
+        const char *cause = hb_copy_text(&scratch, hb_error());
+        hb_orphans_end(earlier_children, 0);
+        return HB_FAIL(started, "%s", cause);
+    }
     seen->pid = process->pid;
     pthread_t waiter;
     if (pthread_create(&waiter, NULL, await_exit, seen) != 0) {
@@ -189,7 +204,11 @@ hb_status hb_run_command(hb_arena *arena, hb_invocation run, hb_command_result *
         pthread_cancel(waiter); /* the process is stuck in the kernel */
     }
     pthread_join(waiter, NULL);
-    result->seconds = seen->exited - process->started;
+    result->left_children |=
+        hb_orphans_end(earlier_children, ended && !result->left_children ? child_grace_seconds : 0) && ended;
+    result->lifetime = seen->exited - process->started;
+    result->seconds =
+        result->lifetime - fmin(process->seen_running - process->started, most_unmapping_seconds);
     result->cpu_seconds = fmax(result->cpu_seconds, hb_cpu_seconds(&process->usage));
     result->instructions = read_counter(seen->counters[0]);
     result->cycles = read_counter(seen->counters[1]);

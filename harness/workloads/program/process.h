@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     hb_process process;
     double seconds, cpu_seconds;
+    double lifetime;             /* a bound that its own timer cannot exceed */
     double instructions, cycles; /* NaN where the kernel does not count them */
     bool flooded;                /* it was ended for printing over HB_MOST_OUTPUT_MIB */
     bool left_children, disturbed;

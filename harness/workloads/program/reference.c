@@ -12,10 +12,7 @@ static hb_status find_reference(hb_references *references, const hb_case *one, d
         *first = (hb_program_sample){
             .outcome = {.status = own->outcome.status, .signature = own->outcome.signature},
             .answer = own->answer};
-        first->answer.numbers.items = own->answer.numbers.count
-                                          ? hb_duplicate(references->arena, own->answer.numbers.items,
-                                                         own->answer.numbers.count * sizeof(double))
-                                          : NULL;
+        hb_answer_move(references->arena, &first->answer);
     } else if (first->outcome.status == HB_CASE_PENDING && plan->reference && own->outcome.signature) {
         HB_SCOPED_ARENA(scratch);
         hb_program_plan unchecked = *plan;

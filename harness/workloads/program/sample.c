@@ -135,11 +135,11 @@ static hb_status read_time(const hb_program *program, const hb_command_result *r
     if (!(*seconds > 0)) {
         return HB_FAIL(HB_FAILED, "its time, %g s, is not above 0", *seconds);
     }
-    return *seconds <= result->seconds
+    return *seconds <= result->lifetime
                ? HB_OK
                : HB_FAIL(HB_FAILED,
                          "its time, %g s, is longer than its process lived (%.3g s); check time-unit",
-                         *seconds, result->seconds);
+                         *seconds, result->lifetime);
 }
 
 static hb_status read_measurements(hb_arena *arena, const hb_program *program,
@@ -342,7 +342,7 @@ hb_status hb_program_run(hb_arena *arena, hb_arena *scratch, const hb_program *p
     } else {
         run_process(arena, scratch, program, timeout, sample);
     }
-    sample->outcome.unchecked = !has_other_check(plan) && !answered;
+    sample->outcome.unchecked = sample->outcome.status == HB_CASE_OK && !has_other_check(plan) && !answered;
     if (sample->outcome.status == HB_CASE_OK && answered) {
         const hb_signature signature =
             hb_answer_signature(&sample->answer, hb_program_tolerance(program->one));
