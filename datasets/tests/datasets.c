@@ -114,7 +114,7 @@ static void a_packed_file_gives_each_rank_its_shard(void **state) {
     }
     assert_int_equal(truncate("packed", 100000), 0);
     assert_fails(hb_packed_map(&arena, "packed", 0, 1, &mapped), HB_FAILED, "not a complete");
-    assert_fails(hb_packed_write("/dev/full", &whole), HB_FAILED, "No space");
+    assert_fails(hb_packed_write("/dev/full", &whole), HB_NO_SPACE, "No space");
 
     const hb_dataset bare = LOAD(.data = "iris", .label_column = "none");
     assert_ok(hb_packed_write("packed", &bare));

@@ -55,7 +55,7 @@ static hb_status run_program(hb_arena *arena, hb_gate *gate, const hb_gate_case 
     }
     *sample = sample_of(finished);
     /* A check that fails only in the baseline's checkout may lack a file there, on every gate alike. */
-    sample->declined &= gate->accept_answers;
+    sample->declined &= gate->accept_answers || hb_case_is(finished, HB_CASE_SKIPPED);
     sample->answer = taken.answer;
     return HB_OK;
 }

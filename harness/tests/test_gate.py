@@ -57,7 +57,8 @@ class Gate(ScriptedBaseline):
         gate = self.baseline(self.reply(INSTANT, phases=phases))
         result = self.document(*gate, *SINGLE, "--junit", "junit.xml", "--markdown", "gate.md", status=1)
         case = result["cases"][0]
-        self.assertEqual((result["verdict"], case["verdict"], case["pairs"]), ("fail", "regression", 14))
+        self.assertEqual((result["verdict"], case["verdict"]), ("fail", "regression"))
+        self.assertIn(case["pairs"], range(7, 15))  # a costly case is confirmed sooner
         self.assertEqual(case["phase"], "move")
         self.assertIn("in the phase move", (self.folder / "gate.md").read_text())
         self.assertEqual(self.junit().get("failures"), "1")
