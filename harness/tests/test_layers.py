@@ -1,6 +1,8 @@
 """Calls between the product's files point one way, as their object files show."""
 
 import graphlib
+import json
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -24,13 +26,12 @@ def calls_between(libraries):
 
 class Layers(unittest.TestCase):
     def test_no_files_call_each_other_in_a_circle(self):
-        folders = ["core", "variants", "algos", "datasets", "results", "plots", "harness"]
-        build = Path(PROGRAM).parent
+        commands = json.loads((Path(PROGRAM).parent / "compile_commands.json").read_text())
+        outputs = {re.search(r" -o (\S+)", one["command"])[1]: one["directory"] for one in commands}
         objects = [
-            path
-            for folder in folders
-            for path in (build / folder).rglob("hb_*.dir/**/*.o")
-            if not any(word in str(path.relative_to(build)) for word in ("fuzz", "fake", "test"))
+            Path(folder, output)
+            for output, folder in outputs.items()
+            if re.search(r"\bhb_\w+\.dir/", output) and not re.search("fuzz|fake|test", output)
         ]
         calls = calls_between(objects)
         self.assertGreater(len(calls), 100)
