@@ -11,7 +11,8 @@ static bool solves(const hb_case *other, const hb_case *one) {
 const hb_case *hb_checked_case(hb_cases cases, const hb_case *one) {
     HB_EACH (other, cases) {
         if (solves(other, one) && other->outcome.answer_hash &&
-            (one->command || other->case_id == one->plan.repeats)) {
+            (one->command || other->case_id == one->plan.repeats ||
+             (one->plan.processes > 1 && other->case_id == one->case_id))) {
             return other;
         }
     }

@@ -3,8 +3,8 @@
 
 #include "results/model/case.h"
 
-/* The case whose checked answer spares this one's worker a check: the one that it repeats, or for a contender
- * a built-in variant's. NULL without one. */
+/* The case whose checked answer spares this one's worker a check: the one that it repeats, its own first
+ * process, or for a contender a built-in variant's. NULL without one. */
 const hb_case *hb_checked_case(hb_cases cases, const hb_case *one);
 
 /* Variants that solve one problem must give one answer, even where each passes its own check. This makes an

@@ -22,6 +22,17 @@ static void absorb(hb_arena *arena, hb_outcome *whole, const hb_outcome *part, i
     }
 }
 
+/* Later processes are held to the first one's answer, and need no check where theirs is the same to the bit.
+ */
+static hb_cases with_case(hb_arena *arena, hb_cases cases, hb_case *first) {
+    hb_cases all = {0};
+    HB_EACH (one, cases) {
+        HB_ADD(arena, all, one);
+    }
+    HB_ADD(arena, all, first);
+    return all;
+}
+
 hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, hb_case *one, hb_allowance allowance,
                                hb_attempt *attempt) {
     const int64_t count = one->plan.processes;
@@ -53,6 +64,7 @@ hb_status hb_attempt_processes(hb_arena *arena, hb_driver *driver, hb_case *one,
             whole = *part;
             whole.timings = (hb_samples){0};
             whole.warnings = (hb_texts){0};
+            allowance.others = with_case(arena, allowance.others, attempt->finished);
         }
         absorb(arena, &whole, part, process);
         disturbed += part->disturbed;

@@ -1,6 +1,7 @@
 #include "results/reference/score.h"
 
 #include "results/model/identity.h"
+#include "results/statistics/summary.h"
 
 const char *const hb_score_variants[] = {"single", "openmp", "cuda", "mpi-cuda", "streaming", NULL};
 
@@ -75,13 +76,24 @@ static hb_estimate mean_of_parts(const hb_score *score) {
     return mean;
 }
 
+/* The joules are those of the first process, and so must the time be. */
+static double watts_of(const hb_case *one) {
+    HB_SCOPED_ARENA(scratch);
+    hb_reals times = {0};
+    HB_EACH (sample, one->outcome.timings) {
+        if (sample->process <= 0) {
+            HB_ADD(&scratch, times, sample->seconds);
+        }
+    }
+    return one->derived.joules / hb_summarise(times.items, (int64_t)times.count).median;
+}
+
 static void find_watts(hb_cases cases, hb_score *score) {
     const char *source = NULL;
     score->watts = 1;
     HB_EACH (one, cases) {
         source = hb_or(source, one->derived.energy_source);
-        const double watts =
-            hb_same(one->derived.energy_source, source) ? one->derived.joules / one->outcome.seconds : NAN;
+        const double watts = hb_same(one->derived.energy_source, source) ? watts_of(one) : NAN;
         score->watts *= pow(watts, 1.0 / (double)cases.count);
     }
     score->energy_source = score->watts > 0 ? source : NULL;
