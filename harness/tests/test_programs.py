@@ -59,6 +59,7 @@ class Programs(support.Case):
         self.assertEqual([case["status"] for case in cases.values()], ["ok", "wrong", "ok", "wrong"])
 
     def test_a_large_answer_is_no_part_of_the_next_program_s_memory(self) -> None:
+        self.environment["ASAN_OPTIONS"] = "quarantine_size_mb=0"  # or it would hold what has been freed
         numpy.save(self.folder / "large.npy", numpy.ones(8_000_000))
         scripts = {"first": "cp large.npy out.npy", "second": "cp large.npy out.npy"}
         small = self.measure(scripts, "", "--reps", "1")["second"]["peak_host_bytes"]
