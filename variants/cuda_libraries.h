@@ -16,7 +16,7 @@ void *hb_cuda_library_function(const char *name);
 /* HB_LOADED(cublasDgemm)(handle, ...) calls either library. Names are expanded first, since some are macros.
  */
 #define HB_LOADED(function) HB_LOADED_AS(function)
-#define HB_LOADED_AS(name) ((__typeof__(&name))hb_cuda_library_function(#name))
+#define HB_LOADED_AS(name) ((__typeof__(&(name)))hb_cuda_library_function(#name))
 
 /* cublasGemmEx, whose overloads in C++ HB_LOADED cannot choose between. A and B have one type. */
 cublasStatus_t hb_cublas_gemm_ex(cublasHandle_t blas, cublasOperation_t of_a, cublasOperation_t of_b,
