@@ -1,5 +1,4 @@
 add_subdirectory(benchmark)
-add_subdirectory(meters)
 add_subdirectory(machine)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS

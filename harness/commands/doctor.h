@@ -1,7 +1,7 @@
 /* The parts of `hetbench doctor`. */
 #pragma once
 
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 #include "results/model/run.h"
 
 /* Something that hetbench can use, and can do without. */

@@ -1,8 +1,8 @@
 #include "core/system/process.h"
 #include "datasets/catalogue/catalogue.h"
 #include "harness/commands/doctor.h"
-#include "harness/meters/nvml.h"
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/nvml.h"
+#include "harness/machine/meters/sensors.h"
 #include "harness/workloads/builtin/placement.h"
 #include "variants/opencl_devices.h"
 

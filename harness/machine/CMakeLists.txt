@@ -1,3 +1,5 @@
+add_subdirectory(meters)
+
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)

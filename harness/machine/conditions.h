@@ -3,8 +3,8 @@
 
 #include "core/text.h"
 #include "harness/machine/blas.h"
-#include "harness/meters/nvml.h"
-#include "harness/meters/sharing.h"
+#include "harness/machine/meters/nvml.h"
+#include "harness/machine/meters/sharing.h"
 
 #include <sched.h>
 

@@ -4,7 +4,7 @@
 #include "harness/machine/cores.h"
 #include "harness/machine/host.h"
 #include "harness/machine/load.h"
-#include "harness/meters/fake_sysfs.h"
+#include "harness/machine/meters/fake_sysfs.h"
 
 static void an_old_kernel_is_replaced_unless_the_user_chose(void **state) {
     (void)state;

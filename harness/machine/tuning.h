@@ -1,7 +1,7 @@
 /* The settings by which two machines of one model can differ in speed. What cannot be read stays missing. */
 #pragma once
 
-#include "harness/meters/nvml.h"
+#include "harness/machine/meters/nvml.h"
 #include "results/model/run.h"
 
 #include <hwloc.h>

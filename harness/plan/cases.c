@@ -2,7 +2,7 @@
 
 #include "core/system/git.h"
 #include "harness/machine/build.h"
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 #include "harness/plan/code.h"
 #include "harness/suites/experiment.h"
 #include "harness/workloads/builtin/cases.h"

@@ -1,7 +1,7 @@
 /* A case's energy, whatever its workload. */
 #pragma once
 
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 
 /* Every rank: repeats the work under the meters that the case's plan names, and records their readings.
  * Where the deadline leaves no time for that, it records only an estimate, or warns. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/system/process.h"
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 
 /* Starts the program, and has it repeat its kernel under the meters. `one` has the kernel's time, and gets
  * the readings. `gpu` may be NULL. */

@@ -1,5 +1,5 @@
 /* Runs a built-in variant on its device. */
-#include "harness/meters/sharing.h"
+#include "harness/machine/meters/sharing.h"
 #include "harness/workloads/builtin/opencl.h"
 #include "harness/workloads/builtin/worker/job.h"
 

@@ -1,4 +1,4 @@
-#include "harness/meters/fake_nvml.h"
+#include "harness/machine/meters/fake_nvml.h"
 
 #include "core/base.h"
 

@@ -1,6 +1,6 @@
 /* Finds hwmon's power sensors, and what each of them measures. */
 #include "core/sysfs.h"
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/sensors.h"
 
 #include <fnmatch.h>
 #include <math.h>

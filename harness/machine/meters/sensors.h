@@ -1,7 +1,7 @@
 /* The meters that Linux shows in sysfs: RAPL's energy counters and hwmon's power sensors. */
 #pragma once
 
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 
 #include <glob.h>
 

@@ -1,4 +1,4 @@
-#include "harness/meters/sampler.h"
+#include "harness/machine/meters/sampler.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "harness/meters/nvml.h"
+#include "harness/machine/meters/nvml.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * every wrap of a counter. */
 #pragma once
 
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/sensors.h"
 
 /* A meter's running total at one moment. */
 typedef struct {

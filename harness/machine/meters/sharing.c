@@ -1,4 +1,4 @@
-#include "harness/meters/sharing.h"
+#include "harness/machine/meters/sharing.h"
 
 #include <string.h>
 #include <unistd.h>

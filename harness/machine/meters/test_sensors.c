@@ -1,7 +1,7 @@
 #include "core/testing.h"
-#include "harness/meters/fake_sysfs.h"
-#include "harness/meters/nvml.h"
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/fake_sysfs.h"
+#include "harness/machine/meters/nvml.h"
+#include "harness/machine/meters/sensors.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "harness/meters/fake_sysfs.h"
+#include "harness/machine/meters/fake_sysfs.h"
 
 #include "core/testing.h"
 

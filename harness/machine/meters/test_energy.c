@@ -1,10 +1,10 @@
 /* Runs alone, and with an argument as three MPI ranks. A run spends so much more than a second of idling
  * that no stall of the machine can move the results past their tolerances. */
 #include "core/testing.h"
-#include "harness/meters/energy.h"
-#include "harness/meters/fake_nvml.h"
-#include "harness/meters/fake_sysfs.h"
-#include "harness/meters/sharing.h"
+#include "harness/machine/meters/energy.h"
+#include "harness/machine/meters/fake_nvml.h"
+#include "harness/machine/meters/fake_sysfs.h"
+#include "harness/machine/meters/sharing.h"
 
 #include <unistd.h>
 

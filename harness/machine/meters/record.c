@@ -1,4 +1,4 @@
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 
 const char *hb_coverage_name(hb_coverage covers) {
     static const char *const names[] = {"gpu", "cpu", "board", "node"};

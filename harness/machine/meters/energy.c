@@ -3,11 +3,11 @@
  *
  * A sensor that averages or caches over an interval can show power that is two intervals old. So the runs
  * start with a lead-in of that length, which such a sensor does not count. */
-#include "harness/meters/energy.h"
+#include "harness/machine/meters/energy.h"
 
-#include "harness/meters/nvml.h"
-#include "harness/meters/sampler.h"
-#include "harness/meters/sharing.h"
+#include "harness/machine/meters/nvml.h"
+#include "harness/machine/meters/sampler.h"
+#include "harness/machine/meters/sharing.h"
 
 #include <math.h>
 #include <stdio.h>

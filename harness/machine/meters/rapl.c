@@ -1,6 +1,6 @@
 /* Finds RAPL's energy counters. */
 #include "core/sysfs.h"
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/sensors.h"
 
 #include <errno.h>
 #include <math.h>

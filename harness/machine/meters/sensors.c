@@ -1,4 +1,4 @@
-#include "harness/meters/sensors.h"
+#include "harness/machine/meters/sensors.h"
 
 #include "core/sysfs.h"
 
