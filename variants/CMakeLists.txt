@@ -7,7 +7,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(hb_variants STATIC
   exec/clock.c dense/dense.c dense/host.c devices/host/device.c devices/sim/device.c comm/exchange.c exec/locking.c exec/memory.c devices/opencl/source.c exec/pass.c
-  exec/relay.c exec/ring.c exec/rows.c exec/session.c exec/sparse.c exec/threads.c exec/transfer.c variant.c)
+  exec/gather.c exec/relay.c exec/ring.c exec/rows.c exec/session.c exec/sparse.c exec/threads.c exec/transfer.c variant.c)
 target_include_directories(hb_variants SYSTEM PUBLIC ${LAPACKE_INCLUDE_DIR})
 target_link_libraries(hb_variants PUBLIC hb_core PkgConfig::OPENBLAS ${LAPACKE_LIBRARY}
   PRIVATE OpenMP::OpenMP_C PkgConfig::XXHASH)
@@ -23,7 +23,8 @@ hb_test(architectures SOURCES devices/cuda/architectures_test.c LIBRARIES hb_var
 if(HB_HAVE_CUDA)
   file(CONFIGURE OUTPUT cuda_architectures.h CONTENT "#define HB_CUDA_ARCHITECTURES \"${HB_CUDA_ARCHITECTURES}\"\n")
   set_source_files_properties(devices/cuda/gpu.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-  target_sources(hb_variants PRIVATE dense/cuda.c devices/cuda/device.c devices/cuda/gpu.c devices/cuda/libraries.c)
+  target_sources(hb_variants PRIVATE dense/cuda.c dense/batches.cu devices/cuda/device.c devices/cuda/gather.cu
+    devices/cuda/gpu.c devices/cuda/libraries.c)
   # Nothing refers to the last two, so they are not linked. Naming them puts their folder on dlopen's path.
   target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)
   target_link_options(hb_variants INTERFACE LINKER:--as-needed)

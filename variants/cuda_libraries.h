@@ -18,11 +18,22 @@ void *hb_cuda_library_function(const char *name);
 #define HB_LOADED(function) HB_LOADED_AS(function)
 #define HB_LOADED_AS(name) ((__typeof__(&(name)))hb_cuda_library_function(#name))
 
-/* cublasGemmEx, whose overloads in C++ HB_LOADED cannot choose between. A and B have one type. */
-cublasStatus_t hb_cublas_gemm_ex(cublasHandle_t blas, cublasOperation_t of_a, cublasOperation_t of_b,
-                                 int rows, int cols, int inner, const void *alpha, const void *a,
-                                 int a_stride, const void *b, int b_stride, cudaDataType type,
-                                 const void *beta, void *c, int c_stride, cudaDataType c_type,
-                                 cublasComputeType_t compute);
+/* C = A·B in any types, once or for a batch. cuBLAS's functions for that have overloads in C++, which
+ * HB_LOADED cannot choose between. */
+typedef struct {
+    const void *data; /* column-major */
+    cudaDataType type;
+    int stride;
+    int64_t pitch; /* elements from one product's matrix to the next's */
+} hb_cublas_operand;
+
+typedef struct {
+    cublasOperation_t of_a, of_b;
+    int rows, cols, inner, count;
+    hb_cublas_operand a, b, c;
+    cublasComputeType_t compute;
+} hb_cublas_products;
+
+hb_status hb_cublas_multiply(cublasHandle_t blas, const hb_cublas_products *products);
 
 HB_END_C

@@ -62,6 +62,14 @@ hb_status hb_trsm(hb_exec *exec, hb_side side, hb_dense l, hb_dense b);
  * minor that is not positive definite. A NaN in A may go unreported. */
 hb_status hb_potrf(hb_exec *exec, hb_dense a, int32_t *failure);
 
+/* The next two take `count` packed matrices of one order, one after another. */
+
+/* hb_potrf on each. The upper triangles may change. */
+hb_status hb_potrf_batch(hb_exec *exec, double *matrices, int64_t order, int64_t count, int32_t *failures);
+
+/* x = (L·Lᵀ)⁻¹·x for each factor and its own vector. */
+hb_status hb_potrs_batch(hb_exec *exec, const double *factors, int64_t order, int64_t count, double *vectors);
+
 /* The `wanted` largest eigenvalues of a symmetric A, ascending, at the front of `values`, which has room for
  * all of them. Their vectors replace A's first columns. `failure`, in device memory, becomes 0 on success. */
 hb_status hb_syev(hb_exec *exec, hb_dense a, int64_t wanted, double *values, int32_t *failure);

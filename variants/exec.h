@@ -29,11 +29,16 @@ void hb_free(hb_exec *exec, const void *memory);
 /* The device bytes that every rank can still allocate. Passes need some of them for their tiles. */
 int64_t hb_device_room(hb_exec *exec);
 
-/* These take their turn after the work queued so far. Upload and download return when they are done. */
+/* These take their turn after the work queued so far. Upload and download return when they are done with the
+ * host's memory. For a small upload that is at once. */
 hb_status hb_upload(hb_exec *exec, void *device, const void *host, int64_t bytes);
 hb_status hb_download(hb_exec *exec, void *host, const void *device, int64_t bytes);
 void hb_device_copy(hb_exec *exec, void *to, const void *from, int64_t bytes);
 void hb_device_fill(hb_exec *exec, void *device, int byte, int64_t bytes);
+
+/* Starts a download, so that the host can work meanwhile. hb_download finishes it, if nothing is queued
+ * between. */
+hb_status hb_prefetch(hb_exec *exec, const void *device, int64_t bytes);
 
 /* Queues the kernel over every row of the operands, then merges the folds across ranks. */
 hb_status hb_run(hb_exec *exec, const hb_pass *pass);

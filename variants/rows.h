@@ -23,6 +23,10 @@ int64_t hb_rows_count(const hb_rows *rows);
 /* A dataset's features. Passes may only read them. Sparse ones become ragged rows: see variants/sparse.h. */
 hb_status hb_rows_input(hb_exec *exec, const hb_matrix *shard, hb_rows **rows);
 
+/* Likewise, but a large upload may be put off until the next pass over the rows, whose tiles then run as they
+ * arrive. That pays where the pass is long. */
+hb_status hb_rows_input_late(hb_exec *exec, const hb_matrix *shard, hb_rows **rows);
+
 /* This rank's rows of any row-major host array, which must outlive `rows`. Passes may only read them. */
 hb_status hb_rows_adopt(hb_exec *exec, hb_shape shape, const void *shard, hb_rows **rows);
 
@@ -37,6 +41,18 @@ hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows);
 /* What a kernel can work out again from its other operands, such as norms. It is kept between passes
  * where rows are resident, and never crosses the bus where they are streamed. See hb_view's `stale`. */
 hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows);
+
+/* Local rows belong to this rank alone, whatever the others have: `total` counts its own, and they are
+ * numbered from 0. A pass over them still merges its folds across ranks. They cannot be gathered, fetched or
+ * shown in blocks. */
+hb_status hb_rows_create_local(hb_exec *exec, hb_shape shape, hb_rows **rows);
+
+/* A local copy of some of this rank's rows of a row-major array. The indices count from this rank's first. */
+hb_status hb_rows_select(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
+                         hb_rows **rows);
+
+/* Gives a created, row-major array more columns, which are not initialised. */
+hb_status hb_rows_widen(hb_exec *exec, hb_rows **rows, int64_t width);
 
 void hb_rows_free(hb_exec *exec, hb_rows *rows);
 

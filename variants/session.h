@@ -27,6 +27,10 @@ typedef struct {
 hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec);
 void hb_exec_close(hb_exec *exec);
 
+/* Whether later runs may compute while they upload; at first they may not. A run that did so has `overlapped`
+ * in its timing, and only its `seconds` count: another run must give the phases and compute_seconds. */
+void hb_exec_overlap(hb_exec *exec, bool allowed);
+
 /* Waits for the device and the ranks, then starts the clock. */
 hb_status hb_exec_begin(hb_exec *exec);
 

@@ -33,8 +33,10 @@ typedef struct {
     double compute_seconds; /* less the upload and download phases; NaN where data is streamed */
     int phase_count;
     hb_phase_time phases[HB_MAX_PHASES]; /* in order of first use; they add up to `seconds` */
-    int64_t peak_device_bytes;           /* 0 for host variants */
-    int64_t peak_host_bytes;             /* this rank's shard and all that the run allocated */
+    int64_t round_trips;                 /* how often the host waited for an idle device, outside the ring */
+    bool overlapped;           /* kernels ran during the upload, so this run has no compute_seconds */
+    int64_t peak_device_bytes; /* 0 for host variants */
+    int64_t peak_host_bytes;   /* this rank's shard and all that the run allocated */
     int64_t span_count;
     const hb_span *spans; /* each phase's first tiles; valid until the next run begins */
 } hb_timing;

@@ -70,15 +70,12 @@ hb_status read_memory(void *context, int64_t bytes) {
 
 hb_status multiply(void *context, int64_t order) {
     const auto *work = static_cast<workspace *>(context);
-    static const double doubles[] = {1, 0};
-    static const float floats[] = {1, 0};
-    const bool wide = work->type == CUDA_R_64F;
-    const void *one = wide ? static_cast<const void *>(doubles) : floats;
-    const void *zero = wide ? static_cast<const void *>(doubles + 1) : floats + 1;
     const int n = static_cast<int>(order);
     char *a = work->memory, *b = a + work->bytes / 3, *c = b + work->bytes / 3;
-    HB_TRY(check(hb_cublas_gemm_ex(work->blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, one, a, n, b, n, work->type,
-                                   zero, c, n, work->type, work->compute)));
+    const hb_cublas_products product = {
+        CUBLAS_OP_T,           CUBLAS_OP_N,  n, n, n, 1, {a, work->type, n, 0}, {b, work->type, n, 0},
+        {c, work->type, n, 0}, work->compute};
+    HB_TRY(hb_cublas_multiply(work->blas, &product));
     return finish();
 }
 

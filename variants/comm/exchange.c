@@ -1,4 +1,4 @@
-/* Rows that travel between ranks other than in a fold: gathered, fetched, shown in blocks, or routed. */
+/* Rows that travel between ranks other than in a fold: gathered, shown in blocks, or routed. */
 #include "variants/exec/internal.h"
 
 #include <string.h>
@@ -26,37 +26,6 @@ hb_status hb_rows_gather(hb_exec *exec, hb_operand operand, void *whole) {
     return HB_OK;
 }
 
-/* Each rank fills in its own rows among zeros, and a bitwise or joins them. */
-hb_status hb_rows_fetch(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
-                        void *fetched) {
-    const hb_rows *rows = operand.rows;
-    const int64_t row_bytes = hb_operand_row_bytes(&operand), bytes = count * row_bytes;
-    const bool from_device = !rows->host && !hb_on_host(exec);
-    char *packed = fetched;
-    if (from_device) { /* copies into page-locked memory need only one wait between them all */
-        HB_TRY(hb_reserve_locked(exec, bytes, &packed));
-    }
-    memset(packed, 0, (size_t)bytes);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t row = indices[i] - rows->first;
-        if (row < 0 || row >= rows->count) {
-            continue;
-        }
-        if (from_device) {
-            const hb_copy copy = hb_packing_copy(&operand, rows->device, row, 1, packed + i * row_bytes);
-            exec->device->copy(exec->device, HB_QUEUE_COMPUTE, &copy);
-        } else {
-            HB_TRY(hb_read_rows(exec, &operand, row, 1, packed + i * row_bytes));
-        }
-    }
-    if (from_device) {
-        HB_TRY(hb_synchronise(exec));
-        memcpy(fetched, packed, (size_t)bytes);
-    }
-    hb_comm_bitwise_or(&exec->options.comm, fetched, bytes);
-    return HB_OK;
-}
-
 /* Whether a lone rank's blocks already lie packed in its array. */
 static bool lies_packed(const hb_exec *exec, const hb_operand *operand) {
     const hb_shape *shape = &operand->rows->shape;
@@ -68,6 +37,7 @@ hb_status hb_blocks_open(hb_exec *exec, hb_operand operand, int64_t most_rows, h
     const size_t row_bytes = (size_t)hb_operand_row_bytes(&operand);
     most_rows = hb_max(1, hb_min(most_rows, operand.rows->shape.total));
     *block = (hb_block){.operand = operand, .most_rows = most_rows, .last = true};
+    HB_TRY(hb_rows_arrive(exec, operand.rows));
     const bool packed = lies_packed(exec, &operand);
     if (!packed) {
         HB_TRY(hb_host_alloc(exec, most_rows, row_bytes, &block->host_buffer));

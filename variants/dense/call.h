@@ -2,16 +2,23 @@
 #pragma once
 
 #include "variants/dense.h"
-#include "variants/devices/device.h"
+#include "variants/pass.h"
+
+HB_BEGIN_C
+
+typedef struct hb_device hb_device;
+
+typedef enum { HB_GEMM, HB_SYMV, HB_SYRK, HB_SYR2K, HB_TRSM, HB_POTRF, HB_POTRS, HB_SYEV } hb_routine;
 
 /* Vectors are matrices of one column. */
 typedef struct {
-    enum { HB_GEMM, HB_SYMV, HB_SYRK, HB_SYR2K, HB_TRSM, HB_POTRF, HB_SYEV } routine;
+    hb_routine routine;
     double alpha, beta;
     hb_dense a, b, c; /* c is the result */
     hb_side side;
     int32_t *failure;
-    int64_t scratch_bytes;
+    int64_t scratch_bytes, host_scratch_bytes;
+    int64_t batch; /* the number of matrices, where there are several */
 } hb_dense_call;
 
 /* The length of the sums in a product with A on the left. */
@@ -28,3 +35,8 @@ void hb_dense_on_host(const hb_tile *tile, const void *arguments);
 hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t bytes);
 hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call);
 hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments);
+
+hb_status hb_potrf_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call);
+hb_status hb_potrs_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call);
+
+HB_END_C

@@ -2,8 +2,10 @@
 #include "variants/cuda_context.h"
 #include "variants/cuda_libraries.h"
 #include "variants/dense/call.h"
+#include "variants/devices/device.h"
 
 #include <cusolverDn.h>
+#include <stdlib.h>
 
 static hb_status solver_status(cusolverStatus_t status, const char *what) {
     if (status == CUSOLVER_STATUS_SUCCESS) {
@@ -18,6 +20,7 @@ hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t byte
     if (!context->blas) {
         HB_TRY(hb_cuda_libraries_load());
         HB_TRY_CUBLAS(HB_LOADED(cublasCreate)(&context->blas));
+        HB_TRY_CUBLAS(HB_LOADED(cublasSetAtomicsMode)(context->blas, CUBLAS_ATOMICS_ALLOWED)); /* for SYMV */
     }
     if (!context->solver) {
         HB_TRY(solver_status(HB_LOADED(cusolverDnCreate)(&context->solver), "cusolverDnCreate"));
@@ -30,27 +33,53 @@ hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t byte
                             "cublasSetWorkspace");
 }
 
-/* The arguments that the eigensolver shares with the query for its workspace. */
+/* The arguments that the eigensolver shares with the query for its workspace. Its 32-bit form cannot count
+ * the workspace of a large matrix. */
 #define EIGENPROBLEM(call, found)                                                                            \
-    CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, (int)(call)->c.rows,             \
-        HB_WITH_STRIDE((call)->c), 0, 0, (int)((call)->c.rows - (call)->b.rows + 1), (int)(call)->c.rows,    \
-        found, (call)->b.data
+    NULL, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, (call)->c.rows,            \
+        CUDA_R_64F, (call)->c.data, (call)->c.stride, &(double){0}, &(double){0},                            \
+        (call)->c.rows - (call)->b.rows + 1, (call)->c.rows, found, CUDA_R_64F, (call)->b.data, CUDA_R_64F
 
 hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call) {
     cusolverDnHandle_t solver = hb_cuda_context_of(device)->solver;
     if (!solver) {
         return HB_FAIL(HB_FAILED, "dense algebra in an algorithm that does not declare it");
     }
-    int count = 0, found;
+    int count = 0;
+    size_t bytes = 0, host_bytes = 0;
     cusolverStatus_t status = CUSOLVER_STATUS_SUCCESS;
-    if (call->routine == HB_POTRF) {
+    if (call->routine == HB_POTRF && call->batch <= 1) {
         status = HB_LOADED(cusolverDnDpotrf_bufferSize)(solver, CUBLAS_FILL_MODE_LOWER, (int)call->c.rows,
                                                         HB_WITH_STRIDE(call->c), &count);
     } else if (call->routine == HB_SYEV) {
-        status = HB_LOADED(cusolverDnDsyevdx_bufferSize)(solver, EIGENPROBLEM(call, &found), &count);
+        status = HB_LOADED(cusolverDnXsyevdx_bufferSize)(solver, EIGENPROBLEM(call, &(int64_t){0}), &bytes,
+                                                         &host_bytes);
     }
-    call->scratch_bytes = count * (int64_t)sizeof(double);
+    call->scratch_bytes = count * (int64_t)sizeof(double) + (int64_t)bytes;
+    call->host_scratch_bytes = (int64_t)host_bytes;
     return solver_status(status, "sizing a workspace");
+}
+
+static hb_status find_eigenpairs(const hb_tile *tile, const hb_dense_call *call) {
+    void *on_host = malloc((size_t)call->host_scratch_bytes + 1);
+    if (!on_host) {
+        return HB_FAIL(HB_NO_MEMORY, "out of host memory for the symmetric eigensolver");
+    }
+    const cusolverStatus_t status = HB_LOADED(cusolverDnXsyevdx)(
+        tile->cuda->solver, EIGENPROBLEM(call, &(int64_t){0}), tile->scratch, (size_t)call->scratch_bytes,
+        on_host, (size_t)call->host_scratch_bytes, call->failure);
+    cudaStreamSynchronize(tile->cuda->stream); /* it may still be using the host's memory */
+    free(on_host);
+    return solver_status(status, "the symmetric eigensolver");
+}
+
+static hb_status solve_factored(cublasHandle_t blas, const hb_dense_call *call) {
+    for (int transposed = 0; transposed < 2; transposed++) {
+        HB_TRY_CUBLAS(HB_LOADED(cublasDtrsv)(blas, CUBLAS_FILL_MODE_LOWER,
+                                             transposed ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
+                                             (int)call->a.rows, HB_WITH_STRIDE(call->a), call->c.data, 1));
+    }
+    return HB_OK;
 }
 
 static cublasOperation_t operation(hb_dense a) {
@@ -85,17 +114,19 @@ static cublasStatus_t call_blas(cublasHandle_t blas, const hb_dense_call *call) 
 hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_dense_call *call = arguments;
     const int count = (int)(call->scratch_bytes / (int64_t)sizeof(double));
-    int found;
+    if (call->batch > 1) {
+        return (call->routine == HB_POTRF ? hb_potrf_batch_on_cuda : hb_potrs_batch_on_cuda)(tile, call);
+    }
     switch (call->routine) {
     case HB_POTRF:
         return solver_status(HB_LOADED(cusolverDnDpotrf)(tile->cuda->solver, CUBLAS_FILL_MODE_LOWER,
                                                          (int)call->c.rows, HB_WITH_STRIDE(call->c),
                                                          tile->scratch, count, call->failure),
                              "the Cholesky factorisation");
+    case HB_POTRS:
+        return solve_factored(tile->cuda->blas, call);
     case HB_SYEV:
-        return solver_status(HB_LOADED(cusolverDnDsyevdx)(tile->cuda->solver, EIGENPROBLEM(call, &found),
-                                                          tile->scratch, count, call->failure),
-                             "the symmetric eigensolver");
+        return find_eigenpairs(tile, call);
     default:
         return hb_cublas_status(call_blas(tile->cuda->blas, call), "cuBLAS");
     }

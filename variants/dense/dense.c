@@ -1,5 +1,5 @@
-/* Queues each call as a kernel of one item, so it has its turn like any other and the BLAS has the threads.
- */
+/* Queues each call as a kernel, so it has its turn like any other. With one item, the BLAS has the threads. A
+ * batch has an item for each matrix. */
 #include "variants/dense/call.h"
 #include "variants/exec/internal.h"
 
@@ -20,7 +20,7 @@ hb_status hb_dense_open(hb_exec *exec) {
 void hb_dense_copy(hb_exec *exec, hb_dense to, hb_dense from) {
     const int64_t size = sizeof(double);
     const hb_copy copy = {to.data, from.data, to.rows * size, to.cols, to.stride * size, from.stride * size};
-    exec->device->copy(exec->device, HB_QUEUE_COMPUTE, &copy);
+    hb_queue_copy(exec, &copy);
 }
 
 static hb_status queue(hb_exec *exec, hb_dense_call call) {
@@ -34,7 +34,7 @@ static hb_status queue(hb_exec *exec, hb_dense_call call) {
         call.scratch_bytes = hb_dense_scratch_on_host(&call);
     }
     const hb_pass pass = {.kernel = &kernel, HB_ARGUMENTS(call), .scratch_bytes = call.scratch_bytes};
-    return hb_run_small(exec, &pass, 1);
+    return hb_run_small(exec, &pass, hb_max(call.batch, 1));
 }
 
 hb_status hb_gemm(hb_exec *exec, double alpha, hb_dense a, hb_dense b, double beta, hb_dense c) {
@@ -60,6 +60,17 @@ hb_status hb_trsm(hb_exec *exec, hb_side side, hb_dense l, hb_dense b) {
 
 hb_status hb_potrf(hb_exec *exec, hb_dense a, int32_t *failure) {
     return queue(exec, (hb_dense_call){HB_POTRF, .c = a, .failure = failure});
+}
+
+hb_status hb_potrf_batch(hb_exec *exec, double *matrices, int64_t order, int64_t count, int32_t *failures) {
+    return queue(exec, (hb_dense_call){HB_POTRF, .c = hb_dense_of(matrices, order, order),
+                                       .failure = failures, .batch = count});
+}
+
+hb_status hb_potrs_batch(hb_exec *exec, const double *factors, int64_t order, int64_t count,
+                         double *vectors) {
+    return queue(exec, (hb_dense_call){HB_POTRS, .a = hb_dense_of(factors, order, order),
+                                       .c = hb_dense_of(vectors, order, 1), .batch = count});
 }
 
 hb_status hb_syev(hb_exec *exec, hb_dense a, int64_t wanted, double *values, int32_t *failure) {

@@ -58,7 +58,19 @@ void hb_dense_on_host(const hb_tile *tile, const void *arguments) {
                     CblasNonUnit, rows, cols, call->alpha, HB_WITH_STRIDE(a), HB_WITH_STRIDE(c));
         break;
     case HB_POTRF:
-        *call->failure = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows, HB_WITH_STRIDE(c));
+        for (int64_t i = tile->first; i < tile->first + tile->rows; i++) {
+            call->failure[i] =
+                LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows, c.data + i * rows * rows, (int)c.stride);
+        }
+        break;
+    case HB_POTRS:
+        for (int64_t i = tile->first; i < tile->first + tile->rows; i++) {
+            const double *l = a.data + i * rows * rows;
+            cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, rows, l, rows,
+                        c.data + i * rows, 1);
+            cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, rows, l, rows, c.data + i * rows,
+                        1);
+        }
         break;
     case HB_SYEV:
         find_eigenpairs(call, tile->scratch);

@@ -82,6 +82,40 @@ static void cholesky_solves_or_names_the_minor(void **state) {
     assert_int_equal(download_failure(failure), 2);
 }
 
+/* Matrix m has entries 1 / (1 + |i - j| + m) and a diagonal of 3, but for the last, which is indefinite. */
+static void try_batch(int64_t order, int64_t count) {
+    HB_SCOPED_ARENA(scratch);
+    double *matrices, *vectors;
+    int32_t *failures;
+    assert_ok(HB_NEW(&scratch, matrices, count * order * order));
+    assert_ok(HB_NEW(&scratch, vectors, count * order));
+    assert_ok(HB_DEVICE_NEW(exec, failures, count));
+    for (int64_t at = 0; at < count * order * order; at++) {
+        const int64_t i = at % order, j = at / order % order, m = at / order / order;
+        const double value = i == j ? 3 : 1 / (double)(1 + llabs(i - j) + m);
+        matrices[at] = i >= j ? value : NAN;
+        vectors[m * order + i] += value * (double)j;
+    }
+    matrices[count * order * order - 1] = -1;
+    const hb_dense l = upload(order * order, count, matrices), x = upload(order, count, vectors);
+    assert_ok(hb_potrf_batch(exec, l.data, order, count, failures));
+    assert_ok(hb_potrs_batch(exec, l.data, order, count - 1, x.data));
+    assert_ok(hb_download(exec, vectors, x.data, count * order * (int64_t)sizeof *vectors));
+    for (int64_t at = 0; at < (count - 1) * order; at++) {
+        assert_near(vectors[at], at % order, 1e-11);
+    }
+    assert_int_equal(download_failure(failures), 0);
+    assert_int_equal(download_failure(failures + count - 1), order);
+}
+
+static void batches_of_any_order_are_factored_and_solved(void **state) {
+    (void)state;
+    const int64_t orders[] = {1, 31, 32, 33, 130, 225};
+    for (size_t i = 0; i < HB_COUNT(orders); i++) {
+        try_batch(orders[i], i == 4 ? 2 : 4);
+    }
+}
+
 static void the_largest_eigenpairs_come_first(void **state) {
     (void)state;
     int32_t *failure;
@@ -102,6 +136,7 @@ static int test_on(const char *variant) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_take_parts_and_transposes),
         cmocka_unit_test(cholesky_solves_or_names_the_minor),
+        cmocka_unit_test(batches_of_any_order_are_factored_and_solved),
         cmocka_unit_test(the_largest_eigenpairs_come_first),
     };
     return cmocka_run_group_tests_name(variant, tests, open_device, close_device);

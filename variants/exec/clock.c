@@ -114,8 +114,8 @@ static void read_trace(hb_exec *exec) {
 
 hb_status hb_exec_begin(hb_exec *exec) {
     hb_use_threads(exec->options.threads);
-    memset(&exec->clock, 0, offsetof(hb_clock, spans));
     HB_TRY(hb_synchronise(exec));
+    memset(&exec->clock, 0, offsetof(hb_clock, spans));
     hb_comm_barrier(&exec->options.comm);
     exec->clock.began = hb_now();
     exec->device->record(exec->device, HB_QUEUE_COMPUTE, HB_EVENT_ORIGIN);
@@ -136,8 +136,9 @@ hb_status hb_exec_end(hb_exec *exec, hb_timing *timing) {
     *timing = exec->clock.timing;
     timing->seconds = seconds;
     timing->compute_seconds =
-        hb_streams(exec) ? NAN
-                         : seconds - phase_seconds(timing, HB_UPLOAD) - phase_seconds(timing, HB_DOWNLOAD);
+        hb_streams(exec) || timing->overlapped
+            ? NAN
+            : seconds - phase_seconds(timing, HB_UPLOAD) - phase_seconds(timing, HB_DOWNLOAD);
     timing->peak_device_bytes = exec->memory.peak_device_bytes;
     timing->peak_host_bytes = exec->memory.peak_host_bytes;
     return HB_OK;

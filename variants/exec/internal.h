@@ -12,6 +12,7 @@ enum { HB_MOST_LOCKS = 16 };
 enum {
     HB_EVENT_NOW,    /* recorded and waited for at once */
     HB_EVENT_ORIGIN, /* the start of the run */
+    HB_EVENT_COPIED, /* the mirrors are in the inbox */
     HB_EVENT_UPLOADED,
     HB_EVENT_COMPUTED = HB_EVENT_UPLOADED + HB_RING_SLOTS,
     HB_EVENT_DOWNLOADED = HB_EVENT_COMPUTED + HB_RING_SLOTS,
@@ -31,6 +32,7 @@ struct hb_rows {
     int64_t streamed_bytes; /* that the ring has carried of it */
     int64_t *own_offsets;   /* a sparse shard's, counted from 0 */
     bool adopted, derived, filled;
+    bool late; /* `device` has yet to receive `host` */
 };
 
 /* Memory that is kept from one pass to the next, and grows on demand. */
@@ -61,6 +63,25 @@ typedef struct {
     hb_span spans[HB_TRACED_TILES * HB_STAGES];
 } hb_clock;
 
+/* A copy of device memory in the inbox. */
+typedef struct {
+    const char *device;
+    char *host;
+    int64_t bytes;
+} hb_mirror;
+
+/* Page-locked buffers of bounded size, through which copies pass. They belong to the open device, as its
+ * driver's own do, and so outlast a run. */
+typedef struct {
+    hb_region relay;  /* for the pieces of large copies */
+    hb_region outbox; /* small uploads wait here for their turn */
+    hb_region inbox;  /* small downloads, and folds on their way between ranks */
+    int64_t outbox_used;
+    hb_mirror mirrors[HB_MAX_FOLDS]; /* valid until more work is queued */
+    int mirror_count;
+    bool mirrors_pending;
+} hb_staging;
+
 typedef struct hb_opencl hb_opencl;
 
 struct hb_exec {
@@ -68,7 +89,9 @@ struct hb_exec {
     hb_device *device;
     hb_opencl *opencl; /* of the `opencl` variant, whose `device` is the host */
     hb_memory memory;
+    hb_staging staging;
     hb_clock clock;
+    bool overlap;
     int64_t starts[]; /* scratch, with an entry for each rank and one more */
 };
 
@@ -80,6 +103,12 @@ static inline bool hb_streams(const hb_exec *exec) {
     return exec->options.variant->feed == HB_FEED_RING;
 }
 
+/* On the compute queue. */
+static inline void hb_queue_copy(hb_exec *exec, const hb_copy *copy) {
+    exec->staging.mirror_count = 0;
+    exec->device->copy(exec->device, HB_QUEUE_COMPUTE, copy);
+}
+
 /* memory.c */
 
 /* What this rank can still allocate on the device, if it gives up its workspace. */
@@ -87,6 +116,8 @@ int64_t hb_own_room(const hb_exec *exec);
 void hb_count_host_bytes(hb_exec *exec, int64_t bytes);
 hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace);
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);
+hb_status hb_reserve_staging(hb_exec *exec, hb_region *buffer, int64_t bytes);
+void hb_release_staging(hb_exec *exec, hb_region *buffer);
 hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging);
 hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *pointer);
 
@@ -113,6 +144,27 @@ void hb_opencl_release(hb_exec *exec, void *buffer);    /* waits for all queued 
 /* Waits for the compute queue. */
 hb_status hb_synchronise(hb_exec *exec);
 
+enum { HB_SMALL_BYTES = 2 << 20, HB_INBOX_BYTES = 32 << 20 };
+
+/* Copies a small array to the outbox, where the next work that is queued may read it. */
+hb_status hb_post(hb_exec *exec, const void *host, int64_t bytes, void **posted);
+
+/* Downloads these regions into the inbox, with one wait for all, and fills in their `host`. The caller may
+ * change them there, and then queues their way back. They serve hb_download until more work is queued. */
+hb_status hb_borrow(hb_exec *exec, hb_mirror *regions, int count);
+void hb_give_back(hb_exec *exec);
+
+/* Told, on the calling thread, that the compute queue now waits for so many of an upload's bytes. */
+typedef struct {
+    hb_status (*arrived)(void *context, int64_t bytes);
+    void *context;
+    int64_t step; /* it wants to hear of every multiple of this, and of the end */
+} hb_listener;
+
+/* Uploads on the upload queue, so that the listener's kernels run meanwhile. */
+hb_status hb_upload_beside(hb_exec *exec, void *device, const void *host, int64_t bytes,
+                           hb_listener listener);
+
 /* clock.c */
 
 typedef enum { HB_STAGE, HB_STAGE_UPLOAD, HB_STAGE_COMPUTE, HB_STAGE_DOWNLOAD, HB_STAGE_MERGE } hb_stage;
@@ -135,6 +187,9 @@ static inline int64_t hb_operand_row_bytes(const hb_operand *operand) {
 
 /* The size of this rank's array. */
 int64_t hb_rows_bytes(const hb_rows *rows);
+
+/* Uploads late rows, if they still are. */
+hb_status hb_rows_arrive(hb_exec *exec, hb_rows *rows);
 
 /* The copy that packs some of this rank's rows of an operand into `packed`. It reads from `array`: the
  * operand's `host` or `device`. */

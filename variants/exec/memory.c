@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { TOUCHED_BYTES = 2 << 20 }; /* by one thread: a huge page */
+enum { LEAST_STAGING = 256 << 10 };
 
 typedef enum { ON_DEVICE, ON_OPENCL, ON_HOST, LOCKED } place;
 
@@ -161,6 +162,7 @@ void hb_free(hb_exec *exec, const void *memory) {
     }
     if (found->place == ON_DEVICE) {
         exec->device->release(exec->device, found->data);
+        exec->staging.mirror_count = 0;
     } else if (found->place == ON_OPENCL) {
         hb_opencl_release(exec, found->data);
     } else {
@@ -193,6 +195,25 @@ hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace) {
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked) {
     /* Whole pages, shared with no other allocation: CUDA refuses a copy that is only partly page-locked. */
     return reserve(exec, &exec->memory.locked, LOCKED, hb_round_up(hb_max(bytes, 1), HB_PAGE), locked);
+}
+
+void hb_release_staging(hb_exec *exec, hb_region *buffer) {
+    if (buffer->data) {
+        exec->device->unlock(exec->device, buffer->data);
+        free(buffer->data);
+    }
+    *buffer = (hb_region){0};
+}
+
+hb_status hb_reserve_staging(hb_exec *exec, hb_region *buffer, int64_t bytes) {
+    if (buffer->data && bytes <= buffer->bytes) {
+        return HB_OK;
+    }
+    allocation made = {.bytes = hb_round_up(hb_max(bytes, 1), LEAST_STAGING), .place = LOCKED};
+    hb_release_staging(exec, buffer);
+    HB_TRY(obtain(exec, &made));
+    *buffer = (hb_region){made.data, made.bytes};
+    return HB_OK;
 }
 
 hb_status hb_reserve_merging(hb_exec *exec, int64_t bytes, char **merging) {

@@ -269,6 +269,7 @@ hb_status hb_feed_ring(hb_exec *exec, hb_launch *launch) {
     ring_state ring = {
         .exec = exec, .launch = launch, .first = launch->tile.first, .rows = launch->tile.rows};
     HB_TRY(open_ring(&ring));
+    exec->staging.mirror_count = 0;
     lock_returning_arrays(exec, &launch->pass);
     /* Kernels queued before this pass may still be using the workspace as their scratch. */
     exec->device->record(exec->device, HB_QUEUE_COMPUTE, HB_EVENT_NOW);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { COLUMN_MULTIPLE = 32 }; /* keeps every column of a column-major array aligned */
+enum { LEAST_LATE_BYTES = 64 << 20 };
 
 const hb_shape *hb_rows_shape(const hb_rows *rows) {
     return &rows->shape;
@@ -17,8 +18,7 @@ int64_t hb_rows_count(const hb_rows *rows) {
     return rows->count;
 }
 
-static hb_status describe(hb_exec *exec, hb_shape shape, hb_rows **rows) {
-    const hb_comm *comm = &exec->options.comm;
+static hb_status describe_share(hb_exec *exec, const hb_comm *comm, hb_shape shape, hb_rows **rows) {
     const int64_t first = hb_shard_start(shape.total, comm->rank, comm->ranks);
     const int64_t count = hb_shard_start(shape.total, comm->rank + 1, comm->ranks) - first;
     HB_TRY(hb_host_alloc(exec, 1, sizeof **rows, rows));
@@ -29,6 +29,10 @@ static hb_status describe(hb_exec *exec, hb_shape shape, hb_rows **rows) {
         .stride = shape.column_major ? hb_round_up(count, COLUMN_MULTIPLE) : shape.width,
     };
     return HB_OK;
+}
+
+static hb_status describe(hb_exec *exec, hb_shape shape, hb_rows **rows) {
+    return describe_share(exec, &exec->options.comm, shape, rows);
 }
 
 static int64_t elements(const hb_rows *rows) {
@@ -90,6 +94,28 @@ hb_status hb_rows_input(hb_exec *exec, const hb_matrix *shard, hb_rows **rows) {
     return hb_rows_adopt(exec, shape, shard->values, rows);
 }
 
+hb_status hb_rows_input_late(hb_exec *exec, const hb_matrix *shard, hb_rows **rows) {
+    const int64_t values = shard->rows * shard->cols, bytes = values * (int64_t)sizeof(float);
+    const int64_t least = exec->options.tile_rows ? 1 : LEAST_LATE_BYTES;
+    if (!exec->overlap || hb_on_host(exec) || hb_streams(exec) || hb_matrix_is_sparse(shard) ||
+        bytes < least) {
+        return hb_rows_input(exec, shard, rows);
+    }
+    hb_count_host_bytes(exec, bytes);
+    HB_TRY(
+        describe(exec, (hb_shape){.total = shard->total, .width = shard->cols, .size = sizeof(float)}, rows));
+    (*rows)->host = (void *)shard->values;
+    (*rows)->adopted = (*rows)->late = true;
+    exec->clock.timing.overlapped = true;
+    return hb_device_alloc(exec, values, sizeof(float), &(*rows)->device);
+}
+
+hb_status hb_rows_arrive(hb_exec *exec, hb_rows *rows) {
+    const bool late = rows->late;
+    rows->late = false;
+    return late ? hb_upload(exec, rows->device, rows->host, hb_rows_bytes(rows)) : HB_OK;
+}
+
 hb_status hb_rows_adopt_ragged(hb_exec *exec, int64_t total, const int64_t *offsets, const void *entries,
                                size_t entry_size, hb_rows **rows) {
     HB_TRY(describe(exec, (hb_shape){.total = total, .size = entry_size}, rows));
@@ -98,10 +124,19 @@ hb_status hb_rows_adopt_ragged(hb_exec *exec, int64_t total, const int64_t *offs
     return adopt(exec, *rows, entries);
 }
 
+static hb_status make_room(hb_exec *exec, hb_rows *rows) {
+    return hb_streams(exec) ? hb_host_alloc(exec, elements(rows), rows->shape.size, &rows->host)
+                            : hb_device_alloc(exec, elements(rows), rows->shape.size, &rows->device);
+}
+
 hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows) {
     HB_TRY(describe(exec, shape, rows));
-    return hb_streams(exec) ? hb_host_alloc(exec, elements(*rows), shape.size, &(*rows)->host)
-                            : hb_device_alloc(exec, elements(*rows), shape.size, &(*rows)->device);
+    return make_room(exec, *rows);
+}
+
+hb_status hb_rows_create_local(hb_exec *exec, hb_shape shape, hb_rows **rows) {
+    HB_TRY(describe_share(exec, &(hb_comm){.ranks = 1}, shape, rows));
+    return make_room(exec, *rows);
 }
 
 hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows) {
@@ -145,6 +180,23 @@ hb_copy hb_packing_copy(const hb_operand *operand, const void *array, int64_t be
     const int64_t width = hb_operand_row_bytes(operand);
     return width == pitch ? hb_flat_copy(packed, from, count * width)
                           : (hb_copy){packed, from, width, count, width, pitch};
+}
+
+hb_status hb_rows_widen(hb_exec *exec, hb_rows **rows, int64_t width) {
+    hb_rows *narrow = *rows;
+    hb_shape shape = narrow->shape;
+    const int64_t bytes = shape.width * (int64_t)shape.size;
+    shape.width = width;
+    HB_TRY(hb_rows_create(exec, shape, rows));
+    const int64_t pitch = width * (int64_t)shape.size;
+    if (hb_streams(exec)) {
+        hb_copy_on_host(exec->options.threads,
+                        &(hb_copy){(*rows)->host, narrow->host, bytes, narrow->count, pitch, bytes});
+    } else if (narrow->count) {
+        hb_queue_copy(exec, &(hb_copy){(*rows)->device, narrow->device, bytes, narrow->count, pitch, bytes});
+    }
+    hb_rows_free(exec, narrow);
+    return HB_OK;
 }
 
 hb_status hb_read_rows(hb_exec *exec, const hb_operand *operand, int64_t begin, int64_t count, void *packed) {

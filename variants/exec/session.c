@@ -40,10 +40,17 @@ hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec) {
 void hb_exec_close(hb_exec *exec) {
     if (exec) {
         hb_exec_release(exec);
+        hb_release_staging(exec, &exec->staging.relay);
+        hb_release_staging(exec, &exec->staging.outbox);
+        hb_release_staging(exec, &exec->staging.inbox);
         exec->device->close(exec->device);
         hb_opencl_close(exec->opencl);
         free(exec);
     }
+}
+
+void hb_exec_overlap(hb_exec *exec, bool allowed) {
+    exec->overlap = allowed;
 }
 
 const hb_exec_options *hb_exec_options_of(const hb_exec *exec) {

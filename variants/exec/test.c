@@ -189,6 +189,124 @@ static void every_rank_can_see_any_row(void **state) {
     on_every_feed(try_fetching_and_blocks);
 }
 
+/* Ranks choose different numbers of rows, and may have none. */
+static void try_selecting_and_widening(hb_exec *exec, int64_t total) {
+    static const hb_kernel kernel = {"sum", sum_first_cells, NULL};
+    hb_rows *table, *by_column, *chosen;
+    numbered_tables(exec, total, &table, &by_column);
+    assert_ok(hb_rows_widen(exec, &table, WIDTH + 2));
+    int64_t indices[ROWS], count = 0;
+    double *folded, sum, expected = 0, values[ROWS * 2];
+    for (int64_t r = hb_rows_count(table) - 1; r >= 0; r -= 2 + comm.rank) {
+        indices[count++] = r;
+        expected += (double)((hb_rows_first(table) + r) * 10 + 3);
+    }
+    assert_ok(hb_rows_select(exec, (hb_operand){table, HB_READ, 3, 2}, indices, count, &chosen));
+    assert_ok(hb_rows_download(exec, (hb_operand){.rows = chosen}, values));
+    for (int64_t i = 0; i < 2 * count; i++) {
+        assert_near(values[i], (hb_rows_first(table) + indices[i / 2]) * 10 + 3 + i % 2, 0);
+    }
+    assert_ok(HB_DEVICE_NEW(exec, folded, 2));
+    assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                      .operands = {{.rows = chosen, .access = HB_READ}},
+                                      .folds = {{&hb_sum, folded, 2}}}));
+    assert_ok(hb_download(exec, &sum, folded, sizeof sum));
+    hb_comm_sum(&comm, &expected, 1);
+    assert_near(sum, expected, 0);
+}
+
+static void chosen_rows_make_a_local_array(void **state) {
+    (void)state;
+    on_every_feed(try_selecting_and_widening);
+}
+
+static void a_pass_and_the_download_of_its_folds_take_one_round_trip(void **state) {
+    (void)state;
+    static const hb_kernel kernel = {"add", add_columns, NULL};
+    static const double lowest = -INFINITY, factor = 1;
+    static const hb_merge larger = {sizeof(double), &lowest, keep_larger};
+    hb_exec *exec = begin("cuda", (hb_exec_options){0});
+    hb_rows *by_row, *by_column;
+    double *folded, results[2];
+    numbered_tables(exec, ROWS, &by_row, &by_column);
+    assert_ok(HB_DEVICE_NEW(exec, folded, 2));
+    for (int pass = 0; pass < 10; pass++) {
+        assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                          HB_ARGUMENTS(factor),
+                                          .operands = {{by_column, HB_READ, 3, 2}, {by_row, HB_UPDATE, 1, 2}},
+                                          .folds = {{&hb_sum, folded, 1}, {&larger, folded + 1, 1}},
+                                          .scratch_bytes_per_row = 2 * sizeof(double)}));
+        assert_ok(hb_download(exec, results, folded, sizeof results));
+        assert_near(results[1], (ROWS - 1) * 10 + 4, 0);
+    }
+    hb_device_fill(exec, folded, 0, sizeof results); /* the host's copy is then out of date */
+    assert_ok(hb_download(exec, results, folded, sizeof results));
+    assert_near(results[1], 0, 0);
+    hb_timing timing;
+    assert_ok(hb_exec_end(exec, &timing));
+    assert_int_equal(timing.round_trips, 11);
+    hb_exec_close(exec);
+}
+
+static void small_uploads_keep_their_values_until_their_turn(void **state) {
+    (void)state;
+    enum { COUNT = 5000, UPLOADS = 250 }; /* more than the outbox holds */
+    static int64_t values[COUNT];
+    hb_exec *exec = begin("cuda", (hb_exec_options){0});
+    int64_t *device;
+    assert_ok(HB_DEVICE_NEW(exec, device, COUNT * UPLOADS));
+    for (int64_t i = 0; i < UPLOADS; i++) {
+        values[0] = values[COUNT - 1] = i;
+        assert_ok(hb_upload(exec, device + i * COUNT, values, sizeof values));
+    }
+    for (int64_t i = 0; i < UPLOADS; i++) {
+        assert_ok(i % 2 ? hb_prefetch(exec, device + (i - i % 4 / 2) * COUNT, sizeof values) : HB_OK);
+        assert_ok(hb_download(exec, values, device + i * COUNT, sizeof values));
+        assert_true(values[0] == i && values[COUNT - 1] == i);
+    }
+    hb_exec_close(exec);
+}
+
+static void sum_floats(const hb_tile *tile, const void *arguments) {
+    (void)arguments;
+    for (int64_t i = 0; i < tile->rows * tile->views[0].stride; i++) {
+        *(double *)tile->folds[0] += ((const float *)tile->views[0].data)[i];
+    }
+}
+
+/* A tile that ran before its rows arrived would sum NaN. */
+static void late_rows_are_uploaded_during_their_first_pass(void **state) {
+    (void)state;
+    enum { TOTAL = 400003, COLS = 7 };
+    static const hb_kernel kernel = {"sum", sum_floats, NULL};
+    static float values[TOTAL * COLS];
+    for (int64_t i = 0; i < TOTAL * COLS; i++) {
+        values[i] = (float)(i % COLS);
+    }
+    const hb_matrix shard = hb_matrix_shard(hb_matrix_of(values, NULL, TOTAL, COLS), comm.rank, comm.ranks);
+    for (int seed = 0; seed < 4; seed++) {
+        hb_exec *exec = begin(
+            "cuda",
+            (hb_exec_options){.threads = 1 + seed % 2, .sim_seed = seed, .tile_rows = 1000 + 40000 * seed});
+        hb_exec_overlap(exec, seed > 0);
+        hb_rows *rows;
+        double *folded, sum;
+        assert_ok(hb_rows_input_late(exec, &shard, &rows));
+        assert_ok(HB_DEVICE_NEW(exec, folded, 1));
+        for (int pass = 0; pass < 2; pass++) {
+            assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                              .operands = {{.rows = rows, .access = HB_READ}},
+                                              .folds = {{&hb_sum, folded, 1}}}));
+            assert_ok(hb_download(exec, &sum, folded, sizeof sum));
+            assert_near(sum, 21.0 * TOTAL, 0);
+        }
+        hb_timing timing;
+        assert_ok(hb_exec_end(exec, &timing));
+        assert_true(timing.overlapped == (seed > 0) && timing.overlapped == !!isnan(timing.compute_seconds));
+        hb_exec_close(exec);
+    }
+}
+
 static void sum_ragged_rows(const hb_tile *tile, const void *arguments) {
     (void)arguments;
     const hb_view *view = &tile->views[0];
@@ -380,6 +498,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(sums_repeat_whichever_thread_takes_a_share),
         cmocka_unit_test(only_tiny_passes_leave_the_threads_asleep),
         cmocka_unit_test(every_rank_can_see_any_row),
+        cmocka_unit_test(chosen_rows_make_a_local_array),
+        cmocka_unit_test(a_pass_and_the_download_of_its_folds_take_one_round_trip),
+        cmocka_unit_test(small_uploads_keep_their_values_until_their_turn),
+        cmocka_unit_test(late_rows_are_uploaded_during_their_first_pass),
         cmocka_unit_test(host_arrays_merge_once_from_each_rank),
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),
         cmocka_unit_test(large_copies_survive_the_staging_buffers),

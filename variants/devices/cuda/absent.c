@@ -1,5 +1,6 @@
 /* What a build without CUDA answers. */
 #include "variants/dense/call.h"
+#include "variants/devices/device.h"
 #include "variants/gpu.h"
 
 static hb_status absent(void) {

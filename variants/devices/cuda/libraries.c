@@ -32,11 +32,28 @@ hb_status hb_cublas_status(int status, const char *what) {
                    HB_LOADED(cublasGetStatusString)((cublasStatus_t)status));
 }
 
-cublasStatus_t hb_cublas_gemm_ex(cublasHandle_t blas, cublasOperation_t of_a, cublasOperation_t of_b,
-                                 int rows, int cols, int inner, const void *alpha, const void *a,
-                                 int a_stride, const void *b, int b_stride, cudaDataType type,
-                                 const void *beta, void *c, int c_stride, cudaDataType c_type,
-                                 cublasComputeType_t compute) {
-    return HB_LOADED(cublasGemmEx)(blas, of_a, of_b, rows, cols, inner, alpha, a, type, a_stride, b, type,
-                                   b_stride, beta, c, c_type, c_stride, compute, CUBLAS_GEMM_DEFAULT);
+hb_status hb_cublas_multiply(cublasHandle_t blas, const hb_cublas_products *products) {
+    static const double doubles[] = {0, 1};
+    static const float floats[] = {0, 1};
+    static const int32_t integers[] = {0, 1};
+    const hb_cublas_products p = *products;
+    const void *zero = floats, *one = floats + 1;
+    if (p.compute == CUBLAS_COMPUTE_64F) {
+        zero = doubles, one = doubles + 1;
+    } else if (p.compute == CUBLAS_COMPUTE_32I) {
+        zero = integers, one = integers + 1;
+    }
+    if (p.count == 1) {
+        return hb_cublas_status(HB_LOADED(cublasGemmEx)(blas, p.of_a, p.of_b, p.rows, p.cols, p.inner, one,
+                                                        p.a.data, p.a.type, p.a.stride, p.b.data, p.b.type,
+                                                        p.b.stride, zero, (void *)p.c.data, p.c.type,
+                                                        p.c.stride, p.compute, CUBLAS_GEMM_DEFAULT),
+                                "a cuBLAS product");
+    }
+    return hb_cublas_status(
+        HB_LOADED(cublasGemmStridedBatchedEx)(blas, p.of_a, p.of_b, p.rows, p.cols, p.inner, one, p.a.data,
+                                              p.a.type, p.a.stride, p.a.pitch, p.b.data, p.b.type, p.b.stride,
+                                              p.b.pitch, zero, (void *)p.c.data, p.c.type, p.c.stride,
+                                              p.c.pitch, p.count, p.compute, CUBLAS_GEMM_DEFAULT),
+        "a cuBLAS product");
 }
