@@ -163,7 +163,7 @@ HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double no
     sums[HB_EXTEND_TRACE] += fmax(entry->residual, 0.0);
 }
 
-/* decision = (bias, or else the decision so far) + K(X, references)·weights, and the labels that follow. */
+/* values = (bias, or else the values so far) + K(X, references)·weights */
 typedef struct {
     hb_svm_references references;
     int64_t machines;
@@ -171,14 +171,51 @@ typedef struct {
     const double *bias;
 } hb_svm_decide_arguments;
 
-enum { HB_DECIDE_POINTS, HB_DECIDE_DECISIONS, HB_DECIDE_LABELS };
+enum { HB_DECIDE_POINTS, HB_DECIDE_VALUES };
 
-HB_INLINE int32_t hb_svm_label(const double *decisions, int64_t machines) {
-    int32_t best = 0;
-    for (int32_t machine = 1; machine < machines; machine++) {
-        best = decisions[machine] > decisions[best] ? machine : best;
+/* From machines' values to decisions and labels. Unless the machines are for pairs, their values are the
+ * decisions. Otherwise a class's decision is its votes, plus less than a third that grows with its
+ * confidence, the sum of its machines' values. Those machines may come in several passes. */
+typedef struct {
+    int32_t outputs;
+    hb_svm_machine first; /* of the pairs */
+    int64_t pairs;
+    bool starts, ends;
+} hb_svm_vote;
+
+enum { HB_VOTE_DECISIONS, HB_VOTE_LABELS, HB_VOTE_VALUES, HB_VOTE_CONFIDENCES };
+
+HB_INLINE void hb_svm_count_votes(const hb_svm_vote *vote, const double *values, double *votes,
+                                  double *confidences) {
+    for (int32_t c = 0; vote->starts && c < vote->outputs; c++) {
+        votes[c] = confidences[c] = 0;
     }
-    return machines == 1 ? decisions[0] > 0 : best;
+    hb_svm_machine pair = vote->first;
+    for (int64_t m = 0; m < vote->pairs; m++) {
+        votes[values[m] > 0 ? pair.positive : pair.negative]++;
+        confidences[pair.positive] += values[m];
+        confidences[pair.negative] -= values[m];
+        if (++pair.positive == vote->outputs) {
+            pair.positive = ++pair.negative + 1;
+        }
+    }
+    for (int32_t c = 0; vote->ends && c < vote->outputs; c++) {
+        votes[c] += confidences[c] / (3 * (fabs(confidences[c]) + 1));
+    }
+}
+
+HB_INLINE void hb_svm_vote_row(const hb_svm_vote *vote, const hb_tile *tile, int64_t row) {
+    double *decisions = (double *)tile->views[HB_VOTE_DECISIONS].data + row * vote->outputs;
+    const hb_view *values = &tile->views[HB_VOTE_VALUES];
+    if (vote->pairs) {
+        hb_svm_count_votes(vote, (const double *)values->data + row * values->stride, decisions,
+                           (double *)tile->views[HB_VOTE_CONFIDENCES].data + row * vote->outputs);
+    }
+    int32_t best = 0;
+    for (int32_t c = 1; c < vote->outputs; c++) {
+        best = decisions[c] > decisions[best] ? c : best;
+    }
+    ((int32_t *)tile->views[HB_VOTE_LABELS].data)[row] = vote->outputs == 1 ? decisions[0] > 0 : best;
 }
 
 /* Fills `values`, rows × references, for at most HB_SVM_CANDIDATES references. */
@@ -195,8 +232,10 @@ void hb_svm_compare_sparse_on_cuda(const hb_tile *tile, const hb_svm_comparison 
 
 void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments);
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments);
+void hb_svm_vote_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_svm_vote_on_cuda(const hb_tile *tile, const void *arguments);
 
 HB_END_C

@@ -95,15 +95,16 @@ __global__ void __launch_bounds__(HB_BLOCK)
     }
 }
 
-__global__ void start_decisions(hb_svm_decide_arguments decide, int64_t rows, double *decisions) {
+__global__ void start_values(hb_svm_decide_arguments decide, int64_t rows, hb_view values) {
     for (int64_t i = hb_thread_index(); i < rows * decide.machines; i += hb_thread_count()) {
-        decisions[i] = decide.bias[i % decide.machines];
+        ((double *)values.data)[i / decide.machines * values.stride + i % decide.machines] =
+            decide.bias[i % decide.machines];
     }
 }
 
-__global__ void label_rows(int64_t rows, int64_t machines, const double *decisions, int32_t *labels) {
-    for (int64_t r = hb_thread_index(); r < rows; r += hb_thread_count()) {
-        labels[r] = hb_svm_label(decisions + r * machines, machines);
+__global__ void vote_rows(hb_svm_vote vote, hb_tile tile) {
+    for (int64_t r = hb_thread_index(); r < tile.rows; r += hb_thread_count()) {
+        hb_svm_vote_row(&vote, &tile, r);
     }
 }
 
@@ -184,19 +185,24 @@ hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments) {
     const int64_t rows = tile->rows, machines = decide.machines;
     void *scratch = tile->scratch;
     const hb_svm_comparison comparison = open_comparison(tile, &scratch, decide.references);
-    double *decisions = (double *)tile->views[HB_DECIDE_DECISIONS].data;
+    const hb_view &sums = tile->views[HB_DECIDE_VALUES];
     if (decide.bias) {
-        start_decisions<<<hb_grid(tile, rows * machines), HB_BLOCK, 0, stream>>>(decide, rows, decisions);
+        start_values<<<hb_grid(tile, rows * machines), HB_BLOCK, 0, stream>>>(decide, rows, sums);
     }
     for (int64_t first = 0; first < decide.references.count; first += HB_SVM_CANDIDATES) {
         const hb_svm_references part = hb_svm_part_of(&decide.references, first);
         HB_TRY(compare(tile, comparison, part));
         const hb_svm_strided values = {comparison.values, part.count, 1};
         const hb_svm_strided weights = {decide.weights + first * machines, 1, machines};
-        HB_TRY(hb_svm_multiply(tile, part.design,
-                               {rows, machines, part.count, values, weights, decisions, machines, 1, 1}));
+        HB_TRY(hb_svm_multiply(
+            tile, part.design,
+            {rows, machines, part.count, values, weights, (double *)sums.data, sums.stride, 1, 1}));
     }
-    label_rows<<<hb_grid(tile, rows), HB_BLOCK, 0, stream>>>(rows, machines, decisions,
-                                                             (int32_t *)tile->views[HB_DECIDE_LABELS].data);
+    return HB_OK;
+}
+
+hb_status hb_svm_vote_on_cuda(const hb_tile *tile, const void *arguments) {
+    vote_rows<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(*(const hb_svm_vote *)arguments,
+                                                                              *tile);
     return HB_OK;
 }

@@ -112,19 +112,21 @@ void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {
     const hb_svm_decide_arguments *decide = arguments;
     const hb_svm_comparison comparison = open_comparison(tile, &decide->references);
     const int machines = (int)decide->machines;
-    double *decisions = tile->views[HB_DECIDE_DECISIONS].data;
-    for (int64_t i = 0; decide->bias && i < tile->rows * machines; i++) {
-        decisions[i] = decide->bias[i % machines];
+    const hb_view *values = &tile->views[HB_DECIDE_VALUES];
+    for (int64_t r = 0; decide->bias && r < tile->rows; r++) {
+        memcpy((double *)values->data + r * values->stride, decide->bias, (size_t)machines * sizeof(double));
     }
     for (int64_t first = 0; first < decide->references.count; first += HB_SVM_CANDIDATES) {
         const hb_svm_references part = hb_svm_part_of(&decide->references, first);
         compare(&comparison, tile->rows, &part);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->rows, machines, (int)part.count, 1,
                     comparison.values, (int)part.count, decide->weights + first * machines, machines, 1,
-                    decisions, machines);
+                    values->data, (int)values->stride);
     }
-    int32_t *labels = tile->views[HB_DECIDE_LABELS].data;
+}
+
+void hb_svm_vote_on_host(const hb_tile *tile, const void *arguments) {
     for (int64_t r = 0; r < tile->rows; r++) {
-        labels[r] = hb_svm_label(decisions + r * machines, machines);
+        hb_svm_vote_row(arguments, tile, r);
     }
 }

@@ -33,30 +33,49 @@ typedef struct {
     int64_t taken, chosen[HB_SVM_CANDIDATES]; /* the candidates that became pivots, in order */
 } factoring;
 
-static hb_status open_factor(hb_exec *exec, const hb_problem *shard, hb_svm_factor *factor) {
-    const int64_t capacity = hb_svm_most_pivots(shard);
-    *factor = (hb_svm_factor){.capacity = capacity};
-    HB_TRY(
-        hb_rows_create(exec, (hb_shape){shard->train.total, capacity, sizeof(double), false}, &factor->rows));
-    HB_TRY(HB_HOST_NEW(exec, factor->pivots, capacity));
-    HB_TRY(HB_HOST_NEW(exec, factor->points, capacity * hb_dense_cols(&shard->train)));
-    return HB_HOST_NEW(exec, factor->triangle, capacity * capacity);
+/* Moves a host array to a larger one: `rows` rows of `bytes` each. */
+static hb_status enlarge(hb_exec *exec, void *pointer, int64_t rows, int64_t bytes, int64_t new_rows,
+                         int64_t new_bytes) {
+    char *old, *enlarged;
+    memcpy(&old, pointer, sizeof old);
+    HB_TRY(hb_host_alloc(exec, new_rows, (size_t)new_bytes, &enlarged));
+    for (int64_t row = 0; row < rows; row++) {
+        memcpy(enlarged + row * new_bytes, old + row * bytes, (size_t)bytes);
+    }
+    hb_free(exec, old);
+    memcpy(pointer, &enlarged, sizeof enlarged);
+    return HB_OK;
+}
+
+/* Makes room for more columns. The factor is empty or full. */
+static hb_status grow(factoring *work, int64_t capacity) {
+    hb_exec *exec = work->exec;
+    hb_svm_factor *factor = work->factor;
+    const int64_t total = work->shard->train.total, rank = factor->rank, size = sizeof(double);
+    const int64_t point_bytes = hb_dense_cols(&work->shard->train) * (int64_t)sizeof(float);
+    factor->capacity = capacity;
+    HB_TRY(rank ? hb_rows_widen(exec, &factor->rows, capacity)
+                : hb_rows_create(exec, (hb_shape){total, capacity, sizeof(double), false}, &factor->rows));
+    HB_TRY(enlarge(exec, &factor->pivots, rank, size, capacity, size));
+    HB_TRY(enlarge(exec, &factor->points, rank, point_bytes, capacity, point_bytes));
+    HB_TRY(enlarge(exec, &factor->triangle, rank, rank * size, capacity, capacity * size));
+    HB_TRY(enlarge(exec, &work->known, 0, 0, hb_min(total, HB_SVM_CANDIDATES), capacity * size));
+    hb_free(exec, work->device_known);
+    return HB_DEVICE_NEW(exec, work->device_known, hb_min(capacity, HB_SVM_CANDIDATES) * capacity);
 }
 
 static hb_status open_factoring(factoring *work) {
     hb_exec *exec = work->exec;
     const int64_t total = work->shard->train.total, cols = hb_dense_cols(&work->shard->train);
-    const int64_t capacity = work->factor->capacity, block = hb_min(capacity, HB_SVM_CANDIDATES);
+    const int64_t block = hb_min(work->factor->capacity, HB_SVM_CANDIDATES);
     const hb_svm_references all = hb_svm_references_of(work->shard, NULL, hb_min(total, HB_SVM_CANDIDATES));
     const hb_pass sizes = hb_svm_comparing_pass(NULL, &all);
     HB_TRY(
         hb_rows_create(exec, (hb_shape){total, 1, sizeof(hb_svm_residual), false}, &work->factor->residuals));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_found, 1));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_points, block * cols));
-    HB_TRY(HB_DEVICE_NEW(exec, work->device_known, block * capacity));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_inverse, block * block));
     HB_TRY(HB_HOST_NEW(exec, work->features, all.count * cols));
-    HB_TRY(HB_HOST_NEW(exec, work->known, all.count * capacity));
     HB_TRY(HB_HOST_NEW(exec, work->fresh, all.count * HB_SVM_CANDIDATES));
     return hb_host_alloc(exec, sizes.scratch_bytes + all.count * sizes.scratch_bytes_per_row, 1,
                          &work->scratch);
@@ -217,12 +236,24 @@ static hb_status adopt_pivots(factoring *work) {
 }
 
 hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor) {
+    const double share = shard->params.values[HB_SVM_RESIDUAL];
+    const int64_t most = hb_svm_most_pivots(shard);
     factoring work = {.exec = exec, .shard = shard, .factor = factor, .points = points};
-    HB_TRY(open_factor(exec, shard, factor));
+    *factor = (hb_svm_factor){0};
+    HB_TRY(grow(&work, share > 0 ? hb_min(most, HB_SVM_FIRST_RANK) : most));
     HB_TRY(open_factoring(&work));
     HB_TRY(extend(&work));
     factor->typical_diagonal = exp(work.found.sums[HB_EXTEND_LOGARITHMS] / (double)shard->train.total);
-    while (factor->rank < factor->capacity && work.found.leaders.keys[0]) {
+    factor->kernel_trace = work.found.sums[HB_EXTEND_TRACE];
+    while (factor->rank < most && work.found.leaders.keys[0]) {
+        if (factor->rank == factor->capacity) {
+            if (work.found.sums[HB_EXTEND_TRACE] <= share * factor->kernel_trace) {
+                break;
+            }
+            if (grow(&work, hb_min(2 * factor->rank, most)) != HB_OK) {
+                return HB_FAIL(HB_NO_MEMORY, "%s; a lower rank needs less", hb_error());
+            }
+        }
         hb_phase(exec, "pivots");
         HB_TRY(fetch_candidates(&work));
         choose_pivots(&work);

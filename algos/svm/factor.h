@@ -9,15 +9,19 @@ typedef struct {
     hb_rows *rows; /* G, row-major, in the first `rank` of its columns */
     int64_t rank, capacity;
     hb_rows *residuals; /* of hb_svm_residual */
-    double residual_trace;
+    double residual_trace, kernel_trace;
     double typical_diagonal; /* the geometric mean of K(x, x) */
     /* In host memory, on every rank: */
     int64_t *pivots;
     float *points;    /* the pivots' features, if they are dense */
     double *triangle; /* L, the pivots' rows of G: row-major, `capacity` apart */
+    double *centre;   /* in place of those three, with basis=features */
 } hb_svm_factor;
 
 hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor);
+
+/* The same with basis=features. */
+hb_status hb_svm_centre_rows(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor);
 
 /* Every rank repeats the small host steps. Unlike processors round them differently, so rank 0's result
  * holds. */

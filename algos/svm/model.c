@@ -1,7 +1,9 @@
 /* What follows from a problem's parameters, and the trained model's place in an answer. */
 #include "algos/svm/svm.h"
+#include "core/sort.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 hb_svm_kernel hb_svm_kernel_of(const hb_problem *problem) {
@@ -15,19 +17,58 @@ int64_t hb_svm_most_pivots(const hb_problem *problem) {
     return hb_svm_kernel_of(problem).kind == HB_SVM_LINEAR ? hb_min(most, problem->train.cols) : most;
 }
 
-hb_status hb_svm_model_open(const hb_problem *problem, int64_t pivot_count, hb_answer *answer,
+hb_svm_machine hb_svm_machine_at(const hb_problem *problem, int64_t index) {
+    if (!hb_svm_by_pairs(problem)) {
+        return (hb_svm_machine){HB_SVM_REST, problem->classes == 2 ? 1 : (int32_t)index};
+    }
+    int32_t negative = 0;
+    for (; index >= problem->classes - 1 - negative; negative++) {
+        index -= problem->classes - 1 - negative;
+    }
+    return (hb_svm_machine){negative, negative + 1 + (int32_t)index};
+}
+
+int64_t hb_svm_sample_rows(int64_t total, int64_t indices[HB_SVM_SAMPLE_ROWS]) {
+    const int64_t count = hb_min(total, HB_SVM_SAMPLE_ROWS);
+    for (int64_t i = 0; i < count; i++) {
+        indices[i] = total * i / count;
+    }
+    return count;
+}
+
+void hb_svm_find_centre(const hb_matrix *rows, const int64_t *indices, int64_t count, double *centre,
+                        double *per_scale) {
+    for (int64_t c = 0; c < rows->cols; c++) {
+        double values[HB_SVM_SAMPLE_ROWS], distance = 0;
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = hb_svm_entry(rows, indices ? indices[i] : i, c);
+        }
+        hb_sort_falling(values, count);
+        centre[c] = values[count / 2];
+        for (int64_t i = 0; i < count; i++) {
+            distance += fabs(values[i] - centre[c]);
+        }
+        per_scale[c] = distance > 0 ? (double)count / distance : 0;
+    }
+}
+
+hb_status hb_svm_model_open(const hb_problem *problem, int64_t terms, hb_answer *answer,
                             hb_svm_model *model) {
-    *model = (hb_svm_model){.pivot_count = pivot_count};
-    HB_TRY(hb_answer_add_array(answer, "pivots", HB_INT64, pivot_count, 0, &model->pivots));
-    HB_TRY(hb_answer_add_array(answer, "beta", HB_FLOAT64, pivot_count, hb_svm_array_cols(problem),
+    const int64_t machines = hb_svm_machines(problem);
+    *model = (hb_svm_model){.pivot_count = hb_svm_by_features(problem) ? 0 : terms, .terms = terms};
+    HB_TRY(hb_answer_add_array(answer, "pivots", HB_INT64, model->pivot_count, 0, &model->pivots));
+    HB_TRY(hb_answer_add_array(answer, "beta", HB_FLOAT64, terms, hb_svm_array_cols(problem, machines),
                                &model->beta));
-    return hb_answer_add_array(answer, "bias", HB_FLOAT64, hb_svm_machines(problem), 0, &model->bias);
+    HB_TRY(hb_answer_add_array(answer, "bias", HB_FLOAT64, machines, 0, &model->bias));
+    return hb_answer_add_array(answer, "duals", HB_FLOAT64, problem->train.total,
+                               hb_svm_array_cols(problem, hb_svm_outputs(problem)), &model->duals);
 }
 
 void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
                         hb_svm_model *model) {
     model->objective += outcome->objective;
     model->iterations += outcome->iterations;
+    model->mixed_iterations += outcome->mixed_iterations;
     if (!outcome->converged && !answer->unconverged[0]) {
         const bool spent = (double)outcome->iterations == problem->params.values[HB_SVM_ITERS];
         snprintf(answer->unconverged, sizeof answer->unconverged,
@@ -45,4 +86,5 @@ void hb_svm_model_close(const hb_svm_model *model, hb_answer *answer) {
     hb_answer_add_metric(answer, "converged", HB_METRIC_BOOLEAN, !answer->unconverged[0]);
     hb_answer_add_metric(answer, "residual_trace", HB_METRIC_REAL, model->residual_trace);
     hb_answer_add_metric(answer, "pivot_count", HB_METRIC_INTEGER, (double)model->pivot_count);
+    hb_answer_add_metric(answer, "mixed_iterations", HB_METRIC_INTEGER, (double)model->mixed_iterations);
 }

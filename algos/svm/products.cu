@@ -65,13 +65,28 @@ __global__ void __launch_bounds__(HB_BLOCK) multiply_plainly(hb_svm_product p, c
 }
 
 /* A warp for each row. */
-__global__ void scale_rows(hb_svm_gram gram, double *scaled) {
-    for (int64_t r = hb_thread_index() / HB_WARP; r < gram.rows; r += hb_thread_count() / HB_WARP) {
-        const double root = sqrt(gram.weights[r]);
+__global__ void scale_rows(const double *g, int64_t stride, const double *weights, int64_t rows, int64_t rank,
+                           double *scaled) {
+    for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
+        const double root = sqrt(weights[r]);
 #pragma unroll 4
-        for (int64_t j = threadIdx.x % HB_WARP; j < gram.rank; j += HB_WARP) {
-            scaled[r * gram.rank + j] = root * gram.g[r * gram.stride + j];
+        for (int64_t j = threadIdx.x % HB_WARP; j < rank; j += HB_WARP) {
+            scaled[r * rank + j] = root * g[r * stride + j];
         }
+    }
+}
+
+/* The grid's first axis counts a matrix's rows, and its second the segments. */
+__global__ void add_units(const __grid_constant__ hb_svm_gram gram, const float *__restrict__ squares,
+                          int64_t side, double factor) {
+    const int64_t i = blockIdx.x, order = gram.rank + 1;
+    for (int64_t j = i + threadIdx.x; j < gram.rank; j += blockDim.x) {
+        double sum = 0;
+#pragma unroll 8
+        for (int64_t unit = gram.parts.units[blockIdx.y]; unit < gram.parts.units[blockIdx.y + 1]; unit++) {
+            sum += squares[(unit * side + i) * side + j];
+        }
+        gram.matrices[(blockIdx.y * order + i) * order + j] += factor * sum;
     }
 }
 
@@ -96,27 +111,56 @@ hb_status hb_svm_multiply(const hb_tile *tile, hb_svm_design design, const hb_sv
 
 hb_status hb_svm_add_gram(const hb_tile *tile, hb_svm_design design, const hb_svm_gram &gram,
                           double *scratch) {
+    bool tensor = false;
+    HB_TRY(design == HB_SVM_TUNED ? hb_svm_has_tensor_gram(tile, &tensor) : HB_OK);
+    if (tensor) {
+        return hb_svm_add_tensor_gram(tile, gram);
+    }
     cudaStream_t stream = tile->cuda->stream;
-    if (design == HB_SVM_CUBLAS) {
-        const double one = 1;
-        scale_rows<<<hb_grid(tile, gram.rows * HB_WARP), HB_BLOCK, 0, stream>>>(gram, scratch);
-        HB_TRY_CUBLAS(HB_LOADED(cublasDsyrk)(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
-                                             (int)gram.rank, (int)gram.rows, &one, scratch, (int)gram.rank,
-                                             &one, gram.matrix, (int)gram.rank + 1));
-        return HB_OK;
+    const int64_t rank = gram.rank;
+    for (int part = 0; part < gram.parts.count; part++) {
+        const int64_t rows = gram.parts.rows[part];
+        const double *g = gram.g + gram.parts.first[part] * gram.stride,
+                     *weights = gram.weights + gram.parts.first[part], one = 1;
+        double *matrix = gram.matrices + part * (rank + 1) * (rank + 1);
+        if (rows && design == HB_SVM_CUBLAS) {
+            scale_rows<<<hb_grid(tile, rows * HB_WARP), HB_BLOCK, 0, stream>>>(g, gram.stride, weights, rows,
+                                                                               rank, scratch);
+            HB_TRY_CUBLAS(HB_LOADED(cublasDsyrk)(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                                                 (int)rank, (int)rows, &one, scratch, (int)rank, &one, matrix,
+                                                 (int)rank + 1));
+        } else if (rows) {
+            const hb_svm_strided columns = {g, 1, gram.stride};
+            const hb_svm_product p = {rank, rank, rows, columns, columns, matrix, rank + 1, 1, 1};
+            const unsigned side = tiles(rank);
+            const int64_t splits = hb_min(hb_divide_up(rows, 16 * DEPTH),
+                                          hb_divide_up(64 * tile->cuda->multiprocessors, side * side));
+            multiply_plainly<<<dim3(side, side, (unsigned)splits), HB_BLOCK, 0, stream>>>(p, weights);
+        }
     }
-    bool queued = false;
-    if (design == HB_SVM_TUNED) {
-        HB_TRY(hb_svm_try_tensor_gram(tile, gram, &queued));
+    return HB_OK;
+}
+
+/* The triangle is covered by panels of columns. */
+hb_status hb_svm_add_narrow_gram(const hb_tile *tile, const hb_svm_gram &gram, const __half *narrow,
+                                 double factor, float *scratch) {
+    constexpr int PANEL = 512;
+    const int side = (int)hb_round_up(gram.rank, HB_SVM_NARROW_MULTIPLE), unit = gram.parts.unit;
+    for (int first = 0; first < side; first += PANEL) {
+        const hb_cublas_products products = {
+            CUBLAS_OP_N,
+            CUBLAS_OP_T,
+            side - first,
+            (int)hb_min(PANEL, side - first),
+            unit,
+            gram.parts.units[gram.parts.count],
+            {narrow + first, CUDA_R_16F, side, (int64_t)unit * side},
+            {narrow + first, CUDA_R_16F, side, (int64_t)unit * side},
+            {scratch + (int64_t)first * (side + 1), CUDA_R_32F, side, (int64_t)side * side},
+            CUBLAS_COMPUTE_32F};
+        HB_TRY(hb_cublas_multiply(tile->cuda->blas, &products));
     }
-    if (!queued) {
-        const hb_svm_strided columns = {gram.g, 1, gram.stride};
-        const hb_svm_product p = {gram.rank,   gram.rank,     gram.rows, columns, columns,
-                                  gram.matrix, gram.rank + 1, 1,         1};
-        const unsigned side = tiles(gram.rank);
-        const int64_t splits = hb_min(hb_divide_up(gram.rows, 16 * DEPTH),
-                                      hb_divide_up(64 * tile->cuda->multiprocessors, side * side));
-        multiply_plainly<<<dim3(side, side, (unsigned)splits), HB_BLOCK, 0, stream>>>(p, gram.weights);
-    }
+    add_units<<<dim3((unsigned)gram.rank, gram.parts.count), HB_BLOCK, 0, tile->cuda->stream>>>(gram, scratch,
+                                                                                                side, factor);
     return HB_OK;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "algos/cuda_tools.cuh"
-#include "algos/svm/svm.h"
+#include "algos/svm/sweep.h"
+
+#include <cuda_fp16.h>
 
 /* Entry (i, k) is data[i·outer + k·inner]. One of the two strides is 1. */
 struct hb_svm_strided {
@@ -21,17 +23,39 @@ struct hb_svm_product {
 
 hb_status hb_svm_multiply(const hb_tile *tile, hb_svm_design design, const hb_svm_product &product);
 
-/* matrix(i, j) += Σᵣ weights[r]·G(r, i)·G(r, j) for j ≥ i, with rows rank + 1 apart. Entries with j < i may
- * change too. */
-struct hb_svm_gram {
-    const double *g, *weights;
-    int64_t rows, rank, stride;
-    double *matrix;
+/* Each segment's rows in a tile. The fused sweep, and the narrowed copy, number them with each segment padded
+ * to a multiple of `unit`. */
+struct hb_svm_parts {
+    int count, longest, unit;
+    int first[HB_SVM_MOST_BATCH], rows[HB_SVM_MOST_BATCH];
+    int units[HB_SVM_MOST_BATCH + 1]; /* before each segment */
 };
 
-/* `scratch` holds rows × rank for the cublas design. */
+/* For each segment, matrix(i, j) += Σᵣ weights[r]·G(r, i)·G(r, j) for j ≥ i, with rows rank + 1 apart.
+ * Entries with j < i may change too. */
+struct hb_svm_gram {
+    const double *g, *weights;
+    int64_t rank, stride;
+    double *matrices;
+    hb_svm_parts parts;
+    /* To sum only some rows: how many of each segment's, and which. A list lies at its segment's first row,
+     * and counts from there. */
+    const int *listed, *lists;
+};
+
+/* Takes no lists. `scratch` holds rows × rank for the cublas design. */
 hb_status hb_svm_add_gram(const hb_tile *tile, hb_svm_design design, const hb_svm_gram &gram,
                           double *scratch);
 
-/* Queues the tensor-core kernel, if this GPU and this build have it. */
-hb_status hb_svm_try_tensor_gram(const hb_tile *tile, const hb_svm_gram &gram, bool *queued);
+/* The tensor-core kernel, which not every GPU and build has. */
+hb_status hb_svm_has_tensor_gram(const hb_tile *tile, bool *has);
+hb_status hb_svm_add_tensor_gram(const hb_tile *tile, const hb_svm_gram &gram);
+
+/* The narrowed rows of a mixed sweep are multiplied a unit at a time, since float32 sums of more would lose
+ * their digits. */
+constexpr int HB_SVM_MOST_UNIT = 8192;
+constexpr int HB_SVM_NARROW_MULTIPLE = 64; /* of a narrowed row's length, and of a unit */
+
+/* Adds `factor` times the narrowed rows' products. `scratch` holds a square of floats for each unit. */
+hb_status hb_svm_add_narrow_gram(const hb_tile *tile, const hb_svm_gram &gram, const __half *narrow,
+                                 double factor, float *scratch);

@@ -1,237 +1,250 @@
-/* Mehrotra's predictor-corrector method. An iteration reads the factor three times; see sweep.h. */
-#include "algos/svm/solve.h"
-#include "algos/svm/sweep.h"
-#include "variants/dense.h"
+/* Trains every machine: sorts them into batches, gives each batch its rows, and collects the model. */
+#include "algos/svm/batch.h"
 
 #include <cblas.h>
+#include <stdlib.h>
 
-enum { MOST_COPIED_RANK = 2048 }; /* above it, threads share one Newton matrix */
+enum { LEAST_COMPRESSED_RANK = 64 };
+static const int64_t most_batch_bytes = INT64_C(12) << 30, most_host_batch_bytes = INT64_C(512) << 20;
 
-static const hb_kernel sweep_rows = {"SVM sweep", hb_svm_sweep_on_host, HB_IF_CUDA(hb_svm_sweep_on_cuda)};
-static const hb_kernel start_or_keep = {"SVM start or keep", hb_svm_start_or_keep_on_host,
-                                        HB_IF_CUDA(hb_svm_start_or_keep_on_cuda)};
-static const hb_kernel add_border = {"SVM border", hb_svm_border_on_host, HB_IF_CUDA(hb_svm_border_on_cuda)};
+/* Compression moves a margin by up to HB_SVM_NEGLIGIBLE times C·K(x, x), which this limits. */
+static const double most_compressed_cost = 1e3;
 
 typedef struct {
-    hb_exec *exec;
-    const hb_svm_factor *factor;
-    int64_t rank;
-    double rows;
-    hb_svm_sweep sweep;
-    hb_rows *state;
-    double *device_folds, *device_matrix, *device_direction;
-    int32_t *device_failure;
+    hb_svm_training *run;
+    hb_answer *answer;
+    int64_t *starts,
+        *by_class; /* this rank's rows of class c are by_class[starts[c]] to before by_class[starts[c + 1]] */
+    double *sizes; /* of the classes, over all ranks */
+    hb_svm_task *tasks; /* those with the most rows first */
+    int64_t count;
+} schedule;
 
-    /* The last sweep's folds. */
-    double *folds;
-    hb_svm_terms terms;
-
-    double *point, *right, *direction; /* (w, b), Newton's right-hand side, and (Δw, Δb) */
-    double products;                   /* α·λ + (C - α)·ξ, over all rows */
-} solver;
-
-static hb_status open_solver(solver *work) {
-    hb_exec *exec = work->exec;
-    const int64_t order = work->rank + 1, folds = 2 * work->rank + HB_SVM_SUMS + HB_SVM_PEAKS;
-    HB_TRY(hb_rows_create(exec, (hb_shape){(int64_t)work->rows, 1, sizeof(hb_svm_row), false}, &work->state));
-    HB_TRY(HB_DEVICE_NEW(exec, work->device_folds, folds));
-    HB_TRY(HB_DEVICE_NEW(exec, work->device_matrix, order * order));
-    HB_TRY(HB_DEVICE_NEW(exec, work->device_direction, order));
-    HB_TRY(HB_DEVICE_NEW(exec, work->device_failure, 1));
-    HB_TRY(HB_HOST_NEW(exec, work->folds, folds));
-    HB_TRY(HB_HOST_NEW(exec, work->point, order));
-    HB_TRY(HB_HOST_NEW(exec, work->right, order));
-    return HB_HOST_NEW(exec, work->direction, order);
-}
-
-static void fold_matrix(const solver *work, hb_pass *pass) {
-    const int64_t rank = work->rank;
-    pass->folds[HB_SWEEP_MATRIX] = (hb_fold){&hb_sum, work->device_matrix, (rank + 1) * (rank + 1)};
-    pass->threaded_blas = rank > MOST_COPIED_RANK;
-    if (!hb_on_cuda(work->exec) || work->sweep.design == HB_SVM_CUBLAS) { /* SYRK takes a copy, √W·G */
-        pass->scratch_bytes_per_row += rank * (int64_t)sizeof(double);
-        pass->tile_rows = hb_svm_copied_rows(work->exec, pass->scratch_bytes_per_row);
+static hb_status sort_rows(schedule *plan) {
+    hb_exec *exec = plan->run->exec;
+    const hb_matrix *train = &plan->run->shard->train;
+    const int classes = plan->run->shard->classes;
+    HB_TRY(HB_HOST_NEW(exec, plan->starts, classes + 1));
+    HB_TRY(HB_HOST_NEW(exec, plan->sizes, classes));
+    memset(plan->starts, 0, (size_t)(classes + 1) * sizeof *plan->starts);
+    for (int64_t r = 0; r < train->rows; r++) {
+        plan->starts[train->labels[r]]++;
     }
-    hb_work(work->exec, HB_ARITHMETIC_FLOAT64, work->rows * (double)rank * (double)(rank + 1), 0);
-}
-
-static hb_status sweep(solver *work, hb_svm_stage stage) {
-    const int64_t rank = stage == HB_SWEEP_ADVANCE ? 0 : work->rank, sums = 2 * rank + HB_SVM_SUMS;
-
-    hb_svm_sweep arguments = work->sweep;
-    arguments.stage = stage;
-    arguments.rank = rank;
-    arguments.direction = work->device_direction;
-    hb_pass pass = {
-        .kernel = &sweep_rows,
-        HB_ARGUMENTS(arguments),
-        .operands = {[HB_SWEEP_STATE] = {work->state, .access = HB_UPDATE},
-                     [HB_SWEEP_FACTOR] = {rank ? work->factor->rows : NULL, HB_READ, 0, rank}},
-        .folds = {[HB_SWEEP_SUMS] = {&hb_sum, work->device_folds, sums},
-                  [HB_SWEEP_PEAKS] = {&hb_svm_merge_peaks, work->device_folds + sums, HB_SVM_PEAKS}},
-        .scratch_bytes = HB_SCRATCH_PADDING,
-        .scratch_bytes_per_row = 2 * sizeof(double), /* CUDA keeps the weights */
-    };
-    if (stage == HB_SWEEP_WEIGH) {
-        fold_matrix(work, &pass);
-    }
-    hb_work(work->exec, HB_ARITHMETIC_FLOAT64, 6 * work->rows * (double)rank,
-            work->rows * (double)(rank * sizeof(double) + sizeof(hb_svm_row)));
-    HB_TRY(hb_run(work->exec, &pass));
-    HB_TRY(hb_download(work->exec, work->folds, work->device_folds,
-                       (sums + HB_SVM_PEAKS) * (int64_t)sizeof(double)));
-    memcpy(&work->terms, work->folds + 2 * rank, sizeof work->terms);
-    return HB_OK;
-}
-
-/* right += scale × one of the last sweep's weighted sums of (g, 1). */
-static void add_to_right(solver *work, int which, double scale) {
-    cblas_daxpy((int)work->rank, scale, work->folds + which * work->rank, 1, work->right, 1);
-    work->right[work->rank] += scale * work->terms.sums[which];
-}
-
-static hb_dense newton_matrix(const solver *work) {
-    return hb_dense_of(work->device_matrix, work->rank + 1, work->rank + 1);
-}
-
-/* Factors the Newton matrix, and forms the predictor's right-hand side: Hᵀ(α + Wz) - w. */
-static hb_status linearise(solver *work, bool *solvable) {
-    const double order = (double)(work->rank + 1);
-    hb_phase(work->exec, "newton-matrix");
-    HB_TRY(hb_upload(work->exec, work->device_direction, work->point,
-                     (work->rank + 1) * (int64_t)sizeof(double)));
-    HB_TRY(sweep(work, HB_SWEEP_WEIGH));
-    for (int64_t j = 0; j <= work->rank; j++) {
-        work->right[j] = j < work->rank ? -work->point[j] : 0;
-    }
-    add_to_right(work, 1, 1);
-
-    hb_phase(work->exec, "newton-solve");
-    hb_work(work->exec, HB_ARITHMETIC_FLOAT64, order * order * (order / 3 + 4),
-            order * order * sizeof(double));
-    const hb_svm_border border = {work->rank, work->device_folds, work->device_matrix};
-    HB_TRY(hb_run_small(work->exec, &(hb_pass){.kernel = &add_border, HB_ARGUMENTS(border)}, work->rank + 1));
-    HB_TRY(hb_potrf(work->exec, newton_matrix(work), work->device_failure));
-    int32_t failure;
-    HB_TRY(hb_download(work->exec, &failure, work->device_failure, sizeof failure));
-    hb_svm_agree(work->exec, &failure, sizeof failure);
-    *solvable = failure == 0;
-    return HB_OK;
-}
-
-/* Solves for (Δw, Δb), then has a sweep follow it to each row's changes. */
-static hb_status follow(solver *work, hb_svm_stage stage) {
-    const int64_t order = work->rank + 1, bytes = order * (int64_t)sizeof(double);
-    const hb_dense direction = hb_dense_of(work->device_direction, order, 1);
-    hb_phase(work->exec, "newton-solve");
-    HB_TRY(hb_upload(work->exec, direction.data, work->right, bytes));
-    HB_TRY(hb_trsm(work->exec, HB_LEFT, newton_matrix(work), direction));
-    HB_TRY(hb_trsm(work->exec, HB_LEFT, hb_transposed(newton_matrix(work)), direction));
-    HB_TRY(hb_download(work->exec, work->direction, direction.data, bytes));
-    hb_svm_agree(work->exec, work->direction, bytes);
-    HB_TRY(hb_upload(work->exec, direction.data, work->direction, bytes));
-    hb_phase(work->exec, "newton-step");
-    return sweep(work, stage);
-}
-
-/* The further the predictor could go, the less the corrector centres. */
-static void aim_corrector(solver *work) {
-    const double step = 1 / fmax(work->terms.peaks[HB_PEAK_STEP], 1);
-    const double left = 1 - step + step * step * work->terms.sums[HB_SUM_PRODUCTS] / work->products;
-    work->sweep.target = pow(fmin(fmax(left, 0), 1), 3) * work->products / (2 * work->rows);
-    add_to_right(work, 0, work->sweep.target);
-    add_to_right(work, 1, 1);
-}
-
-/* Takes the step, and measures the duality gap between the new w and the new α. */
-static hb_status advance(solver *work, hb_svm_outcome *outcome) {
-    const int rank = (int)work->rank;
-    const double step = fmin(1, HB_SVM_TO_BOUNDARY / work->terms.peaks[HB_PEAK_STEP]);
-    cblas_daxpy(rank + 1, step, work->direction, 1, work->point, 1);
-    cblas_daxpy(rank, step, work->folds + rank, 1, work->folds, 1); /* Hᵀα */
-    const double quadratic = cblas_ddot(rank, work->folds, 1, work->folds, 1) / 2;
-    work->sweep.step = step;
-    HB_TRY(sweep(work, HB_SWEEP_ADVANCE));
-
-    const double *sums = work->terms.sums;
-    const double primal =
-        cblas_ddot(rank, work->point, 1, work->point, 1) / 2 + work->sweep.c * sums[HB_SUM_HINGE];
-    work->products = sums[HB_SUM_PRODUCTS];
-    outcome->objective = quadratic - sums[HB_SUM_ALPHA];
-    outcome->gap = fabs(primal + outcome->objective) / primal;
-    outcome->converged = outcome->gap <= HB_SVM_TOLERANCE &&
-                         fabs(sums[HB_SUM_BALANCE]) <= HB_SVM_TOLERANCE * sums[HB_SUM_ALPHA];
-    outcome->iterations++;
-    hb_svm_agree(work->exec, outcome, sizeof *outcome);
-    return HB_OK;
-}
-
-/* Where no row lies on the margin, a whole interval of b is optimal. LIBSVM takes its middle. */
-static void centre_bias(solver *work) {
-    const double above = work->terms.peaks[HB_PEAK_ABOVE], below = work->terms.peaks[HB_PEAK_BELOW];
-    if (work->terms.sums[HB_SUM_VIOLATORS] == 0 && above > 0 && below > 0) {
-        work->point[work->rank] += (1 / above - 1 / below) / 2;
-    }
-}
-
-static hb_status iterate(solver *work, int64_t iters, hb_svm_outcome *outcome) {
-    *outcome = (hb_svm_outcome){.gap = 1};
-    memset(work->point, 0, (size_t)(work->rank + 1) * sizeof *work->point);
-    work->products = work->sweep.c * work->rows;
-    while (!outcome->converged && outcome->iterations < iters) {
-        bool solvable;
-        HB_TRY(linearise(work, &solvable));
-        if (!solvable) {
-            return HB_OK;
+    for (int64_t c = 0, end = 0; c <= classes; c++) {
+        if (c < classes) {
+            plan->sizes[c] = (double)plan->starts[c];
         }
-        HB_TRY(follow(work, HB_SWEEP_PREDICT));
-        aim_corrector(work);
-        HB_TRY(follow(work, HB_SWEEP_CORRECT));
-        if (!isfinite(work->terms.sums[1] + work->terms.peaks[HB_PEAK_STEP])) {
-            return HB_OK;
-        }
-        HB_TRY(advance(work, outcome));
+        plan->starts[c] = end += plan->starts[c];
     }
-    centre_bias(work);
+    if (hb_svm_by_pairs(plan->run->shard)) {
+        HB_TRY(HB_HOST_NEW(exec, plan->by_class, train->rows));
+        for (int64_t r = train->rows - 1; r >= 0; r--) {
+            plan->by_class[--plan->starts[train->labels[r]]] = r;
+        }
+    }
+    return hb_merge_ranks(exec, &hb_sum, plan->sizes, classes);
+}
+
+static int most_rows_first(const void *left, const void *right) {
+    const hb_svm_task *a = left, *b = right;
+    return a->rows != b->rows ? (a->rows < b->rows) - (a->rows > b->rows)
+                              : (a->machine > b->machine) - (a->machine < b->machine);
+}
+
+static hb_status list_tasks(schedule *plan) {
+    const hb_problem *shard = plan->run->shard;
+    HB_TRY(HB_HOST_NEW(plan->run->exec, plan->tasks, hb_svm_machines(shard)));
+    for (int64_t m = 0; m < hb_svm_machines(shard); m++) {
+        const hb_svm_machine machine = hb_svm_machine_at(shard, m);
+        const int64_t positives = (int64_t)plan->sizes[machine.positive];
+        const int64_t negatives = machine.negative == HB_SVM_REST ? shard->train.total - positives
+                                                                  : (int64_t)plan->sizes[machine.negative];
+        if (positives && negatives) {
+            plan->tasks[plan->count++] =
+                (hb_svm_task){m, positives + negatives,
+                              .segment = {0, shard->train.total, .positive_class = machine.positive}};
+        } else {
+            plan->run->model.bias[m] = hb_svm_untrained_bias(shard, positives);
+        }
+    }
+    qsort(plan->tasks, (size_t)plan->count, sizeof *plan->tasks, most_rows_first);
     return HB_OK;
 }
 
-static hb_status visit_rows(const solver *work, hb_svm_stage stage, hb_operand other) {
-    const bool starts = stage == HB_SWEEP_START;
-    hb_svm_sweep arguments = work->sweep;
-    arguments.stage = stage;
-    hb_pass pass = {.kernel = &start_or_keep, HB_ARGUMENTS(arguments)};
-    pass.operands[HB_SWEEP_STATE] = (hb_operand){work->state, .access = starts ? HB_WRITE : HB_READ};
-    pass.operands[starts ? HB_SWEEP_LABELS : HB_SWEEP_DUALS] = other;
-    pass.operands[HB_SWEEP_RESIDUALS] =
-        (hb_operand){starts ? work->factor->residuals : NULL, .access = HB_READ};
-    hb_phase(work->exec, "newton-step");
-    return hb_run(work->exec, &pass);
+/* What a task adds to a batch: its rows of G with their state and scratch, and its matrices. */
+static int64_t bytes_of(const schedule *plan, int64_t rows, bool compressed) {
+    const int64_t rank = plan->run->factor.rank, order = (compressed ? rows : rank) + 1,
+                  size = sizeof(double);
+    return rows * (rank * size * 3 / 2 + 2 * (int64_t)sizeof(hb_svm_row)) + order * order * size +
+           (compressed ? hb_svm_compression_bytes(rank, rows) : 0);
 }
 
-hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_factor *factor, hb_rows *labels,
-                       hb_rows *duals, hb_answer *answer, hb_svm_model *model) {
-    const double *values = shard->params.values, rows = (double)shard->train.total;
-    const int machines = hb_svm_machines(shard), rank = (int)factor->rank;
-    solver work = {exec, factor, rank, rows,
-                   .sweep = {.design = (hb_svm_design)values[HB_SVM_DESIGN],
-                             .c = values[HB_SVM_C],
-                             .outlying = HB_SVM_OUTLYING * factor->typical_diagonal}};
-    HB_TRY(open_solver(&work));
-    for (int machine = 0; machine < machines; machine++) {
-        hb_svm_outcome outcome;
-        work.sweep.positive_class = hb_svm_positive_class(shard, machine);
-        HB_TRY(visit_rows(&work, HB_SWEEP_START, (hb_operand){labels, .access = HB_READ}));
-        HB_TRY(iterate(&work, (int64_t)values[HB_SVM_ITERS], &outcome));
-        HB_TRY(visit_rows(&work, HB_SWEEP_KEEP, (hb_operand){duals, HB_WRITE, machine, 1}));
-        hb_svm_model_count(shard, &outcome, answer, model);
+/* A machine on all rows is compressed only where its Newton matrix is large, since all it gains is a
+ * triangular factor. The first pivot has the largest K(x, x). */
+static bool is_compressed(const schedule *plan, const hb_svm_task *task, int64_t room) {
+    const hb_svm_factor *factor = &plan->run->factor;
+    const hb_problem *shard = plan->run->shard;
+    const bool pays = hb_svm_by_pairs(shard)
+                          ? factor->rank >= LEAST_COMPRESSED_RANK
+                          : factor->rank > HB_SVM_FIRST_RANK && !hb_on_cuda(plan->run->exec);
+    return pays && task->rows <= factor->rank && !hb_svm_by_features(shard) &&
+           shard->params.values[HB_SVM_C] * factor->triangle[0] * factor->triangle[0] <=
+               most_compressed_cost &&
+           bytes_of(plan, task->rows, true) <= room;
+}
 
-        /* β = L⁻ᵀw */
-        cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, rank, factor->triangle,
-                    (int)factor->capacity, work.point, 1);
-        cblas_dcopy(rank, work.point, 1, model->beta + machine, machines);
-        model->bias[machine] = work.point[rank];
+/* How many tasks, from this one on, make a batch. Host threads take a machine each if there are enough for
+ * all, and otherwise share one machine's rows. */
+static int batch_size(const schedule *plan, int64_t first, bool compressed, int64_t room) {
+    const hb_exec_options *options = hb_exec_options_of(plan->run->exec);
+    const bool host = options->variant->device == HB_DEVICE_HOST;
+    if (!hb_svm_by_pairs(plan->run->shard) ||
+        plan->run->shard->params.values[HB_SVM_DESIGN] != HB_SVM_TUNED || (host && options->threads == 1)) {
+        return 1;
     }
-    hb_free(exec, work.device_matrix);
+    const int64_t budget = hb_min(room, host ? most_host_batch_bytes : most_batch_bytes);
+    const int64_t most = hb_min(hb_min(HB_SVM_MOST_BATCH, plan->count - first),
+                                budget / bytes_of(plan, plan->tasks[first].rows, compressed));
+    int count = 1;
+    while (count < most && is_compressed(plan, &plan->tasks[first + count], room) == compressed) {
+        count++;
+    }
+    return host && 2 * count <= options->threads ? 1 : count;
+}
+
+/* Lists this rank's rows of each task, and sets their segments. */
+static hb_status list_rows(const schedule *plan, const hb_svm_batch *batch, int64_t **rows, int64_t *count) {
+    const hb_problem *shard = plan->run->shard;
+    *count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        *count += hb_min(batch->tasks[i].rows, shard->train.rows);
+    }
+    HB_TRY(HB_HOST_NEW(plan->run->exec, *rows, *count));
+    *count = 0;
+    for (hb_svm_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        const hb_svm_machine machine = hb_svm_machine_at(shard, task->machine);
+        task->segment.begin = *count;
+        for (int64_t r = 0; machine.negative == HB_SVM_REST && r < shard->train.rows; r++) {
+            (*rows)[(*count)++] = r;
+        }
+        for (int side = 0; machine.negative != HB_SVM_REST && side < 2; side++) {
+            const int64_t *start = plan->starts + (side ? machine.positive : machine.negative);
+            memcpy(*rows + *count, plan->by_class + *start, (size_t)(start[1] - *start) * sizeof **rows);
+            *count += start[1] - *start;
+        }
+        task->segment.end = *count;
+    }
+    return HB_OK;
+}
+
+static hb_status select_rows(const schedule *plan, hb_svm_batch *batch, int64_t **rows) {
+    hb_exec *exec = plan->run->exec;
+    int64_t count;
+    HB_TRY(list_rows(plan, batch, rows, &count));
+    hb_work(exec, HB_ARITHMETIC_FLOAT64, 0,
+            2 * sizeof(double) * (double)(batch->count * batch->tasks[0].rows * batch->rank));
+    HB_TRY(hb_rows_select(exec, (hb_operand){.rows = batch->factor, .columns = batch->rank}, *rows, count,
+                          &batch->factor));
+    HB_TRY(hb_rows_select(exec, (hb_operand){.rows = batch->labels}, *rows, count, &batch->labels));
+    return hb_rows_select(exec, (hb_operand){.rows = batch->residuals}, *rows, count, &batch->residuals);
+}
+
+/* `rows` is as list_rows gave it, or NULL where the batch has the run's own. */
+static hb_status collect(const schedule *plan, const hb_svm_batch *batch, const int64_t *rows,
+                         hb_rows *duals) {
+    hb_exec *exec = plan->run->exec;
+    const hb_problem *shard = plan->run->shard;
+    hb_svm_model *model = &plan->run->model;
+    const int64_t outputs = hb_svm_outputs(shard), machines = hb_svm_machines(shard),
+                  shift = hb_rows_first(duals);
+    double *values, *own = model->duals + shard->train.first * outputs;
+    hb_phase(exec, HB_DOWNLOAD);
+    HB_TRY(HB_HOST_NEW(exec, values, hb_rows_count(duals)));
+    HB_TRY(hb_rows_download(exec, (hb_operand){.rows = duals}, values));
+    for (const hb_svm_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        const hb_svm_machine machine = hb_svm_machine_at(shard, task->machine);
+        for (int64_t i = task->segment.begin; i < hb_min(task->segment.end - shift, hb_rows_count(duals));
+             i++) {
+            const int64_t row = rows ? rows[i] : i;
+            own[row * outputs + hb_svm_dual_column(shard, machine, shard->train.labels[row])] = values[i];
+        }
+    }
+    hb_free(exec, values);
+    hb_phase(exec, "newton-solve");
+    for (const hb_svm_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        hb_svm_model_count(shard, &task->outcome, plan->answer, model);
+        cblas_dcopy((int)batch->rank, task->point, 1, model->beta + task->machine, (int)machines);
+        model->bias[task->machine] = task->point[batch->rank];
+    }
+    return HB_OK;
+}
+
+static hb_status train(const schedule *plan, hb_svm_batch batch, bool compressed) {
+    hb_exec *exec = plan->run->exec;
+    int64_t *rows = NULL;
+    double *points;
+    hb_rows *duals;
+    hb_svm_compression compression = {0};
+    HB_TRY(HB_HOST_NEW(exec, points, batch.count * (batch.rank + 1)));
+    for (int i = 0; i < batch.count; i++) {
+        batch.tasks[i].point = points + i * (batch.rank + 1);
+    }
+    if (batch.local) {
+        hb_phase(exec, "select");
+        HB_TRY(select_rows(plan, &batch, &rows));
+        HB_TRY(compressed ? hb_svm_compress(&batch, &compression) : HB_OK);
+    }
+    HB_TRY(hb_svm_optimise(&batch, &duals));
+    if (batch.local) {
+        hb_phase(exec, "select");
+        HB_TRY(compression.order ? hb_svm_expand(&batch, &compression) : HB_OK);
+        hb_rows_free(exec, batch.factor);
+        hb_rows_free(exec, batch.labels);
+        hb_rows_free(exec, batch.residuals);
+    }
+    HB_TRY(collect(plan, &batch, rows, duals));
+    hb_rows_free(exec, duals);
+    hb_free(exec, rows);
+    hb_free(exec, points);
+    return HB_OK;
+}
+
+/* From each w to the weights of the pivots, β = L⁻ᵀw, or from the centred features to the raw ones. */
+static void express(const hb_svm_training *run) {
+    const int rank = (int)run->factor.rank, machines = (int)hb_svm_machines(run->shard),
+              stride = (int)run->factor.capacity;
+    if (hb_svm_by_features(run->shard)) {
+        cblas_dgemv(CblasRowMajor, CblasTrans, rank, machines, -1, run->model.beta, machines,
+                    run->factor.centre, 1, 1, run->model.bias, 1);
+    } else if (machines == 1) {
+        cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, rank, run->factor.triangle, stride,
+                    run->model.beta, 1);
+    } else {
+        cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, rank, machines, 1,
+                    run->factor.triangle, stride, run->model.beta, machines);
+    }
+}
+
+hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer) {
+    schedule plan = {.run = run, .answer = answer};
+    HB_TRY(sort_rows(&plan));
+    HB_TRY(list_tasks(&plan));
+    const int64_t room = hb_device_room(run->exec) / 2;
+    for (int64_t first = 0; first < plan.count;) {
+        const bool compressed = is_compressed(&plan, &plan.tasks[first], room);
+        int count = batch_size(&plan, first, compressed, room);
+        hb_svm_agree(run->exec, &count, sizeof count); /* ranks can have different numbers of threads */
+        const hb_svm_batch batch = {run,
+                                    run->factor.rows,
+                                    run->labels,
+                                    run->factor.residuals,
+                                    compressed || hb_svm_by_pairs(run->shard),
+                                    run->factor.rank,
+                                    count,
+                                    plan.tasks + first};
+        HB_TRY(train(&plan, batch, compressed));
+        first += count;
+    }
+    express(run);
     return HB_OK;
 }

@@ -1,8 +1,32 @@
-/* Training on a factor. */
+/* The steps of a run after the factor: training the machines, and predicting. */
 #pragma once
 
 #include "algos/svm/factor.h"
 
-/* Trains every machine. `duals`, rows × machines, gets y·α. */
-hb_status hb_svm_solve(hb_exec *exec, const hb_problem *shard, const hb_svm_factor *factor, hb_rows *labels,
-                       hb_rows *duals, hb_answer *answer, hb_svm_model *model);
+typedef struct {
+    hb_exec *exec;
+    const hb_problem *shard;
+    hb_rows *points, *labels; /* of the training rows */
+    hb_svm_factor factor;
+    hb_svm_model model;
+} hb_svm_training;
+
+/* Trains every machine. The model gets the duals of this rank's rows alone. */
+hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer);
+
+/* Creates the decisions and the labels. */
+hb_status hb_svm_predict(const hb_svm_training *run, hb_rows *queries, hb_rows **decisions, hb_rows **labels);
+
+/* Completes a host array of all training rows, in which this rank has filled in its own, on rank 0 or on all.
+ */
+static inline hb_status hb_svm_complete(const hb_svm_training *run, void *array, size_t row_bytes,
+                                        bool everywhere) {
+    const hb_comm *comm = &hb_exec_options_of(run->exec)->comm;
+    int64_t *starts;
+    HB_TRY(HB_HOST_NEW(run->exec, starts, comm->ranks + 1));
+    for (int rank = 0; rank <= comm->ranks; rank++) {
+        starts[rank] = hb_shard_start(run->shard->train.total, rank, comm->ranks);
+    }
+    return hb_comm_gather(comm, (char *)array + (everywhere ? 0 : starts[comm->rank]) * (int64_t)row_bytes,
+                          row_bytes, starts, everywhere);
+}

@@ -16,11 +16,16 @@ enum {
     HB_SVM_PREDICT,
     HB_SVM_ITERS,
     HB_SVM_DESIGN,
+    HB_SVM_MULTICLASS,
+    HB_SVM_RESIDUAL,
+    HB_SVM_BASIS,
 };
 
 typedef enum { HB_SVM_RBF, HB_SVM_LINEAR, HB_SVM_POLY } hb_svm_kind;
 typedef enum { HB_SVM_BY_PIVOTS, HB_SVM_BY_PSVM } hb_svm_rule;
 typedef enum { HB_SVM_TUNED, HB_SVM_CUBLAS, HB_SVM_PLAIN } hb_svm_design;
+typedef enum { HB_SVM_ONE_AGAINST_ONE, HB_SVM_ONE_AGAINST_REST } hb_svm_multiclass;
+typedef enum { HB_SVM_PIVOTS, HB_SVM_FEATURES } hb_svm_basis;
 
 typedef struct {
     hb_svm_kind kind;
@@ -30,17 +35,94 @@ typedef struct {
 
 hb_svm_kernel hb_svm_kernel_of(const hb_problem *problem);
 
-/* Two classes make one machine, which is positive for the second. More make one each, against the rest. */
-static inline int hb_svm_machines(const hb_problem *problem) {
+/* A machine tells two sets of rows apart. Two classes make one. More make one for each pair, in the order (0,
+ * 1), (0, 2), ..., (1, 2), ..., or else one for each class against the rest. */
+enum { HB_SVM_REST = -1 };
+
+typedef struct {
+    int32_t negative, positive; /* classes; the first may be HB_SVM_REST */
+} hb_svm_machine;
+
+static inline bool hb_svm_by_pairs(const hb_problem *problem) {
+    return problem->classes > 2 && problem->params.values[HB_SVM_MULTICLASS] == HB_SVM_ONE_AGAINST_ONE;
+}
+
+/* The values that a row has in `decision`, and in `duals`. */
+static inline int64_t hb_svm_outputs(const hb_problem *problem) {
     return problem->classes == 2 ? 1 : problem->classes;
 }
 
-static inline int hb_svm_positive_class(const hb_problem *problem, int machine) {
-    return problem->classes == 2 ? 1 : machine;
+static inline int64_t hb_svm_machines(const hb_problem *problem) {
+    return hb_svm_by_pairs(problem) ? (int64_t)problem->classes * (problem->classes - 1) / 2
+                                    : hb_svm_outputs(problem);
+}
+
+hb_svm_machine hb_svm_machine_at(const hb_problem *problem, int64_t index);
+
+/* The column of `duals` that holds this machine's value for a row of this class, or -1 if it takes no such
+ * rows. For a pair, that is the other class. */
+static inline int64_t hb_svm_dual_column(const hb_problem *problem, hb_svm_machine machine, int32_t label) {
+    if (!hb_svm_by_pairs(problem)) {
+        return problem->classes == 2 ? 0 : machine.positive;
+    }
+    return label == machine.positive ? machine.negative : label == machine.negative ? machine.positive : -1;
+}
+
+/* A machine with no rows on one side is not trained. This bias alone makes the empty side lose. */
+static inline double hb_svm_untrained_bias(const hb_problem *problem, bool has_positives) {
+    return (has_positives ? 1 : -1) * (hb_svm_by_pairs(problem) ? 1 : 1e30);
 }
 
 /* The most columns that the factor can have. */
 int64_t hb_svm_most_pivots(const hb_problem *problem);
+
+/* The factor may also end at this many columns, or twice, four times, ... as many, if the share of K's trace
+ * that it leaves out is then within the parameter `residual`. */
+enum { HB_SVM_FIRST_RANK = 1024 };
+
+static inline bool hb_svm_may_end_at(int64_t rank) {
+    return rank >= HB_SVM_FIRST_RANK && (rank & (rank - 1)) == 0;
+}
+
+/* With basis=features, the linear kernel's factor is the rows themselves, less a centre. A few evenly spaced
+ * rows give each column's centre, their median, and its scale, their mean distance from that. A row's squared
+ * length in those scales stands for its K(x, x) in the solver's safeguards. */
+enum { HB_SVM_SAMPLE_ROWS = 127 };
+
+static inline bool hb_svm_by_features(const hb_problem *problem) {
+    return problem->params.values[HB_SVM_BASIS] == HB_SVM_FEATURES;
+}
+
+/* Whether predictions sum over all training rows. The features leave nothing out, so both rules give their
+ * function. */
+static inline bool hb_svm_by_all_rows(const hb_problem *problem) {
+    return problem->params.values[HB_SVM_PREDICT] == HB_SVM_BY_PSVM && !hb_svm_by_features(problem);
+}
+
+/* Returns how many. */
+int64_t hb_svm_sample_rows(int64_t total, int64_t indices[HB_SVM_SAMPLE_ROWS]);
+
+/* From the rows with these indices, or all of them if that is NULL. A constant column's `per_scale` is 0. */
+void hb_svm_find_centre(const hb_matrix *rows, const int64_t *indices, int64_t count, double *centre,
+                        double *per_scale);
+
+HB_INLINE float hb_svm_sparse_entry(hb_sparse_row row, int64_t column) {
+    int64_t low = 0;
+    for (int64_t high = row.count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (row.entries[middle].column < column) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < row.count && row.entries[low].column == column ? row.entries[low].value : 0;
+}
+
+static inline double hb_svm_entry(const hb_matrix *rows, int64_t row, int64_t column) {
+    return hb_matrix_is_sparse(rows) ? hb_svm_sparse_entry(hb_matrix_row(rows, row), column)
+                                     : rows->values[row * rows->cols + column];
+}
 
 /* The choice of pivots. Rows rank by their residual rounded to a few bits, so that rounding errors cannot
  * reorder them. Ties go by the row's index times the golden ratio, which spreads them over sorted data. */
@@ -60,29 +142,30 @@ enum {
  * in I + HᵀWH. It damps steps, and does not move the optimum. */
 #define HB_SVM_DAMPING 1e-13
 
-/* α starts at C/2, or lower for a row whose K(x, x) is over this many times the geometric mean. Such a row
- * ends with a large margin or a small α, and would block every step on its way there. */
+/* α starts at C/2, or lower for a row whose K(x, x) is over this many times both the geometric mean and 1/C.
+ * Such a row ends with a large margin or a small α, and would block every step on its way there. */
 #define HB_SVM_OUTLYING 16
 
 /* What training gives, in host memory that the answer owns. */
 typedef struct {
     int64_t pivot_count;
     int64_t *pivots;
-    double *beta; /* pivots × machines */
+    int64_t terms; /* of a machine's function: the pivots, or with basis=features the columns */
+    double *beta;  /* terms × machines */
     double *bias;
+    double *duals; /* training rows × outputs */
     double residual_trace, objective;
-    int64_t iterations;
+    int64_t iterations, mixed_iterations;
 } hb_svm_model;
 
 typedef struct {
-    double objective, gap; /* the gap is relative */
-    int64_t iterations;
+    double objective, gap;                /* the gap is relative */
+    int64_t iterations, mixed_iterations; /* all, and those whose Newton matrix was not all in float64 */
     bool converged;
 } hb_svm_outcome;
 
 /* Adds the model's arrays to the answer, zeroed. */
-hb_status hb_svm_model_open(const hb_problem *problem, int64_t pivot_count, hb_answer *answer,
-                            hb_svm_model *model);
+hb_status hb_svm_model_open(const hb_problem *problem, int64_t terms, hb_answer *answer, hb_svm_model *model);
 
 /* Counts in one machine's outcome, and tells the answer if it did not converge. */
 void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
@@ -91,14 +174,15 @@ void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome
 /* Adds the metrics to the answer. */
 void hb_svm_model_close(const hb_svm_model *model, hb_answer *answer);
 
-/* The columns of the arrays that have one for each machine: a lone machine's are vectors. */
-static inline int64_t hb_svm_array_cols(const hb_problem *problem) {
-    return problem->classes == 2 ? 0 : problem->classes;
+/* The columns of an array with so many values in a row: with two classes, arrays are vectors. */
+static inline int64_t hb_svm_array_cols(const hb_problem *problem, int64_t values) {
+    return problem->classes == 2 ? 0 : values;
 }
 
 extern const hb_algorithm hb_svm;
 extern const struct hb_outside hb_svm_outside;
 
+hb_status hb_svm_prepare(hb_problem *whole);
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer);
 hb_status hb_svm_textbook(const hb_problem *whole, hb_answer *answer);
 hb_status hb_svm_check(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict);

@@ -5,7 +5,13 @@
  * Eliminating each row's own unknowns from Newton's step leaves Δα = W·(z - Δm), with W = 1 / (λ/α + ξ/(C -
  * α)), and a system in (Δw, Δb) whose matrix is I + HᵀWH bordered by the bias: Woodbury's identity. Every
  * sweep has one shape, so that it reads G once: a product with the row g, then its own arithmetic, then two
- * weighted sums of g. */
+ * weighted sums of g.
+ *
+ * Several machines can take their steps together, as a batch. Each then has a segment of the rows.
+ *
+ * HᵀWH only steers the steps, so it need not be exact. In a mixed sweep, only the heavy rows add to it in
+ * float64: those whose W·K(x, x) is above a threshold. The light rows add to it from float16 on CUDA, or
+ * float32 on the host. */
 #pragma once
 
 #include "algos/svm/columns.h"
@@ -53,34 +59,90 @@ typedef struct {
     double sums[HB_SVM_SUMS], peaks[HB_SVM_PEAKS];
 } hb_svm_terms;
 
+enum { HB_SVM_MOST_BATCH = 64 };
+enum {
+    HB_SVM_MOST_FUSED_RANK = 2048
+}; /* of the CUDA kernel that does a whole sweep, and alone can do a mixed one */
+
+typedef struct {
+    int64_t begin, end;
+    int32_t positive_class;
+    double target; /* the corrector's μ */
+    double step;
+} hb_svm_segment;
+
+/* The directions, and each of the folds, hold a part for each segment in turn. */
 typedef struct {
     hb_svm_stage stage;
     hb_svm_design design;
-    int64_t rank;            /* the columns of G that this sweep reads */
-    const double *direction; /* weigh: (w, b). predict and correct: (Δw, Δb) */
-    int32_t positive_class;
+    int64_t rank;             /* the columns of G that this sweep reads */
+    const double *directions; /* weigh: (w, b). predict and correct: (Δw, Δb) */
     double c;
     double outlying; /* K(x, x) beyond which α starts lower */
-    double target;   /* the corrector's μ */
-    double step;
+    double heavy;    /* the threshold of a mixed sweep, else 0 */
+    int threads;     /* on the host: more than 1 if the kernel is to share out the segments */
+    int count;
+    hb_svm_segment segments[HB_SVM_MOST_BATCH];
 } hb_svm_sweep;
 
 enum { HB_SWEEP_STATE, HB_SWEEP_FACTOR, HB_SWEEP_LABELS, HB_SWEEP_RESIDUALS, HB_SWEEP_DUALS };
 enum { HB_SWEEP_SUMS, HB_SWEEP_PEAKS, HB_SWEEP_MATRIX };
 
-/* The Newton matrix is column-major, of order rank + 1, and lives in its lower triangle. */
+HB_INLINE int64_t hb_svm_sum_count(int64_t rank) {
+    return 2 * rank + HB_SVM_SUMS;
+}
+
+/* A segment's rows in a tile, counted from the tile's first. */
+typedef struct {
+    int64_t first, rows;
+} hb_svm_extent;
+
+HB_INLINE hb_svm_extent hb_svm_extent_in(const hb_tile *tile, const hb_svm_segment *segment) {
+    const int64_t first = hb_min(hb_max(segment->begin - tile->first, 0), tile->rows);
+    const hb_svm_extent extent = {first, hb_max(hb_min(segment->end - tile->first, tile->rows) - first, 0)};
+    return extent;
+}
+
+/* A light row is narrowed to √(W / threshold)·g times this, so its entries stay within float16's range. */
+#define HB_SVM_NARROW_SCALE 0x1p14
+
+/* What a row's g is multiplied by for narrowing, or 0 if it is heavy. */
+HB_INLINE double hb_svm_narrowing(double heavy, const hb_svm_row *row, double weight) {
+    return weight * row->damping < heavy * HB_SVM_DAMPING ? HB_SVM_NARROW_SCALE * sqrt(weight / heavy) : 0;
+}
+
+/* Turns a sum of narrowed rows' products into its part of HᵀWH. */
+HB_INLINE double hb_svm_widening(double heavy) {
+    return heavy / (HB_SVM_NARROW_SCALE * HB_SVM_NARROW_SCALE);
+}
+
+/* The scratch of a sweep that weighs, and the most rows that it should take at once. */
+typedef struct {
+    int64_t bytes, bytes_per_row, tile_rows;
+} hb_svm_needs;
+
+/* Each thread's part, where the kernel shares out the segments. */
+static inline int64_t hb_svm_thread_bytes(hb_svm_needs needs) {
+    return hb_round_up(needs.bytes + needs.tile_rows * needs.bytes_per_row, 64);
+}
+
+hb_svm_needs hb_svm_needs_on_host(const hb_svm_sweep *sweep);
+hb_svm_needs hb_svm_needs_on_cuda(const hb_svm_sweep *sweep);
+
+/* A Newton matrix is column-major, of order rank + 1, and lives in its lower triangle. */
 typedef struct {
     int64_t rank;
     const double *sums; /* of HB_SWEEP_WEIGH */
-    double *matrix;
+    double *matrices;
 } hb_svm_border;
 
 /* Turns one column of HᵀWH into the Newton matrix's. The diagonal grows by its own rounding error, so that
  * the matrix stays positive definite. */
-HB_INLINE void hb_svm_border_column(const hb_svm_border *border, int64_t column) {
-    const int64_t rank = border->rank;
-    double *values = border->matrix + column * (rank + 1);
-    values[rank] = border->sums[column < rank ? column : 2 * rank];
+HB_INLINE void hb_svm_border_column(const hb_svm_border *border, int64_t item) {
+    const int64_t rank = border->rank, column = item % (rank + 1);
+    double *values = border->matrices + item * (rank + 1);
+    const double *sums = border->sums + item / (rank + 1) * hb_svm_sum_count(rank);
+    values[rank] = sums[column < rank ? column : 2 * rank];
     values[column] = values[column] * (1 + 1e-14) + (column < rank);
 }
 
@@ -111,11 +173,11 @@ HB_INLINE hb_svm_change hb_svm_aim(const hb_svm_row *row, hb_svm_barrier barrier
     return change;
 }
 
-HB_INLINE hb_svm_change hb_svm_corrected(const hb_svm_sweep *sweep, const hb_svm_row *row,
+HB_INLINE hb_svm_change hb_svm_corrected(const hb_svm_segment *segment, const hb_svm_row *row,
                                          hb_svm_barrier barrier) {
     const hb_svm_change guess = hb_svm_aim(row, barrier, 0, 0, row->predicted);
-    return hb_svm_aim(row, barrier, sweep->target - guess.alpha * guess.lower,
-                      sweep->target + guess.alpha * guess.upper, row->corrected);
+    return hb_svm_aim(row, barrier, segment->target - guess.alpha * guess.lower,
+                      segment->target + guess.alpha * guess.upper, row->corrected);
 }
 
 HB_INLINE double hb_svm_step_peak(const hb_svm_row *row, hb_svm_barrier barrier, hb_svm_change change) {
@@ -123,13 +185,13 @@ HB_INLINE double hb_svm_step_peak(const hb_svm_row *row, hb_svm_barrier barrier,
                 fmax(-change.lower / row->lower, -change.upper / row->upper));
 }
 
-HB_INLINE void hb_svm_advance(const hb_svm_sweep *sweep, hb_svm_row *row, hb_svm_change change,
+HB_INLINE void hb_svm_advance(const hb_svm_segment *segment, hb_svm_row *row, hb_svm_change change,
                               hb_svm_terms *terms) {
-    row->alpha += sweep->step * change.alpha;
-    row->slack -= sweep->step * change.alpha;
-    row->lower += sweep->step * change.lower;
-    row->upper += sweep->step * change.upper;
-    row->margin += sweep->step * row->corrected;
+    row->alpha += segment->step * change.alpha;
+    row->slack -= segment->step * change.alpha;
+    row->lower += segment->step * change.lower;
+    row->upper += segment->step * change.upper;
+    row->margin += segment->step * row->corrected;
     const bool violates = row->margin < 1, above = violates == (row->y > 0);
     const double nearness = 1 / fmax(fabs(1 - row->margin), 1e-300);
     terms->sums[HB_SUM_BALANCE] = row->y * row->alpha;
@@ -142,15 +204,16 @@ HB_INLINE void hb_svm_advance(const hb_svm_sweep *sweep, hb_svm_row *row, hb_svm
 }
 
 /* A row's part in any sweep from weigh to advance. `product` is (g, 1)·direction. */
-HB_INLINE hb_svm_terms hb_svm_visit(const hb_svm_sweep *sweep, hb_svm_row *row, double product) {
+HB_INLINE hb_svm_terms hb_svm_visit(hb_svm_stage stage, const hb_svm_segment *segment, hb_svm_row *row,
+                                    double product) {
     const hb_svm_barrier barrier = hb_svm_barrier_at(row);
     hb_svm_terms terms = {{0}, {0}};
-    if (sweep->stage == HB_SWEEP_WEIGH) {
+    if (stage == HB_SWEEP_WEIGH) {
         row->margin =
             row->y * product; /* afresh, or it would keep the rounding errors of early, long steps */
         terms.sums[0] = barrier.weight;
         terms.sums[1] = row->y * (row->alpha + barrier.weight * (1 - row->margin));
-    } else if (sweep->stage == HB_SWEEP_PREDICT) {
+    } else if (stage == HB_SWEEP_PREDICT) {
         row->predicted = row->y * product;
         const hb_svm_change change = hb_svm_aim(row, barrier, 0, 0, row->predicted);
         terms.sums[0] = row->y * barrier.weight * (barrier.per_alpha - barrier.per_slack);
@@ -158,14 +221,14 @@ HB_INLINE hb_svm_terms hb_svm_visit(const hb_svm_sweep *sweep, hb_svm_row *row, 
                         (change.lower * barrier.per_alpha + change.upper * barrier.per_slack);
         terms.sums[HB_SUM_PRODUCTS] = change.alpha * (change.lower - change.upper);
         terms.peaks[HB_PEAK_STEP] = hb_svm_step_peak(row, barrier, change);
-    } else if (sweep->stage == HB_SWEEP_CORRECT) {
+    } else if (stage == HB_SWEEP_CORRECT) {
         row->corrected = row->y * product;
-        const hb_svm_change change = hb_svm_corrected(sweep, row, barrier);
+        const hb_svm_change change = hb_svm_corrected(segment, row, barrier);
         terms.sums[0] = row->y * row->alpha;
         terms.sums[1] = row->y * change.alpha;
         terms.peaks[HB_PEAK_STEP] = hb_svm_step_peak(row, barrier, change);
     } else {
-        hb_svm_advance(sweep, row, hb_svm_corrected(sweep, row, barrier), &terms);
+        hb_svm_advance(segment, row, hb_svm_corrected(segment, row, barrier), &terms);
     }
     return terms;
 }
@@ -180,11 +243,12 @@ HB_INLINE void hb_svm_add_terms(hb_svm_terms *total, const hb_svm_terms *terms) 
 }
 
 /* A row's part in start or keep, which fold nothing. */
-HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, const hb_tile *tile, int64_t r) {
+HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, int32_t positive_class, const hb_tile *tile,
+                                    int64_t r) {
     hb_svm_row *row = (hb_svm_row *)tile->views[HB_SWEEP_STATE].data + r;
     if (sweep->stage == HB_SWEEP_START) {
         const int32_t label = ((const int32_t *)tile->views[HB_SWEEP_LABELS].data)[r];
-        const double y = label == sweep->positive_class ? 1 : -1;
+        const double y = label == positive_class ? 1 : -1;
         const double diagonal = ((const hb_svm_residual *)tile->views[HB_SWEEP_RESIDUALS].data)[r].diagonal;
 
         const double share = 0.5 / fmax(1.0, sqrt(diagonal / sweep->outlying)), rest = 1 - share;
@@ -193,8 +257,7 @@ HB_INLINE void hb_svm_start_or_keep(const hb_svm_sweep *sweep, const hb_tile *ti
             0};
         *row = start;
     } else {
-        const hb_view *duals = &tile->views[HB_SWEEP_DUALS];
-        ((double *)duals->data)[r * duals->stride] = row->y * fmin(row->alpha, sweep->c);
+        ((double *)tile->views[HB_SWEEP_DUALS].data)[r] = row->y * fmin(row->alpha, sweep->c);
     }
 }
 

@@ -1,6 +1,7 @@
 /* GᵀWG on float64 tensor cores. It is fast because it works on one triangle only, splits the long axis until
  * every multiprocessor has the same work, and applies W in registers, so that no scaled copy of G is made. */
 #include "algos/svm/products.cuh"
+#include "variants/dense/mma.cuh"
 
 namespace {
 
@@ -9,6 +10,7 @@ constexpr int STEP = 4;   /* rows of G in one matrix instruction */
 constexpr int STEPS = 4, STAGE_ROWS = STEP * STEPS, STAGES = 4;
 constexpr int PITCH = 2 * TILE + 4; /* puts a step's four rows in different banks */
 constexpr int WAVE_ROWS = 8192;     /* about the rows for one block */
+constexpr int LEAST_ROWS = 8 * STAGE_ROWS;
 static_assert(2 * TILE == HB_BLOCK);
 
 struct stage {
@@ -26,22 +28,6 @@ struct fragment {
 
 using accumulator = double[4][4][4];
 
-__device__ __forceinline__ void multiply_add(double (&c)[4], double2 a, double b) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile(
-        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-        : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-        : "d"(a.x), "d"(a.y), "d"(b));
-#else
-#pragma unroll
-    for (int half = 0; half < 2; half++) {
-        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-                     : "+d"(c[2 * half]), "+d"(c[2 * half + 1])
-                     : "d"(half ? a.y : a.x), "d"(b));
-    }
-#endif
-}
-
 /* Starts a copy to shared memory, of a zero unless `real`. */
 __device__ __forceinline__ void fetch(double *to, const double *from, bool real) {
     asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"((unsigned)__cvta_generic_to_shared(to)),
@@ -49,21 +35,27 @@ __device__ __forceinline__ void fetch(double *to, const double *from, bool real)
                  : "memory");
 }
 
-/* A thread fetches one column, row after row. */
+/* A thread fetches one column, row after row: all of them, or those in a list. */
+template <bool LISTED>
 struct fetcher {
-    const double *next, *weights;
+    const double *next, *weights; /* with a list, `next` stays at the segment's first row */
+    const int *list;
     int64_t stride;
     int rows, left; /* of the block; still to fetch */
 
+    __device__ __forceinline__ int row_at(int offset) const {
+        const int place = offset < left ? rows - left + offset : 0;
+        return LISTED ? __ldg(list + place) : place;
+    }
+
     __device__ __forceinline__ void step(stage &to, int step) {
         if (step == 0 && threadIdx.x < STAGE_ROWS) {
-            const bool real = (int)threadIdx.x < left;
-            fetch(&to.weights[threadIdx.x], weights + (real ? rows - left + threadIdx.x : 0), real);
+            fetch(&to.weights[threadIdx.x], weights + row_at(threadIdx.x), (int)threadIdx.x < left);
         }
 #pragma unroll
         for (int r = step * STEP; r < (step + 1) * STEP; r++) {
-            fetch(&to.values[r][threadIdx.x], next, left > 0);
-            next += --left > 0 ? stride : 0;
+            fetch(&to.values[r][threadIdx.x], LISTED ? next + row_at(0) * stride : next, left > 0);
+            next += --left > 0 && !LISTED ? stride : 0;
         }
         if (step == STEPS - 1) {
             asm volatile("cp.async.commit_group;" ::: "memory");
@@ -102,13 +94,14 @@ __device__ __forceinline__ void accumulate(accumulator &sums, const fragment &f)
         const double b = f.weight * (n % 2 ? f.b[n / 2].y : f.b[n / 2].x);
 #pragma unroll
         for (int m = 0; m < 4; m++) {
-            multiply_add(sums[m][n], f.a[m], b);
+            hb_multiply_add(sums[m][n], f.a[m], b);
         }
     }
 }
 
 /* Copies run three stages ahead of the arithmetic, and reads from shared memory one step ahead. */
-__device__ __forceinline__ void sum_rows(accumulator &sums, fetcher source, place at) {
+template <bool LISTED>
+__device__ __forceinline__ void sum_rows(accumulator &sums, fetcher<LISTED> source, place at) {
     extern __shared__ __align__(16) stage stages[];
 #pragma unroll
     for (int step = 0; step < (STAGES - 1) * STEPS; step++) {
@@ -133,30 +126,41 @@ __device__ __forceinline__ void sum_rows(accumulator &sums, fetcher source, plac
 
 #endif
 
-/* The grid's first axis counts the triangle's tiles, so blocks that run together share their rows in L2. */
-__global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(hb_svm_gram gram) {
+/* The grid's first axis counts the triangle's tiles, so blocks that run together share their rows in L2. The
+ * second splits a segment's rows, and the third counts the segments. */
+template <bool LISTED>
+__global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(const __grid_constant__ hb_svm_gram gram) {
 #if __CUDA_ARCH__ >= 800
+    const int64_t first = gram.parts.first[blockIdx.z],
+                  all = LISTED ? gram.listed[blockIdx.z] : gram.parts.rows[blockIdx.z];
+    const int64_t splits = hb_min(gridDim.y, hb_divide_up(all, LEAST_ROWS));
+    if (blockIdx.y >= splits) {
+        return;
+    }
     int tile_row = blockIdx.x, tile_col = 0;
     while (tile_row > tile_col) {
         tile_row -= ++tile_col;
     }
     const int warp = threadIdx.x / HB_WARP, lane = threadIdx.x % HB_WARP;
     const place at = {warp / 4 * 64, warp % 4 * 32, lane / 4, lane % 4};
-    const int64_t begin = gram.rows * blockIdx.y / gridDim.y;
-    const int rows = (int)(gram.rows * (blockIdx.y + 1) / gridDim.y - begin);
+    const int64_t begin = all * blockIdx.y / splits, start = first + (LISTED ? 0 : begin);
+    const int rows = (int)(all * (blockIdx.y + 1) / splits - begin);
     /* Columns beyond the rank repeat the last one, and their sums are dropped. */
     const int64_t column =
         hb_min((threadIdx.x < TILE ? tile_row : tile_col) * TILE + threadIdx.x % TILE, gram.rank - 1);
     accumulator sums = {};
-    sum_rows(sums, {gram.g + begin * gram.stride + column, gram.weights + begin, gram.stride, rows, rows},
-             at);
+    sum_rows<LISTED>(sums,
+                     {gram.g + start * gram.stride + column, gram.weights + start, gram.lists + first + begin,
+                      gram.stride, rows, rows},
+                     at);
+    double *matrix = gram.matrices + blockIdx.z * (gram.rank + 1) * (gram.rank + 1);
 #pragma unroll
     for (int index = 0; index < 64; index++) {
         const int m = index / 16, n = index / 4 % 4, e = index % 4;
         const int i = tile_row * TILE + at.row + 16 * m + 2 * at.group + e / 2;
         const int j = tile_col * TILE + at.col + n / 2 * 16 + 2 * (2 * at.own + e % 2) + n % 2;
         if (i <= j && j < gram.rank) {
-            atomicAdd(gram.matrix + i * (gram.rank + 1) + j, sums[m][n][e]);
+            atomicAdd(matrix + i * (gram.rank + 1) + j, sums[m][n][e]);
         }
     }
 #else
@@ -166,22 +170,25 @@ __global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(hb_svm_gram gram) {
 
 } // namespace
 
-hb_status hb_svm_try_tensor_gram(const hb_tile *tile, const hb_svm_gram &gram, bool *queued) {
-    constexpr int shared_bytes = STAGES * sizeof(stage);
+hb_status hb_svm_has_tensor_gram(const hb_tile *tile, bool *has) {
     cudaFuncAttributes attributes;
-    HB_TRY_CUDA(cudaFuncGetAttributes(&attributes, sum_triangle));
-    *queued = attributes.ptxVersion >= 80 && tile->cuda->shared_bytes >= shared_bytes;
-    if (!*queued) {
-        return HB_OK;
-    }
-    HB_TRY_CUDA(
-        cudaFuncSetAttribute(sum_triangle, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
-    const int64_t side = hb_divide_up(gram.rank, TILE), tiles = side * (side + 1) / 2;
-    const int64_t multiprocessors = tile->cuda->multiprocessors;
-    const int64_t waves = hb_divide_up(gram.rows * tiles, multiprocessors * WAVE_ROWS);
-    const int64_t most_splits = hb_min(hb_divide_up(gram.rows, 8 * STAGE_ROWS), UINT16_MAX);
-    const int64_t splits = hb_max(1, hb_min(waves * multiprocessors / tiles, most_splits));
-    sum_triangle<<<dim3((unsigned)tiles, (unsigned)splits), HB_BLOCK, shared_bytes, tile->cuda->stream>>>(
-        gram);
+    HB_TRY_CUDA(cudaFuncGetAttributes(&attributes, sum_triangle<false>));
+    *has = attributes.ptxVersion >= 80 && tile->cuda->shared_bytes >= (int)(STAGES * sizeof(stage));
+    return HB_OK;
+}
+
+/* Lists are mostly short, and their lengths are not known here, so they get two waves of blocks. */
+hb_status hb_svm_add_tensor_gram(const hb_tile *tile, const hb_svm_gram &gram) {
+    constexpr int shared_bytes = STAGES * sizeof(stage);
+    const auto kernel = gram.listed ? sum_triangle<true> : sum_triangle<false>;
+    HB_TRY_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    const int64_t side = hb_divide_up(gram.rank, TILE), tiles = side * (side + 1) / 2,
+                  all_tiles = tiles * gram.parts.count;
+    const int64_t multiprocessors = tile->cuda->multiprocessors, longest = gram.parts.longest;
+    const int64_t waves = gram.listed ? 2 : hb_divide_up(longest * all_tiles, multiprocessors * WAVE_ROWS);
+    const int64_t most_splits = hb_min(hb_divide_up(longest, LEAST_ROWS), UINT16_MAX);
+    const int64_t splits = hb_max(1, hb_min(waves * multiprocessors / all_tiles, most_splits));
+    kernel<<<dim3((unsigned)tiles, (unsigned)splits, gram.parts.count), HB_BLOCK, shared_bytes,
+             tile->cuda->stream>>>(gram);
     return HB_OK;
 }

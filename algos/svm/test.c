@@ -9,7 +9,7 @@ static void expect_the_same_model(const hb_problem *whole, const hb_answer *answ
     assert_memory_equal(array_of(answer, "pivots"), array_of(first, "pivots"),
                         (size_t)count * sizeof(int64_t));
     const double *ours = array_of(answer, "decision"), *theirs = array_of(first, "decision");
-    for (int64_t i = 0; i < hb_problem_queries(whole)->rows * hb_svm_machines(whole); i++) {
+    for (int64_t i = 0; i < hb_problem_queries(whole)->rows * hb_svm_outputs(whole); i++) {
         assert_near(ours[i], theirs[i], 1e-4 * (1 + fabs(theirs[i])));
     }
 }
@@ -42,11 +42,13 @@ static void every_variant_takes_the_same_pivots(void **state) {
 static void several_classes_share_one_factor(void **state) {
     (void)state;
     conform("iris", "kernel=linear");
+    conform("iris", "kernel=linear multiclass=ovr");
 }
 
 static void several_classes_in_a_truncated_factor(void **state) {
     (void)state;
     conform("blobs:rows=300,cols=6,classes=4,test=41", "kernel=poly rank=25 predict=psvm");
+    conform("blobs:rows=100,cols=6,classes=3,test=41", "rank=10 predict=psvm multiclass=ovr");
     double range[] = {0.96, 1};
     hb_conform(&hb_svm, problem_of("iris", "C=10 rank=20"),
                (hb_trial){.expect = expect_accuracy, .context = range});
@@ -66,12 +68,14 @@ static void one_row_ten_million_times_longer(void **state) {
     hb_problem problem = problem_of("blobs:rows=2000,cols=4,classes=2", "kernel=linear iters=40");
     ((float *)problem.train.values)[28] = 1e7f;
     hb_conform(&hb_svm, problem, (hb_trial){0});
+    problem.params.values[HB_SVM_BASIS] = HB_SVM_PIVOTS;
+    hb_conform(&hb_svm, problem, (hb_trial){0});
 }
 
 static void expect_finite(const hb_problem *whole, const hb_answer *answer, void *context) {
     (void)context;
     const double *decisions = array_of(answer, "decision");
-    for (int64_t i = 0; i < whole->train.rows * hb_svm_machines(whole); i++) {
+    for (int64_t i = 0; i < whole->train.rows * hb_svm_outputs(whole); i++) {
         assert_true(isfinite(decisions[i]));
     }
     assert_true(isfinite(hb_answer_metric(answer, "objective")));
@@ -133,6 +137,32 @@ static void a_rank_holds_only_its_share_of_the_factor(void **state) {
     }
 }
 
+/* An iteration has four sweeps and one factorisation. Ranks also agree on each of its two directions. */
+static void an_iteration_takes_few_round_trips(void **state) {
+    (void)state;
+    hb_problem whole = problem_of("blobs:rows=300,cols=4,classes=2,spread=0.3", "rank=16");
+    assert_ok(hb_svm.prepare(&whole));
+    hb_exec_options setups[HB_MAX_SETUPS];
+    for (int i = 0, count = hb_test_setups(true, setups); i < count; i++) {
+        const hb_comm *comm = &setups[i].comm;
+        if (setups[i].variant->device == HB_DEVICE_HOST || setups[i].variant->feed == HB_FEED_RING) {
+            continue;
+        }
+        hb_problem shard = whole;
+        shard.train = hb_matrix_shard(whole.train, comm->rank, comm->ranks);
+        hb_exec *exec;
+        hb_timing timings[3];
+        assert_ok(hb_exec_open(&setups[i], &exec));
+        for (int run = 0; run < 3; run++) {
+            shard.params.values[HB_SVM_ITERS] = 1 + run;
+            assert_ok(
+                hb_algorithm_run(&hb_svm, exec, &shard, hb_test_arena(), &(hb_answer){0}, &timings[run]));
+        }
+        hb_exec_close(exec);
+        assert_int_equal(timings[2].round_trips - timings[1].round_trips, comm->ranks > 1 ? 7 : 4);
+    }
+}
+
 static void impossible_problems_are_refused(void **state) {
     (void)state;
     hb_problem problem = problem_of("iris", "kernel=poly degree=50 gamma=100");
@@ -179,29 +209,24 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_svm, &problem, &answer, "no training row");
     hb_assert_rejected(&hb_svm, &problem, &(hb_answer){0}, "missing");
 
+    hb_problem pairs = problem_of("iris", "rank=8");
+    answer = hb_test_textbook(&hb_svm, &pairs);
+    decision = array_of(&answer, "decision");
+    reject_with(&pairs, &answer, &decision[0], decision[0] + 1, "1 of 150 checked rows");
+    reject_with(&pairs, &answer, &decision[1], decision[1] + 1e-6, "1 of 150 checked rows");
+    reject_with(&pairs, &answer, array_of(&answer, "duals"), 1e-3, "outside");
+    reject_with(&pairs, &answer, (double *)array_of(&answer, "bias") + 2, 7, "duality gap");
+
     problem.params.values[HB_SVM_ITERS] = 5;
     answer = hb_test_textbook(&hb_svm, &problem);
     hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
-}
-
-/* One run of the shared loop, on one core. */
-static hb_answer run_once(const hb_problem *whole) {
-    hb_exec_options options = {0};
-    hb_exec *exec;
-    hb_answer answer;
-    assert_ok(hb_variant_find("single", &options.variant));
-    assert_ok(hb_comm_open(false, &options.comm));
-    assert_ok(hb_exec_open(&options, &exec));
-    assert_ok(hb_algorithm_run(&hb_svm, exec, whole, hb_test_arena(), &answer, &(hb_timing){0}));
-    hb_exec_close(exec);
-    return answer;
 }
 
 /* Trains on the first rows alone. The others get duals of 0. */
 static hb_answer run_on_first_rows(hb_problem problem, int64_t rows) {
     const int64_t total = problem.train.rows;
     problem.train.rows = problem.train.total = rows;
-    hb_answer answer = run_once(&problem);
+    hb_answer answer = hb_test_run_once(&hb_svm, &problem);
     hb_array *duals = (hb_array *)hb_answer_find(&answer, "duals");
     double *padded;
     assert_ok(HB_NEW(hb_test_arena(), padded, total));
@@ -214,7 +239,7 @@ static void the_check_rejects_shortcuts_in_the_shared_loop(void **state) {
     (void)state;
     hb_problem problem = problem_of("blobs:rows=20k,cols=8,classes=2,spread=0.4,test=100", "rank=24");
     assert_ok(hb_svm.prepare(&problem));
-    hb_answer answer = run_once(&problem);
+    hb_answer answer = hb_test_run_once(&hb_svm, &problem);
     hb_verdict verdict;
     assert_ok(hb_algorithm_check(&hb_svm, &problem, &answer, 1, &verdict));
     assert_string_equal(verdict.wrong, "");
@@ -222,11 +247,11 @@ static void the_check_rejects_shortcuts_in_the_shared_loop(void **state) {
 
     hb_problem hasty = problem; /* stops where a looser tolerance would */
     hasty.params.values[HB_SVM_ITERS] = hb_answer_metric(&answer, "iterations") - 4;
-    answer = run_once(&hasty);
+    answer = hb_test_run_once(&hb_svm, &hasty);
     hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
     hasty = problem;
     hasty.params.values[HB_SVM_RANK]--;
-    answer = run_once(&hasty);
+    answer = hb_test_run_once(&hb_svm, &hasty);
     hb_assert_rejected(&hb_svm, &problem, &answer, "stops at 23 pivots");
     answer = run_on_first_rows(problem, 19980);
     hb_assert_rejected(&hb_svm, &problem, &answer, "duality gap");
@@ -275,7 +300,7 @@ static void slow_more_values_than_32_bits_count(void **state) {
 HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_full_rank_is_libsvm_at_every_c),
     cmocka_unit_test(hb_svm_repeated_rows_and_one_sorted_column),
-    cmocka_unit_test(hb_svm_a_huge_c_has_libsvms_accuracy),
+    cmocka_unit_test(hb_svm_pairs_vote_as_libsvms_do), cmocka_unit_test(hb_svm_a_huge_c_has_libsvms_accuracy),
     cmocka_unit_test(every_variant_takes_the_same_pivots), cmocka_unit_test(several_classes_share_one_factor),
     cmocka_unit_test(several_classes_in_a_truncated_factor),
     cmocka_unit_test(hb_svm_fewer_rows_than_ranks_and_nothing_to_factor),
@@ -284,8 +309,18 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(a_solver_that_stops_early_says_so),
     cmocka_unit_test(streams_a_factor_four_times_its_cap),
     cmocka_unit_test(a_rank_holds_only_its_share_of_the_factor),
-    cmocka_unit_test(impossible_problems_are_refused), cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(an_iteration_takes_few_round_trips), cmocka_unit_test(impossible_problems_are_refused),
+    cmocka_unit_test(the_check_rejects_spoiled_answers),
     cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
-    cmocka_unit_test(large_iris_at_degree_seven), cmocka_unit_test(large_several_blocks_and_tiles),
-    cmocka_unit_test(slow_fashion_mnist_shirts), cmocka_unit_test(slow_a_rank_beyond_the_fused_kernels),
+    cmocka_unit_test(hb_svm_classes_on_a_grid_are_told_apart_in_pairs),
+    cmocka_unit_test(hb_svm_small_pairs_are_compressed),
+    cmocka_unit_test(hb_svm_classes_without_rows_never_win),
+    cmocka_unit_test(hb_svm_a_shift_changes_no_linear_decision),
+    cmocka_unit_test(hb_svm_badly_scaled_columns_choose_their_basis),
+    cmocka_unit_test(hb_svm_light_rows_need_no_float64),
+    cmocka_unit_test(hb_svm_awkward_tables_converge_or_say_so),
+    cmocka_unit_test(large_svm_the_default_rank_follows_the_spectrum),
+    cmocka_unit_test(slow_svm_many_awkward_tables), cmocka_unit_test(large_iris_at_degree_seven),
+    cmocka_unit_test(large_several_blocks_and_tiles), cmocka_unit_test(slow_fashion_mnist_shirts),
+    cmocka_unit_test(slow_a_rank_beyond_the_fused_kernels),
     cmocka_unit_test(slow_more_values_than_32_bits_count))

@@ -1,4 +1,4 @@
-/* The tests that hold two classes at full rank to LIBSVM's answer. */
+/* The tests that hold a full rank to LIBSVM's answer. */
 #include "algos/svm/testing.h"
 
 #include <stdio.h>
@@ -38,7 +38,7 @@ static double objective_of(const struct svm_model *model) {
     return objective;
 }
 
-static libsvm_answer ask_libsvm(const hb_problem *whole) {
+static struct svm_model *train_libsvm(const hb_problem *whole) {
     const hb_svm_kernel kernel = hb_svm_kernel_of(whole);
     const int types[] = {[HB_SVM_RBF] = RBF, [HB_SVM_LINEAR] = LINEAR, [HB_SVM_POLY] = POLY};
     const struct svm_parameter settings = {.svm_type = C_SVC,
@@ -56,8 +56,11 @@ static libsvm_answer ask_libsvm(const hb_problem *whole) {
         problem.y[i] = whole->train.labels[i];
     }
     svm_set_print_string_function(stay_silent);
-    struct svm_model *model = svm_train(&problem, &settings);
+    return svm_train(&problem, &settings);
+}
 
+static libsvm_answer ask_libsvm(const hb_problem *whole) {
+    struct svm_model *model = train_libsvm(whole);
     const hb_matrix *queries = hb_problem_queries(whole);
     struct svm_node **nodes = nodes_of(queries);
     libsvm_answer answer = {.objective = objective_of(model)};
@@ -137,4 +140,25 @@ void hb_svm_fewer_rows_than_ranks_and_nothing_to_factor(void **state) {
     conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(rows, labels, 2, 2), 2, "predict=psvm"));
     conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, "kernel=linear"));
     conform_to_libsvm(hb_test_problem(&hb_svm, hb_matrix_of(zeros, labels, 3, 2), 2, ""));
+}
+
+static void expect_labels(const hb_problem *whole, const hb_answer *answer, void *context) {
+    assert_memory_equal(array_of(answer, "labels"), context, (size_t)whole->train.rows * sizeof(int32_t));
+}
+
+void hb_svm_pairs_vote_as_libsvms_do(void **state) {
+    (void)state;
+    for (int kind = HB_SVM_RBF; kind <= HB_SVM_LINEAR; kind++) {
+        hb_problem problem = problem_of("iris", "");
+        problem.params.values[HB_SVM_KERNEL] = kind;
+        assert_ok(hb_svm.prepare(&problem));
+        struct svm_model *model = train_libsvm(&problem);
+        struct svm_node **nodes = nodes_of(&problem.train);
+        int32_t labels[150];
+        for (int r = 0; r < 150; r++) {
+            labels[r] = (int32_t)svm_predict(model, nodes[r]);
+        }
+        svm_free_and_destroy_model(&model);
+        hb_conform(&hb_svm, problem, (hb_trial){.expect = expect_labels, .context = labels});
+    }
 }

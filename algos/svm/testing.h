@@ -1,7 +1,7 @@
-/* What the SVM's two test files share. */
+/* What the SVM's test files share. */
 #pragma once
 
-#include "algos/conformance.h"
+#include "algos/classifier_testing.h"
 #include "algos/svm/svm.h"
 
 static inline hb_problem problem_of(const char *data, const char *params) {
@@ -54,7 +54,19 @@ static inline void expect_accuracy(const hb_problem *whole, const hb_answer *ans
 }
 
 /* In test_libsvm.c. */
+void hb_svm_pairs_vote_as_libsvms_do(void **state);
 void hb_svm_full_rank_is_libsvm_at_every_c(void **state);
 void hb_svm_repeated_rows_and_one_sorted_column(void **state);
 void hb_svm_a_huge_c_has_libsvms_accuracy(void **state);
 void hb_svm_fewer_rows_than_ranks_and_nothing_to_factor(void **state);
+
+/* In test_defaults.c. */
+void hb_svm_classes_on_a_grid_are_told_apart_in_pairs(void **state);
+void hb_svm_small_pairs_are_compressed(void **state);
+void hb_svm_classes_without_rows_never_win(void **state);
+void hb_svm_a_shift_changes_no_linear_decision(void **state);
+void hb_svm_badly_scaled_columns_choose_their_basis(void **state);
+void hb_svm_light_rows_need_no_float64(void **state);
+void hb_svm_awkward_tables_converge_or_say_so(void **state);
+void large_svm_the_default_rank_follows_the_spectrum(void **state);
+void slow_svm_many_awkward_tables(void **state);

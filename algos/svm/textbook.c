@@ -39,6 +39,8 @@ typedef struct {
     double *residual;
     int64_t *pivots;
     candidate *candidates;
+    double typical_diagonal; /* the geometric mean */
+    double *centre;          /* of basis=features */
 } factoring;
 
 static int by_precedence(const void *left, const void *right) {
@@ -80,18 +82,26 @@ static void add_column(factoring *work, int64_t pivot) {
 }
 
 /* Returns whether there was a pivot left to take. */
-static bool add_block(factoring *work) {
+static bool add_block(factoring *work, int64_t limit) {
     const int64_t rows = work->factor.rows;
     for (int64_t i = 0; i < rows; i++) {
         work->candidates[i].row = i;
     }
     rank_candidates(work, rows);
     const double least = ldexp(work->candidates[0].level, -HB_SVM_BLOCK_OCTAVES);
-    while (least > 0 && work->candidates[0].level >= least && work->factor.rank < work->factor.stride) {
+    while (least > 0 && work->candidates[0].level >= least && work->factor.rank < limit) {
         add_column(work, work->candidates[0].row);
         rank_candidates(work, hb_min(rows, HB_SVM_CANDIDATES));
     }
     return least > 0;
+}
+
+static double residual_trace(const factoring *work) {
+    double trace = 0;
+    for (int64_t i = 0; i < work->factor.rows; i++) {
+        trace += fmax(work->residual[i], 0);
+    }
+    return trace;
 }
 
 static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *work) {
@@ -106,65 +116,140 @@ static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *
         work->residual[i] = work->factor.diagonal[i] =
             kernel_value(&work->kernel, work->train, i, work->train, i);
     }
-    for (bool more = true; more && work->factor.rank < most;) {
-        more = add_block(work);
+    const double share = whole->params.values[HB_SVM_RESIDUAL], allowed = share * residual_trace(work);
+    int64_t limit = share > 0 ? hb_min(most, HB_SVM_FIRST_RANK) : most;
+    while (add_block(work, limit) && work->factor.rank < most) {
+        if (work->factor.rank == limit && residual_trace(work) <= allowed) {
+            break;
+        }
+        limit = work->factor.rank == limit ? hb_min(2 * limit, most) : limit;
     }
     return HB_OK;
 }
 
-static hb_status train(const hb_problem *whole, const hb_textbook_factor *factor, hb_answer *answer,
-                       hb_svm_model *model, double *duals) {
+static hb_status centre_rows(hb_arena *arena, const hb_problem *whole, factoring *work) {
+    const int64_t rows = whole->train.rows, cols = whole->train.cols;
+    int64_t sample[HB_SVM_SAMPLE_ROWS];
+    *work = (factoring){.factor = {.rows = rows, .rank = cols, .stride = cols}};
+    HB_TRY(HB_NEW(arena, work->factor.g, rows * cols));
+    HB_TRY(HB_NEW(arena, work->factor.diagonal, rows));
+    HB_TRY(HB_NEW(arena, work->residual, rows));
+    HB_TRY(HB_NEW(arena, work->centre, 2 * cols));
+    hb_svm_find_centre(&whole->train, sample, hb_svm_sample_rows(rows, sample), work->centre,
+                       work->centre + cols);
+    for (int64_t i = 0; i < rows * cols; i++) {
+        work->factor.g[i] = hb_svm_entry(&whole->train, i / cols, i % cols) - work->centre[i % cols];
+        work->factor.diagonal[i / cols] += pow(work->factor.g[i] * work->centre[cols + i % cols], 2);
+    }
+    return HB_OK;
+}
+
+/* Lᵀβ = w, or the same function of the raw features. */
+static void express(const factoring *work, double *w, int64_t machines, double *beta, double *bias) {
+    *bias = w[work->factor.rank];
+    for (int64_t j = work->factor.rank - 1; j >= 0; j--) {
+        if (work->centre) {
+            beta[j * machines] = w[j];
+            *bias -= w[j] * work->centre[j];
+            continue;
+        }
+        const double *row = work->factor.g + work->pivots[j] * work->factor.stride;
+        beta[j * machines] = w[j] / row[j];
+        for (int64_t k = 0; k < j; k++) {
+            w[k] -= beta[j * machines] * row[k];
+        }
+    }
+}
+
+static hb_status train(const hb_problem *whole, const factoring *work, int64_t m, hb_answer *answer,
+                       hb_svm_model *model) {
     HB_SCOPED_ARENA(scratch);
-    const int machines = hb_svm_machines(whole);
-    double *y, *alpha, *w;
-    HB_TRY(HB_NEW(&scratch, y, factor->rows));
-    HB_TRY(HB_NEW(&scratch, alpha, factor->rows));
-    HB_TRY(HB_NEW(&scratch, w, factor->rank + 1));
-    for (int machine = 0; machine < machines; machine++) {
-        for (int64_t i = 0; i < factor->rows; i++) {
-            y[i] = whole->train.labels[i] == hb_svm_positive_class(whole, machine) ? 1 : -1;
-        }
-        hb_svm_outcome outcome;
-        HB_TRY(hb_svm_textbook_solve(whole, factor, y, alpha, w, &outcome));
-        hb_svm_model_count(whole, &outcome, answer, model);
-        for (int64_t i = 0; i < factor->rows; i++) {
-            duals[i * machines + machine] = y[i] * fmin(alpha[i], whole->params.values[HB_SVM_C]);
-        }
-        model->bias[machine] = w[factor->rank];
-        for (int64_t j = factor->rank - 1; j >= 0; j--) { /* Lᵀβ = w */
-            const double *row = factor->g + model->pivots[j] * factor->stride;
-            const double beta = model->beta[j * machines + machine] = w[j] / row[j];
-            for (int64_t k = 0; k < j; k++) {
-                w[k] -= beta * row[k];
-            }
+    const hb_svm_machine machine = hb_svm_machine_at(whole, m);
+    const int32_t *labels = whole->train.labels;
+    hb_textbook_machine own = {.factor = &work->factor, .typical_diagonal = work->typical_diagonal};
+    double *alpha, *w;
+    int64_t positives = 0;
+    HB_TRY(HB_NEW(&scratch, own.indices, whole->train.rows));
+    HB_TRY(HB_NEW(&scratch, own.y, whole->train.rows));
+    HB_TRY(HB_NEW(&scratch, alpha, whole->train.rows));
+    HB_TRY(HB_NEW(&scratch, w, work->factor.rank + 1));
+    for (int64_t i = 0; i < whole->train.rows; i++) {
+        if (hb_svm_dual_column(whole, machine, labels[i]) >= 0) {
+            positives += labels[i] == machine.positive;
+            own.y[own.rows] = labels[i] == machine.positive ? 1 : -1;
+            own.indices[own.rows++] = i;
         }
     }
+    if (positives == 0 || positives == own.rows) {
+        model->bias[m] = hb_svm_untrained_bias(whole, positives);
+        return HB_OK;
+    }
+    hb_svm_outcome outcome;
+    HB_TRY(hb_svm_textbook_solve(whole, &own, alpha, w, &outcome));
+    hb_svm_model_count(whole, &outcome, answer, model);
+    for (int64_t i = 0; i < own.rows; i++) {
+        const int64_t row = own.indices[i], column = hb_svm_dual_column(whole, machine, labels[row]);
+        model->duals[row * hb_svm_outputs(whole) + column] =
+            own.y[i] * fmin(alpha[i], whole->params.values[HB_SVM_C]);
+    }
+    express(work, w, hb_svm_machines(whole), model->beta + m, model->bias + m);
     return HB_OK;
 }
 
-static hb_status predict(const hb_problem *whole, const hb_svm_model *model, const double *duals,
-                         hb_answer *answer) {
+/* Each machine's value for a query. */
+static void evaluate(const hb_problem *whole, const hb_svm_model *model, int64_t q, double *f) {
     const hb_matrix *queries = hb_problem_queries(whole);
     const hb_svm_kernel kernel = hb_svm_kernel_of(whole);
-    const bool by_pivots = whole->params.values[HB_SVM_PREDICT] == HB_SVM_BY_PIVOTS;
     const int64_t machines = hb_svm_machines(whole);
-    int32_t *labels;
-    double *decisions;
-    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, queries->rows, 0, &labels));
-    HB_TRY(hb_answer_add_array(answer, "decision", HB_FLOAT64, queries->rows, hb_svm_array_cols(whole),
-                               &decisions));
-    for (int64_t q = 0; q < queries->rows; q++) {
-        double *f = decisions + q * machines;
-        for (int64_t j = 0; j < (by_pivots ? model->pivot_count : whole->train.rows); j++) {
-            const double value =
-                kernel_value(&kernel, queries, q, &whole->train, by_pivots ? model->pivots[j] : j);
-            for (int64_t m = 0; m < machines; m++) {
-                f[m] += value * (by_pivots ? model->beta : duals)[j * machines + m];
-            }
+    const bool by_all_rows = hb_svm_by_all_rows(whole);
+    for (int64_t m = 0; m < machines; m++) {
+        f[m] = model->bias[m];
+    }
+    for (int64_t j = 0; !by_all_rows && j < model->terms; j++) {
+        const double value = hb_svm_by_features(whole)
+                                 ? hb_svm_entry(queries, q, j)
+                                 : kernel_value(&kernel, queries, q, &whole->train, model->pivots[j]);
+        for (int64_t m = 0; m < machines; m++) {
+            f[m] += value * model->beta[j * machines + m];
         }
-        for (int32_t m = 0; m < machines; m++) {
-            f[m] += model->bias[m];
-            labels[q] = machines == 1 ? f[0] > 0 : f[m] > f[labels[q]] ? m : labels[q];
+    }
+    for (int64_t j = 0; by_all_rows && j < whole->train.rows; j++) {
+        const double value = kernel_value(&kernel, queries, q, &whole->train, j);
+        for (int64_t m = 0; m < machines; m++) {
+            const int64_t column =
+                hb_svm_dual_column(whole, hb_svm_machine_at(whole, m), whole->train.labels[j]);
+            f[m] += column < 0 ? 0 : value * model->duals[j * hb_svm_outputs(whole) + column];
+        }
+    }
+}
+
+/* A class's votes, plus a share of one for its confidence. */
+static double decision_by_pairs(const hb_problem *whole, const double *f, int32_t label) {
+    double votes = 0, confidence = 0;
+    for (int32_t negative = 0; negative < whole->classes; negative++) {
+        for (int32_t positive = negative + 1; positive < whole->classes; positive++, f++) {
+            votes += label == (*f > 0 ? positive : negative);
+            confidence += label == positive ? *f : label == negative ? -*f : 0;
+        }
+    }
+    return votes + confidence / (3 * (fabs(confidence) + 1));
+}
+
+static hb_status predict(const hb_problem *whole, const hb_svm_model *model, hb_answer *answer) {
+    const int64_t queries = hb_problem_queries(whole)->rows, outputs = hb_svm_outputs(whole);
+    int32_t *labels;
+    double *decisions, *f;
+    HB_SCOPED_ARENA(scratch);
+    HB_TRY(HB_NEW(&scratch, f, hb_svm_machines(whole)));
+    HB_TRY(hb_answer_add_array(answer, "labels", HB_INT32, queries, 0, &labels));
+    HB_TRY(hb_answer_add_array(answer, "decision", HB_FLOAT64, queries, hb_svm_array_cols(whole, outputs),
+                               &decisions));
+    for (int64_t q = 0; q < queries; q++) {
+        double *own = decisions + q * outputs;
+        evaluate(whole, model, q, f);
+        for (int32_t c = 0; c < outputs; c++) {
+            own[c] = hb_svm_by_pairs(whole) ? decision_by_pairs(whole, f, c) : f[c];
+            labels[q] = outputs == 1 ? own[0] > 0 : own[c] > own[labels[q]] ? c : labels[q];
         }
     }
     return HB_OK;
@@ -174,18 +259,20 @@ hb_status hb_svm_textbook(const hb_problem *whole, hb_answer *answer) {
     HB_SCOPED_ARENA(scratch);
     factoring work;
     hb_svm_model model;
-    double *duals;
-    HB_TRY(factorise(&scratch, whole, &work));
+    HB_TRY((hb_svm_by_features(whole) ? centre_rows : factorise)(&scratch, whole, &work));
     HB_TRY(hb_svm_model_open(whole, work.factor.rank, answer, &model));
-    HB_TRY(hb_answer_add_array(answer, "duals", HB_FLOAT64, whole->train.rows, hb_svm_array_cols(whole),
-                               &duals));
-    for (int64_t j = 0; j < work.factor.rank; j++) {
+    for (int64_t j = 0; j < model.pivot_count; j++) {
         model.pivots[j] = work.pivots[j];
     }
-    for (int64_t i = 0; i < whole->train.rows; i++) {
-        model.residual_trace += fmax(work.residual[i], 0);
+    model.residual_trace = residual_trace(&work);
+    double logarithms = 0;
+    for (int64_t i = 0; i < work.factor.rows; i++) {
+        logarithms += work.factor.diagonal[i] > 0 ? log(work.factor.diagonal[i]) : 0;
     }
-    HB_TRY(train(whole, &work.factor, answer, &model, duals));
+    work.typical_diagonal = exp(logarithms / (double)work.factor.rows);
+    for (int64_t m = 0; m < hb_svm_machines(whole); m++) {
+        HB_TRY(train(whole, &work, m, answer, &model));
+    }
     hb_svm_model_close(&model, answer);
-    return predict(whole, &model, duals, answer);
+    return predict(whole, &model, answer);
 }

@@ -9,6 +9,14 @@ typedef struct {
     double *diagonal; /* of K */
 } hb_textbook_factor;
 
-/* For labels y of ±1, gives α, and w followed by b. */
-hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_factor *factor, const double *y,
-                                double *alpha, double *w, hb_svm_outcome *outcome);
+/* The rows that a machine trains on. */
+typedef struct {
+    const hb_textbook_factor *factor;
+    double typical_diagonal;
+    int64_t rows, *indices;
+    double *y; /* ±1 */
+} hb_textbook_machine;
+
+/* Gives α, and w followed by b. */
+hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_machine *machine, double *alpha,
+                                double *w, hb_svm_outcome *outcome);

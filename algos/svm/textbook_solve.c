@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const hb_textbook_factor *factor;
+    const int64_t *indices;
     const double *y;
     int64_t rows, order;
     double c;
@@ -23,7 +24,8 @@ typedef struct {
 
 static const double *row_of_h(const solver *work, int64_t i) {
     for (int64_t j = 0; j < work->order; j++) {
-        work->h[j] = work->y[i] * (j + 1 < work->order ? work->factor->g[i * work->factor->stride + j] : 1);
+        work->h[j] = work->y[i] *
+                     (j + 1 < work->order ? work->factor->g[work->indices[i] * work->factor->stride + j] : 1);
     }
     return work->h;
 }
@@ -45,7 +47,7 @@ static bool factor_newton_matrix(const solver *work) {
         const bound *low = &work->bounds[2 * i], *high = low + 1;
         const double *h = row_of_h(work, i);
         work->weights[i] = 1 / (low->multiplier / low->distance + high->multiplier / high->distance +
-                                HB_SVM_DAMPING * work->factor->diagonal[i]);
+                                HB_SVM_DAMPING * work->factor->diagonal[work->indices[i]]);
         for (int64_t j = 0; j < order; j++) {
             const double scaled = work->weights[i] * h[j];
             for (int64_t k = 0; k <= j; k++) {
@@ -145,15 +147,12 @@ static bool take_step(const solver *work) {
     return true;
 }
 
-static void start(const solver *work) {
-    const double *diagonal = work->factor->diagonal;
-    double logarithms = 0;
-    for (int64_t i = 0; i < work->rows; i++) {
-        logarithms += diagonal[i] > 0 ? log(diagonal[i]) : 0;
-    }
-    const double outlying = HB_SVM_OUTLYING * exp(logarithms / (double)work->rows);
+static void start(const solver *work, double typical_diagonal) {
+    const double *diagonal = work->factor->diagonal,
+                 outlying = HB_SVM_OUTLYING * fmax(typical_diagonal, 1 / work->c);
     for (int64_t i = 0; i < 2 * work->rows; i++) {
-        const double low = 0.5 / fmax(1, sqrt(diagonal[i / 2] / outlying)), share = i % 2 ? 1 - low : low;
+        const double low = 0.5 / fmax(1, sqrt(diagonal[work->indices[i / 2]] / outlying)),
+                     share = i % 2 ? 1 - low : low;
         work->bounds[i] = (bound){.distance = share * work->c, .multiplier = 0.5 / share};
     }
 }
@@ -187,10 +186,12 @@ static void centre_bias(const solver *work) {
     work->w[work->order - 1] += slope == 0 && isfinite(rise - fall) ? (rise - fall) / 2 : 0;
 }
 
-hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_factor *factor, const double *y,
-                                double *alpha, double *w, hb_svm_outcome *outcome) {
+hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_machine *machine, double *alpha,
+                                double *w, hb_svm_outcome *outcome) {
     HB_SCOPED_ARENA(scratch);
-    solver work = {factor, y, factor->rows, factor->rank + 1, whole->params.values[HB_SVM_C], .w = w};
+    solver work = {machine->factor, machine->indices,          machine->y,
+                   machine->rows,   machine->factor->rank + 1, whole->params.values[HB_SVM_C],
+                   .w = w};
     HB_TRY(HB_NEW(&scratch, work.bounds, 2 * work.rows));
     HB_TRY(HB_NEW(&scratch, work.margins, work.rows));
     HB_TRY(HB_NEW(&scratch, work.weights, work.rows));
@@ -198,7 +199,7 @@ hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_facto
     HB_TRY(HB_NEW(&scratch, work.w_change, work.order));
     HB_TRY(HB_NEW(&scratch, work.matrix, work.order * work.order));
     memset(w, 0, (size_t)work.order * sizeof *w);
-    start(&work);
+    start(&work, machine->typical_diagonal);
     *outcome = (hb_svm_outcome){.gap = 1};
     while (!outcome->converged && outcome->iterations < (int64_t)whole->params.values[HB_SVM_ITERS] &&
            take_step(&work)) {
