@@ -1,154 +1,144 @@
-/* LDA's tile kernels for CUDA. The products are cuBLAS's, on the float64 tensor cores where there are any. */
+/* LDA's CUDA kernels that multiply no matrices. */
 #include "algos/cuda_tools.cuh"
 #include "algos/lda/kernels.h"
-#include "variants/cuda_libraries.h"
 
 namespace {
 
-constexpr int STRIP = 32;           /* columns that a block sums */
-constexpr int SHARED_CLASSES = 192; /* a strip of so many classes fills 48 KiB */
-constexpr int LOADS = 8;            /* in flight for each thread */
-constexpr int PANEL = 256;          /* columns of S_w in one batched product */
+constexpr int STRIP = 32;         /* columns that a block sums */
+constexpr int SHARED_SUMS = 6144; /* fill 48 KiB */
+constexpr int LOADS = 8;          /* in flight for each thread */
 
-/* A block sums a strip of columns over a share of the rows, so its sums fit in shared memory and few atomics
- * reach the fold. Column `cols` counts the rows. With more classes, atomics seldom meet and go straight
- * there. A narrow strip puts several rows in a warp. */
-template <bool SHARED>
-__global__ void sum_classes(const float *__restrict__ points, const int32_t *__restrict__ labels,
-                            int64_t rows, int64_t cols, int classes, double *sums) {
-    extern __shared__ double strip_sums[];
-    const int64_t first = (int64_t)blockIdx.x * STRIP;
+/* Where a block keeps its sums: a set for each row in progress, which needs no atomics; one set for all; or,
+ * with so many classes that atomics seldom meet, nowhere but in the fold. */
+enum keeping { PRIVATE, SHARED, GLOBAL };
+
+/* A block sums a strip of columns over a share of the rows. Column `cols` counts the rows. A narrow strip
+ * puts several rows in a warp. */
+template <keeping KEPT>
+__global__ void __launch_bounds__(HB_BLOCK)
+    sum_classes(const float *__restrict__ points, const int32_t *__restrict__ labels, int64_t rows,
+                hb_lda_scattering job, double *sums, double *squares) {
+    extern __shared__ double kept[];
+    const int64_t cols = job.cols, first = (int64_t)blockIdx.x * STRIP;
     const int width = (int)hb_min(STRIP, cols + 1 - first), at_once = HB_BLOCK / width;
     const int column = threadIdx.x % width, slot = threadIdx.x / width;
-    for (int i = threadIdx.x; SHARED && i < classes * width; i += HB_BLOCK) {
-        strip_sums[i] = 0;
+    const int classes = (int)job.classes, pitch = KEPT == PRIVATE ? HB_BLOCK : width;
+    const bool counts = first + column == cols;
+    for (int i = threadIdx.x; KEPT != GLOBAL && i < classes * pitch; i += HB_BLOCK) {
+        kept[i] = 0;
     }
     __syncthreads();
+    double square = 0;
     const int64_t step = (int64_t)gridDim.y * at_once;
     for (int64_t row = (int64_t)blockIdx.y * at_once + slot; slot < at_once && row < rows;
          row += LOADS * step) {
-        float values[LOADS];
+        float values[LOADS], centres[LOADS];
         int32_t owners[LOADS];
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
             const int64_t r = hb_min(row + i * step, rows - 1);
-            values[i] = first + column < cols ? points[r * cols + first + column] : 1;
             owners[i] = labels[r];
+            values[i] = counts ? 1 : points[r * cols + first + column];
         }
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
-            if (row + i * step < rows) {
-                atomicAdd(SHARED ? &strip_sums[owners[i] * width + column]
-                                 : &sums[owners[i] * (cols + 1) + first + column],
-                          (double)values[i]);
+            centres[i] = counts ? 0 : __ldg(job.centres + owners[i] * cols + first + column);
+        }
+#pragma unroll
+        for (int i = 0; i < LOADS; i++) {
+            const double deviation = row + i * step < rows ? (double)values[i] - centres[i] : 0;
+            square += deviation * deviation;
+            if (KEPT == PRIVATE) {
+                kept[owners[i] * pitch + threadIdx.x] += deviation;
+            } else if (row + i * step < rows) {
+                atomicAdd(KEPT == SHARED ? &kept[owners[i] * pitch + column]
+                                         : &sums[owners[i] * (cols + 1) + first + column],
+                          deviation);
             }
         }
+    }
+    if (squares && !counts) {
+        atomicAdd(squares + first + column, square);
     }
     __syncthreads();
-    for (int i = threadIdx.x; SHARED && i < classes * width; i += HB_BLOCK) {
-        atomicAdd(&sums[i / width * (cols + 1) + first + i % width], strip_sums[i]);
-    }
-}
-
-/* One coalesced sweep; a tile is small enough for 32-bit division. Values from `count` to `padded` become
- * rows of zeros. */
-__global__ void centre_rows(const float *__restrict__ points, const int32_t *__restrict__ labels,
-                            const double *__restrict__ means, unsigned cols, unsigned count, unsigned padded,
-                            double *__restrict__ centred) {
-#pragma unroll 4
-    for (unsigned i = (unsigned)hb_thread_index(); i < padded; i += (unsigned)hb_thread_count()) {
-        const unsigned at = min(i, count - 1);
-        const int64_t label = labels ? labels[at / cols] : 0;
-        const double value = points[at] - means[label * cols + at % cols];
-        centred[i] = i < count ? value : 0;
-    }
-}
-
-__global__ void add_partials(const double *__restrict__ partials, int splits, int64_t cols,
-                             double *__restrict__ scatter) {
-    for (int64_t i = hb_thread_index(); i < cols * cols; i += hb_thread_count()) {
-        if (i % cols >= i / cols) {
-            double sum = 0;
-#pragma unroll 8
-            for (int split = 0; split < splits; split++) {
-                sum += partials[split * cols * cols + i];
-            }
-            scatter[i] += sum;
+    for (int i = threadIdx.x; KEPT != GLOBAL && i < classes * width; i += HB_BLOCK) {
+        double sum = 0;
+        for (int set = 0; set < (KEPT == PRIVATE ? at_once : 1); set++) {
+            sum += kept[i / width * pitch + set * width + i % width];
         }
+        atomicAdd(&sums[i / width * (cols + 1) + first + i % width], sum);
     }
 }
 
-/* A class's scores lie together, so a thread for each row reads them coalesced. */
-__global__ void pick_classes(const double *__restrict__ scores, const double *__restrict__ biases,
-                             int64_t rows, int classes, int32_t *__restrict__ labels) {
-    for (int64_t row = hb_thread_index(); row < rows; row += hb_thread_count()) {
-        labels[row] = hb_lda_best_class(scores + row, rows, biases, classes);
+void add_sums(const hb_tile *tile, const hb_lda_scattering *job, double *squares) {
+    const int64_t strips = hb_divide_up(job->cols + 1, STRIP), width = hb_min(STRIP, job->cols + 1);
+    const int64_t shares = hb_min(hb_divide_up(32 * tile->cuda->multiprocessors, strips),
+                                  hb_divide_up(tile->rows * width, 64 * HB_BLOCK));
+    const bool own = job->classes * HB_BLOCK <= SHARED_SUMS, shared = job->classes * width <= SHARED_SUMS;
+    const auto kernel = own ? sum_classes<PRIVATE> : shared ? sum_classes<SHARED> : sum_classes<GLOBAL>;
+    const int64_t kept = own ? job->classes * HB_BLOCK : shared ? job->classes * width : 0;
+    kernel<<<dim3((unsigned)strips, (unsigned)shares), HB_BLOCK, kept * sizeof(double), tile->cuda->stream>>>(
+        (const float *)tile->views[HB_LDA_POINTS].data, (const int32_t *)tile->views[HB_LDA_LABELS].data,
+        tile->rows, *job, (double *)tile->folds[HB_LDA_SUMS], squares);
+}
+
+__global__ void recentre(hb_lda_recentring job, int64_t first, int64_t count) {
+    if (hb_thread_index() < count) {
+        hb_lda_recentre_column(&job, first + hb_thread_index());
     }
 }
 
-/* Takes the centred rows from the front of the scratch. */
-double *centre(const hb_tile *tile, const hb_lda_arguments *arguments, const void *labels,
-               int64_t padded_rows, void **scratch) {
-    const int64_t cols = arguments->cols;
-    double *centred = (double *)hb_take(scratch, padded_rows * cols, sizeof(double));
-    centre_rows<<<hb_grid(tile, padded_rows * cols), HB_BLOCK, 0, tile->cuda->stream>>>(
-        (const float *)tile->views[HB_LDA_POINTS].data, (const int32_t *)labels, arguments->means,
-        (unsigned)cols, (unsigned)(tile->rows * cols), (unsigned)(padded_rows * cols), centred);
-    return centred;
+/* A warp for each direction. Of equally large entries, the first decides the sign. */
+__global__ void finish(hb_lda_finishing job, int64_t first) {
+    const int64_t i = first + blockIdx.x;
+    const double *__restrict__ vector = job.vectors + i * job.cols;
+    double largest = 0, length = 0;
+    unsigned place = 0;
+#pragma unroll 8
+    for (unsigned c = threadIdx.x; c < job.cols; c += HB_WARP) {
+        place = fabs(vector[c]) > largest ? c : place;
+        largest = fmax(largest, fabs(vector[c]));
+        length += job.summed[c] * vector[c] * vector[c];
+    }
+    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
+        const double other = __shfl_xor_sync(HB_ALL_LANES, largest, distance);
+        const unsigned other_place = __shfl_xor_sync(HB_ALL_LANES, place, distance);
+        place = other > largest || (other == largest && other_place < place) ? other_place : place;
+        largest = fmax(largest, other);
+    }
+    const double sign = vector[place] < 0 ? -1 : 1;
+#pragma unroll 8
+    for (int64_t c = threadIdx.x; c < job.cols; c += HB_WARP) {
+        job.directions[c * job.components + i] = sign * __ldg(vector + c);
+    }
+    length = hb_lane_sum(length);
+    if (threadIdx.x == 0) {
+        job.lengths[i] = length;
+    }
 }
-
-const double one = 1, zero = 0;
 
 } // namespace
 
-hb_status hb_lda_sum_on_cuda(const hb_tile *tile, const void *arguments) {
-    const auto *sum = (const hb_lda_arguments *)arguments;
-    const int64_t strips = hb_divide_up(sum->cols + 1, STRIP);
-    const int64_t shares = hb_min(hb_divide_up(32 * tile->cuda->multiprocessors, strips),
-                                  hb_divide_up(tile->rows, 2 * HB_BLOCK));
-    const bool shared = sum->classes <= SHARED_CLASSES;
-    const auto kernel = shared ? sum_classes<true> : sum_classes<false>;
-    kernel<<<dim3((unsigned)strips, (unsigned)shares), HB_BLOCK,
-             shared ? sum->classes * STRIP * sizeof(double) : 0, tile->cuda->stream>>>(
-        (const float *)tile->views[HB_LDA_POINTS].data, (const int32_t *)tile->views[HB_LDA_LABELS].data,
-        tile->rows, sum->cols, (int)sum->classes, (double *)tile->folds[0]);
-    return HB_OK;
-}
-
 hb_status hb_lda_scatter_on_cuda(const hb_tile *tile, const void *arguments) {
-    const auto *scatter = (const hb_lda_arguments *)arguments;
-    const int cols = (int)scatter->cols;
-    const int splits = (int)hb_max(1, hb_min(scatter->splits, tile->rows / HB_LDA_SPLIT_ROWS));
-    const int64_t share = hb_divide_up(tile->rows, splits), square = (int64_t)cols * cols;
-    void *scratch = tile->scratch;
-    const double *centred = centre(tile, scatter, tile->views[HB_LDA_LABELS].data, splits * share, &scratch);
-    if (splits == 1) {
-        return hb_cublas_status(HB_LOADED(cublasDsyrk)(tile->cuda->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
-                                                       cols, (int)share, &one, centred, cols, &one,
-                                                       (double *)tile->folds[0], cols),
-                                "the scatter's product");
+    const auto *job = (const hb_lda_scattering *)arguments;
+    if (!job->by_residues) {
+        add_sums(tile, job, nullptr);
+        return tile->folds[HB_LDA_SCATTER] ? hb_lda_add_products(tile, job) : HB_OK;
     }
-    double *partials = (double *)scratch;
-    for (int first = 0; first < cols; first += PANEL) {
-        HB_TRY_CUBLAS(HB_LOADED(cublasDgemmStridedBatched)(
-            tile->cuda->blas, CUBLAS_OP_N, CUBLAS_OP_T, cols - first, (int)hb_min(PANEL, cols - first),
-            (int)share, &one, centred + first, cols, share * cols, centred + first, cols, share * cols, &zero,
-            partials + first * (cols + 1), cols, square, splits));
-    }
-    add_partials<<<hb_grid(tile, square), HB_BLOCK, 0, tile->cuda->stream>>>(partials, splits, cols,
-                                                                             (double *)tile->folds[0]);
+    double *squares = (double *)tile->scratch;
+    HB_TRY_CUDA(cudaMemsetAsync(squares, 0, job->cols * sizeof *squares, tile->cuda->stream));
+    add_sums(tile, job, squares);
+    return hb_lda_add_by_residues(tile, job, squares, squares + hb_round_up(job->cols, 32));
+}
+
+hb_status hb_lda_recentre_on_cuda(const hb_tile *tile, const void *arguments) {
+    recentre<<<(unsigned)hb_divide_up(tile->rows, HB_WARP), HB_WARP, 0, tile->cuda->stream>>>(
+        *(const hb_lda_recentring *)arguments, tile->first, tile->rows);
     return HB_OK;
 }
 
-hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments) {
-    const auto *predict = (const hb_lda_arguments *)arguments;
-    const int rows = (int)tile->rows, cols = (int)predict->cols, classes = (int)predict->classes;
-    void *scratch = tile->scratch;
-    const double *centred = centre(tile, predict, nullptr, rows, &scratch);
-    double *scores = (double *)scratch;
-    HB_TRY_CUBLAS(HB_LOADED(cublasDgemm)(tile->cuda->blas, CUBLAS_OP_T, CUBLAS_OP_N, rows, classes, cols,
-                                         &one, centred, cols, predict->weights, cols, &zero, scores, rows));
-    pick_classes<<<hb_grid(tile, rows), HB_BLOCK, 0, tile->cuda->stream>>>(
-        scores, predict->biases, rows, classes, (int32_t *)tile->views[HB_LDA_LABELS].data);
+hb_status hb_lda_finish_on_cuda(const hb_tile *tile, const void *arguments) {
+    finish<<<(unsigned)tile->rows, HB_WARP, 0, tile->cuda->stream>>>(*(const hb_lda_finishing *)arguments,
+                                                                     tile->first);
     return HB_OK;
 }

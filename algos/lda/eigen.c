@@ -1,10 +1,17 @@
 /* The three ways to the leading eigenpairs of C·Cᵀ. */
+#include "algos/lda/kernels.h"
 #include "algos/lda/reduction.h"
 #include "algos/lda/steps.h"
 
+#include <lapacke.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { MOST_HOST_ORDER = 128 }; /* of an eigenproblem that one core solves sooner than a GPU */
+
+/* What an error in S_w may do to the answer, before a second pass is made. The check allows as much. */
+static const double tolerated_error = 1e-7;
 
 static void give_up(hb_answer *answer, const char *solver) {
     snprintf(answer->unconverged, sizeof answer->unconverged, "%s did not converge", solver);
@@ -17,6 +24,11 @@ static hb_status square_of(hb_exec *exec, hb_dense factor, hb_dense *square) {
     hb_lda_work(exec, values * (double)order, values + (double)order * (double)order / 2);
     HB_TRY(hb_lda_new_matrix(exec, order, order, square));
     return hb_syrk(exec, 1, factor, 0, *square);
+}
+
+/* Freeing takes time, so it is left to the end of the run unless the room may be needed again. */
+static void release_for_next_pass(hb_exec *exec, const hb_lda_model *model, hb_dense square) {
+    hb_free(exec, model->error > 0 ? square.data : NULL);
 }
 
 static hb_status note_failure(hb_exec *exec, const int32_t *failure, const char *solver, hb_answer *answer) {
@@ -57,18 +69,32 @@ static hb_status by_hessenberg(hb_exec *exec, hb_lda_model *model, hb_answer *an
 
     hb_phase(exec, "back-transformation");
     HB_TRY(hb_lda_upload(exec, model->vectors, vectors));
-    return hb_apply_reflectors(exec, &reduction, model->vectors);
+    HB_TRY(hb_apply_reflectors(exec, &reduction, model->vectors));
+    release_for_next_pass(exec, model, a);
+    return HB_OK;
 }
 
-/* The library's leading eigenpairs of F·Fᵀ, turned to descend. */
-static hb_status by_library(hb_exec *exec, hb_dense factor, double *values, hb_dense vectors,
-                            hb_answer *answer) {
-    const int64_t order = vectors.rows, count = vectors.cols;
-    hb_dense a;
-    HB_TRY(square_of(exec, factor, &a));
+static hb_status solve_on_host(hb_exec *exec, hb_dense a, double *values, hb_dense vectors,
+                               hb_answer *answer) {
+    const int64_t order = a.rows, count = vectors.cols;
+    double *matrix;
+    HB_TRY(HB_HOST_NEW(exec, matrix, order * (order + count + 1)));
+    double *ascending = matrix + order * order, *leading = ascending + order;
+    HB_TRY(hb_lda_download(exec, matrix, a));
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)order, matrix, (int)order, ascending)) {
+        give_up(answer, "the library's eigensolver");
+        memset(matrix, 0, (size_t)(order * (order + 1)) * sizeof *matrix);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = ascending[order - 1 - i];
+        memcpy(leading + i * order, matrix + (order - 1 - i) * order, (size_t)order * sizeof *matrix);
+    }
+    return hb_lda_upload(exec, vectors, leading);
+}
 
-    hb_phase(exec, "eigensolver");
-    hb_lda_work(exec, 4 * pow((double)order, 3) / 3, (double)order * (double)order);
+static hb_status solve_on_device(hb_exec *exec, hb_dense a, double *values, hb_dense vectors,
+                                 hb_answer *answer) {
+    const int64_t order = a.rows, count = vectors.cols;
     double *ascending, *on_host;
     int32_t *failure;
     HB_TRY(HB_DEVICE_NEW(exec, ascending, order));
@@ -82,6 +108,20 @@ static hb_status by_library(hb_exec *exec, hb_dense factor, double *values, hb_d
                       hb_dense_part(a, 0, count - 1 - i, order, 1));
     }
     return note_failure(exec, failure, "the library's eigensolver", answer);
+}
+
+/* The library's leading eigenpairs of F·Fᵀ, turned to descend. */
+static hb_status by_library(hb_exec *exec, hb_lda_method method, const hb_lda_model *model, hb_dense factor,
+                            hb_dense vectors, hb_answer *answer) {
+    const double order = (double)vectors.rows;
+    const bool small = method == HB_LDA_LOWRANK && order <= MOST_HOST_ORDER;
+    hb_dense a;
+    HB_TRY(square_of(exec, factor, &a));
+    hb_phase(exec, "eigensolver");
+    hb_lda_work(exec, 4 * pow(order, 3) / 3, order * order);
+    HB_TRY((small ? solve_on_host : solve_on_device)(exec, a, model->eigenvalues, vectors, answer));
+    release_for_next_pass(exec, model, a);
+    return HB_OK;
 }
 
 /* Where the class means span fewer dimensions than there are components, C·w is rounding error. Any vector
@@ -107,7 +147,7 @@ static hb_status by_low_rank(hb_exec *exec, hb_lda_model *model, hb_answer *answ
     int32_t *failure;
     HB_TRY(hb_lda_new_matrix(exec, model->classes, count, &small));
     HB_TRY(HB_DEVICE_NEW(exec, failure, 1));
-    HB_TRY(by_library(exec, hb_transposed(model->reduced), model->eigenvalues, small, answer));
+    HB_TRY(by_library(exec, HB_LDA_LOWRANK, model, hb_transposed(model->reduced), small, answer));
 
     hb_phase(exec, "back-transformation");
     hb_lda_work(exec, values * (double)(2 * model->classes + 4 * count), 2 * values);
@@ -124,20 +164,38 @@ static hb_status by_low_rank(hb_exec *exec, hb_lda_model *model, hb_answer *answ
     return HB_OK;
 }
 
+/* An error in S_w moves vᵀ·S_w·v by about that error times the direction's length; see hb_lda_finishing. */
+static hb_status finish(hb_exec *exec, hb_lda_model *model) {
+    static const hb_kernel kernel = {"LDA directions", hb_lda_finish_on_host,
+                                     HB_IF_CUDA(hb_lda_finish_on_cuda)};
+    const hb_lda_finishing job = {model->cols,    model->components, model->vectors.data,
+                                  model->summary, model->directions, model->lengths};
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &kernel, HB_ARGUMENTS(job)}, model->components));
+    if (model->error == 0) {
+        return HB_OK;
+    }
+    double *lengths;
+    HB_TRY(HB_HOST_NEW(exec, lengths, model->components));
+    HB_TRY(hb_lda_download(exec, lengths, hb_dense_of(model->lengths, model->components, 1)));
+    for (int64_t i = 0; i < model->components; i++) {
+        model->doubtful |= !(model->error * lengths[i] <= tolerated_error);
+    }
+    return HB_OK;
+}
+
 hb_status hb_lda_solve(hb_exec *exec, hb_lda_method method, hb_lda_model *model, hb_answer *answer) {
-    HB_TRY(HB_HOST_NEW(exec, model->eigenvalues, model->cols));
-    HB_TRY(hb_lda_new_matrix(exec, model->cols, model->components, &model->vectors));
     if (method == HB_LDA_HESSENBERG) {
         HB_TRY(by_hessenberg(exec, model, answer));
     } else if (method == HB_LDA_LOWRANK && model->classes <= model->cols) {
         HB_TRY(by_low_rank(exec, model, answer));
     } else { /* with more classes than columns, C·Cᵀ is the smaller problem */
-        HB_TRY(by_library(exec, model->reduced, model->eigenvalues, model->vectors, answer));
+        HB_TRY(by_library(exec, method, model, model->reduced, model->vectors, answer));
     }
 
     /* v = L⁻ᵀ·u */
     const double square = (double)model->cols * (double)model->cols;
     hb_phase(exec, "back-transformation");
     hb_lda_work(exec, square * (double)model->components, square / 2);
-    return hb_trsm(exec, HB_LEFT, hb_transposed(model->within), model->vectors);
+    HB_TRY(hb_trsm(exec, HB_LEFT, hb_transposed(model->within), model->vectors));
+    return finish(exec, model);
 }

@@ -37,6 +37,14 @@ static void average_columns(void *context, int64_t begin, int64_t end, int threa
             evidence->offsets[label * cols + c] = sqrt(size) * (*mean - evidence->mean[c]);
         }
     }
+    /* The deviations give back the digits that the offsets lost, where the means were rounded far from 0. */
+    for (int64_t row = 0; row < train->rows; row++) {
+        const int64_t at = train->labels[row] * cols;
+        const double weight = 1 / sqrt(evidence->sizes[train->labels[row]]);
+        for (int64_t c = begin; c < end; c++) {
+            evidence->offsets[at + c] += weight * (train->values[row * cols + c] - evidence->means[at + c]);
+        }
+    }
 }
 
 /* Rows less their classes' means. */

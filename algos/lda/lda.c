@@ -64,33 +64,48 @@ static hb_status prepare(hb_problem *whole) {
     return HB_OK;
 }
 
-/* An eigenvector's sign is arbitrary: each direction's largest entry is made positive. */
+static hb_status train_once(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_method method,
+                            hb_lda_model *model, hb_answer *answer) {
+    hb_phase(exec, "scatter");
+    model->doubtful = false;
+    answer->unconverged[0] = 0;
+    HB_TRY(hb_lda_scatter(exec, points, labels, model));
+    HB_TRY(hb_lda_cholesky(exec, model));
+    HB_TRY(model->doubtful ? HB_OK : hb_lda_solve(exec, method, model, answer));
+    hb_comm_bitwise_or(&hb_exec_options_of(exec)->comm, &model->doubtful, sizeof model->doubtful);
+    return HB_OK;
+}
+
+/* With few rows for its columns, S_w is too nearly singular for a first pass to be trusted. */
+static hb_status fit(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_method method,
+                     hb_lda_model *model, hb_answer *answer) {
+    const bool tall = model->rows - model->classes >= 2 * model->cols;
+    hb_phase(exec, "scatter");
+    HB_TRY(hb_lda_open_model(exec, model));
+    HB_TRY((tall ? hb_lda_sample_centres : hb_lda_find_centres)(exec, points, labels, model));
+    do {
+        HB_TRY(train_once(exec, points, labels, method, model, answer));
+    } while (model->doubtful);
+    hb_answer_add_metric(answer, "passes", HB_METRIC_INTEGER, model->passes);
+    return HB_OK;
+}
+
 static hb_status deliver(hb_exec *exec, const hb_lda_model *model, hb_answer *answer) {
-    const int64_t cols = model->cols, components = model->components;
-    double *eigenvalues, *directions, *vectors;
-    HB_TRY(hb_answer_add_array(answer, "eigenvalues", HB_FLOAT64, components, 0, &eigenvalues));
-    HB_TRY(hb_answer_add_array(answer, "directions", HB_FLOAT64, cols, components, &directions));
-    HB_TRY(HB_HOST_NEW(exec, vectors, cols * components));
-    HB_TRY(hb_lda_download(exec, vectors, model->vectors));
-    for (int64_t i = 0; i < components; i++) {
-        const double *vector = vectors + i * cols;
-        double largest = 0;
-        for (int64_t c = 0; c < cols; c++) {
-            largest = fabs(vector[c]) > fabs(largest) ? vector[c] : largest;
-        }
-        for (int64_t c = 0; c < cols; c++) {
-            directions[c * components + i] = largest < 0 ? -vector[c] : vector[c];
-        }
+    double *eigenvalues, *directions;
+    HB_TRY(hb_answer_add_array(answer, "eigenvalues", HB_FLOAT64, model->components, 0, &eigenvalues));
+    HB_TRY(
+        hb_answer_add_array(answer, "directions", HB_FLOAT64, model->cols, model->components, &directions));
+    for (int64_t i = 0; i < model->components; i++) {
         eigenvalues[i] = model->eigenvalues[i] < 0 ? 0 : model->eigenvalues[i];
     }
-    return HB_OK;
+    return hb_lda_download(exec, directions, hb_dense_of(model->directions, model->components, model->cols));
 }
 
 static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
     const hb_matrix *train = &shard->train;
     const double *values = shard->params.values;
     hb_rows *points, *labels, *predicted;
-    HB_TRY(hb_rows_input(exec, train, &points));
+    HB_TRY(hb_rows_input_late(exec, train, &points));
     HB_TRY(hb_rows_adopt(exec, (hb_shape){train->total, 1, sizeof(int32_t), false}, train->labels, &labels));
     hb_rows *queries = points;
     if (shard->test.total) {
@@ -101,10 +116,9 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
                           .cols = train->cols,
                           .classes = shard->classes,
                           .components = (int64_t)values[HB_LDA_COMPONENTS],
+                          .ridge = values[HB_LDA_RIDGE],
                           .seed = shard->seed};
-    HB_TRY(hb_lda_scatter(exec, points, labels, &model));
-    HB_TRY(hb_lda_cholesky(exec, values[HB_LDA_RIDGE], &model));
-    HB_TRY(hb_lda_solve(exec, (hb_lda_method)values[HB_LDA_METHOD], &model, answer));
+    HB_TRY(fit(exec, points, labels, (hb_lda_method)values[HB_LDA_METHOD], &model, answer));
     HB_TRY(hb_lda_predict(exec, &model, queries, &predicted));
 
     hb_phase(exec, HB_DOWNLOAD);

@@ -28,7 +28,7 @@ static void weigh_centres(const hb_lda_model *model, double *centres, double *bi
     }
 }
 
-static hb_status build_classifier(hb_exec *exec, const hb_lda_model *model, hb_lda_arguments *arguments) {
+static hb_status build_classifier(hb_exec *exec, const hb_lda_model *model, hb_lda_classifier *arguments) {
     const int64_t classes = model->classes, count = model->components * classes;
     double *on_host, *on_device; /* the centres, then the biases */
     HB_TRY(HB_HOST_NEW(exec, on_host, count + classes));
@@ -38,11 +38,11 @@ static hb_status build_classifier(hb_exec *exec, const hb_lda_model *model, hb_l
     HB_TRY(hb_lda_download(exec, on_host, centres));
     weigh_centres(model, on_host, on_host + count);
     HB_TRY(hb_lda_upload(exec, hb_dense_of(on_device, count + classes, 1), on_host));
-    *arguments = (hb_lda_arguments){.cols = model->cols,
-                                    .classes = classes,
-                                    .means = model->mean,
-                                    .weights = model->reduced.data,
-                                    .biases = on_device + count};
+    *arguments = (hb_lda_classifier){.cols = model->cols,
+                                     .classes = classes,
+                                     .mean = model->mean,
+                                     .weights = model->reduced.data,
+                                     .biases = on_device + count};
     return hb_gemm(exec, 1, model->vectors, centres, 0, model->reduced);
 }
 
@@ -52,17 +52,17 @@ hb_status hb_lda_predict(hb_exec *exec, const hb_lda_model *model, hb_rows *quer
     const double values = (double)rows * (double)model->cols;
     hb_phase(exec, "predict");
     hb_work(exec, HB_ARITHMETIC_FLOAT64, 2 * values * (double)model->classes, sizeof(float) * values);
-    hb_lda_arguments arguments;
+    hb_lda_classifier arguments;
     HB_TRY(build_classifier(exec, model, &arguments));
     HB_TRY(hb_rows_create(exec, (hb_shape){rows, 1, sizeof(int32_t), false}, labels));
-    /* Just under the scatter's tile, so that its scratch serves again. */
-    const int64_t cuda_rows = hb_max(1, (HB_LDA_CUDA_TILE_BYTES - HB_SCRATCH_PADDING) / row_bytes);
-    const hb_pass pass = {.kernel = &pick_classes,
-                          HB_ARGUMENTS(arguments),
-                          .operands = {[HB_LDA_POINTS] = {.rows = queries, .access = HB_READ},
-                                       [HB_LDA_LABELS] = {.rows = *labels, .access = HB_WRITE}},
-                          .scratch_bytes = HB_SCRATCH_PADDING,
-                          .scratch_bytes_per_row = row_bytes,
-                          .tile_rows = hb_on_cuda(exec) ? cuda_rows : 0};
+    hb_pass pass = {.kernel = &pick_classes,
+                    HB_ARGUMENTS(arguments),
+                    .operands = {[HB_LDA_POINTS] = {.rows = queries, .access = HB_READ},
+                                 [HB_LDA_LABELS] = {.rows = *labels, .access = HB_WRITE}},
+                    .scratch_bytes = HB_SCRATCH_PADDING,
+                    .scratch_bytes_per_row = hb_on_cuda(exec) ? 0 : row_bytes};
+#if HB_HAVE_CUDA
+    pass.scratch_bytes += hb_on_cuda(exec) ? hb_lda_predict_bytes_on_cuda(&arguments) : 0;
+#endif
     return hb_run(exec, &pass);
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* Wider panels make the update more efficient, but V and W should stay in one core's cache. */
-enum { PANEL = 32 };
+enum { PANEL = 16 };
 
 typedef struct {
     int64_t first, rows, width; /* it starts at A's entry (first, first), and reaches the bottom */
@@ -75,6 +75,7 @@ static hb_status follow_reflector(hb_exec *exec, const hb_reduction *reduction, 
     const hb_dense a = reduction->reflectors, product = hb_dense_of(reduction->spare.data, length, 1);
     HB_TRY(hb_symv(exec, 1, hb_dense_part(a, column + 1, column + 1, length, length),
                    hb_dense_part(a, column + 1, column, length, 1).data, 0, product.data));
+    HB_TRY(hb_prefetch(exec, product.data, length * (int64_t)sizeof(double)));
 
     double *v = panel->v + j * rows + j + 1, *w = panel->w + j * rows + j + 1, *next = v + rows;
     for (int64_t i = 0; i < j; i++) {

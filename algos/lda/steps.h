@@ -7,19 +7,28 @@
 
 typedef struct {
     int64_t rows, cols, classes, components;
+    double ridge;
     uint64_t seed;
+
+    /* A first pass about sampled centres, or by residues, may give a less accurate S_w than float64 allows.
+     * If that could show in the answer, a second pass sums it again: about the means, and in float64. */
+    int passes;    /* over the training rows */
+    double error;  /* of S_w's entries, relative to the diagonal as it was summed; 0 if as small as can be */
+    bool doubtful; /* another pass is needed */
 
     /* On the host. */
     double *sizes;       /* of the classes; some may be empty */
-    double *between;     /* S_b's diagonal */
     double *eigenvalues; /* descending */
 
     /* On the device. */
+    float *centres; /* classes × cols; see kernels.h */
     double *mean;
+    double *summary;  /* starts with the scatter's diagonal as it was summed */
     hb_dense within;  /* S_w, then its factor L */
     hb_dense offsets; /* B, with S_b = B·Bᵀ: a column √size·(class mean − mean) for each class */
     hb_dense reduced; /* C = L⁻¹·B; C·Cᵀ has the eigenvalues sought */
     hb_dense vectors; /* the leading eigenvectors of C·Cᵀ, then the directions */
+    double *directions, *lengths; /* see hb_lda_finishing */
 } hb_lda_model;
 
 static inline hb_status hb_lda_new_matrix(hb_exec *exec, int64_t rows, int64_t cols, hb_dense *matrix) {
@@ -41,9 +50,14 @@ static inline void hb_lda_work(hb_exec *exec, double operations, double values) 
     hb_work(exec, HB_ARITHMETIC_FLOAT64, operations, values * sizeof(double));
 }
 
-/* scatter.c */
+/* centres.c */
+hb_status hb_lda_sample_centres(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model);
+
+/* scatter.c. Either pass leaves the centres at the means. */
+hb_status hb_lda_open_model(hb_exec *exec, hb_lda_model *model);
+hb_status hb_lda_find_centres(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model);
 hb_status hb_lda_scatter(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model);
-hb_status hb_lda_cholesky(hb_exec *exec, double ridge, hb_lda_model *model);
+hb_status hb_lda_cholesky(hb_exec *exec, hb_lda_model *model);
 
 /* eigen.c: finds the eigenvalues and directions. A solver that gives up says why in the answer. */
 hb_status hb_lda_solve(hb_exec *exec, hb_lda_method method, hb_lda_model *model, hb_answer *answer);

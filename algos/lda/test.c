@@ -1,4 +1,5 @@
-#include "algos/conformance.h"
+#include "algos/classifier_testing.h"
+#include "algos/lda/kernels.h"
 #include "algos/lda/lda.h"
 
 #include <cblas.h>
@@ -309,39 +310,104 @@ static void the_check_rejects_true_eigenpairs_that_are_not_the_leading_ones(void
     hb_assert_rejected(&hb_lda, &both, &whole, "do not descend");
 }
 
-/* One run of the shared loop, on one core. */
-static hb_answer run_once(const hb_problem *whole) {
-    hb_exec_options options = {0};
-    hb_exec *exec;
-    hb_answer answer;
-    assert_ok(hb_variant_find("single", &options.variant));
-    assert_ok(hb_comm_open(false, &options.comm));
-    assert_ok(hb_exec_open(&options, &exec));
-    assert_ok(hb_algorithm_run(&hb_lda, exec, whole, hb_test_arena(), &answer, &(hb_timing){0}));
-    hb_exec_close(exec);
-    return answer;
-}
-
 static void the_check_rejects_shortcuts_in_the_shared_loop(void **state) {
     (void)state;
     hb_problem problem = dataset("blobs:rows=100k,cols=24,classes=5,spread=0.3,test=500", "");
     assert_ok(hb_lda.prepare(&problem));
     hb_problem hasty = problem;
     hasty.train.total = --hasty.train.rows; /* skips one row */
-    hb_answer answer = run_once(&hasty);
+    hb_answer answer = hb_test_run_once(&hb_lda, &hasty);
     hb_assert_rejected(&hb_lda, &problem, &answer, "directions 0 and 0");
 
     hasty = problem; /* moves the scatter by as little as float32 sums would */
     hasty.params.values[HB_LDA_RIDGE] = 1e-6;
-    answer = run_once(&hasty);
+    answer = hb_test_run_once(&hb_lda, &hasty);
     hb_assert_rejected(&hb_lda, &problem, &answer, "directions 0 and 0");
 
     hasty = problem; /* classifies without the last direction */
     hasty.params.values[HB_LDA_COMPONENTS]--;
-    const hb_answer rough = run_once(&hasty);
-    answer = run_once(&problem);
+    const hb_answer rough = hb_test_run_once(&hb_lda, &hasty);
+    answer = hb_test_run_once(&hb_lda, &problem);
     memcpy(labels_of(&problem, &answer), labels_of(&hasty, &rough), 500 * sizeof(int32_t));
     hb_assert_rejected(&hb_lda, &problem, &answer, "not in their nearest class");
+}
+
+/* The textbook has no such metric. */
+static void expect_passes(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)whole;
+    if (answer->metric_count) {
+        assert_near(hb_answer_metric(answer, "passes"), *(const int *)context, 0);
+    }
+}
+
+static void conform_in_passes(hb_problem problem, int passes, bool large) {
+    hb_conform(&hb_lda, problem, (hb_trial){.expect = expect_passes, .context = &passes, .large = large});
+}
+
+/* Row 0 is always in the sample, and row 1 of so many is not. */
+static void a_poor_centre_costs_a_second_pass_only_where_it_matters(void **state) {
+    (void)state;
+    hb_problem problem = dataset("blobs:rows=30k,cols=6,classes=3,test=20", "");
+    float *values = (float *)problem.train.values;
+    conform_in_passes(problem, 1, false);
+    values[0] = 1e3f;
+    conform_in_passes(problem, 1, false);
+    ((int32_t *)problem.train.labels)[1] = problem.classes++;
+    values[6 + 2] = 1e9f;
+    conform_in_passes(problem, 2, false);
+    conform_in_passes(dataset("blobs:rows=30,cols=20,classes=3", ""), 2, false);
+}
+
+static void many_classes_and_several_tiles_of_columns(void **state) {
+    (void)state;
+    const char *const shapes[] = {
+        "blobs:rows=800,cols=95,classes=20,spread=0.1", "blobs:rows=800,cols=128,classes=57,spread=0.1",
+        "blobs:rows=900,cols=161,classes=130,spread=0.1", "blobs:rows=900,cols=290,classes=200,spread=0.1"};
+    for (size_t i = 0; i < HB_COUNT(shapes); i++) {
+        conform_in_passes(dataset(shapes[i], "components=9"), 1, true);
+    }
+}
+
+/* Wide enough for host threads to share one S_w, and for Hopper to sum it by residues. At the end the classes
+ * differ where two columns nearly agree, so a direction is long. */
+static void large_residues_give_way_to_float64(void **state) {
+    (void)state;
+    hb_exec_options setups[HB_MAX_SETUPS];
+    const bool gpu = hb_test_setups(false, setups) && !setups[0].sim;
+    hb_problem problem = dataset("blobs:rows=2700,cols=1301,classes=3,spread=0.05,test=10", "");
+    rewrite_column(&problem, 0, 0, 0, 7);
+    rewrite_column(&problem, 1, 1, 1e-30f, 0);
+    rewrite_column(&problem, 2, 2, 1e30f, 0);
+    rewrite_column(&problem, 3, 3, 1, 1e6f);
+    conform_in_passes(problem, 1, true);
+    for (int64_t row = 0; row < problem.train.rows; row++) {
+        float *x = (float *)problem.train.values + row * problem.train.cols;
+        x[5] = x[4] + 0.01f * (x[5] + (float)problem.train.labels[row]);
+    }
+    bool by_residues = false;
+#if HB_HAVE_CUDA
+    by_residues = gpu && hb_lda_has_residues();
+#endif
+    conform_in_passes(problem, gpu && by_residues ? 2 : 1, true);
+}
+
+static void conform_on_awkward_tables(int first, int end) {
+    for (int seed = first; seed < end; seed++) {
+        hb_problem problem = hb_test_awkward_problem(&hb_lda, seed, "");
+        problem.params.values[HB_LDA_METHOD] = seed % 3;
+        hb_conform(&hb_lda, problem, (hb_trial){0});
+    }
+}
+
+static void awkward_tables_pass_the_check(void **state) {
+    (void)state;
+    conform_on_awkward_tables(0, 30);
+    conform_on_awkward_tables(2342, 2343); /* a tiny eigenvalue, and a column far from 0 */
+}
+
+static void slow_many_awkward_tables(void **state) {
+    (void)state;
+    conform_on_awkward_tables(30, 3000);
 }
 
 static void large_fashion_mnist(void **state) {
@@ -352,7 +418,6 @@ static void large_fashion_mnist(void **state) {
                (hb_trial){.expect = meet, .context = &expected, .large = true});
 }
 
-/* So wide that threads share one S_w, and that CUDA does not split it. */
 static void slow_thousands_of_columns(void **state) {
     (void)state;
     conform_by_each_method(dataset("blobs:rows=4500,cols=3001,classes=50,spread=0.1", ""), (expectation){0},
@@ -364,16 +429,18 @@ static void slow_more_values_than_32_bits_count(void **state) {
     hb_conform(&hb_lda, dataset("blobs:rows=17e6,cols=128,classes=4", ""), (hb_trial){.large = true});
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(iris_in_any_units_and_digits),
-                    cmocka_unit_test(every_method_agrees_with_lapack), cmocka_unit_test(shapes_of_every_kind),
-                    cmocka_unit_test(no_scatter_within_the_classes),
-                    cmocka_unit_test(singular_and_badly_scaled_data),
-                    cmocka_unit_test(repeated_and_zero_eigenvalues),
-                    cmocka_unit_test(priors_move_the_boundary), cmocka_unit_test(streams_four_times_its_cap),
-                    cmocka_unit_test(impossible_problems_are_refused),
-                    cmocka_unit_test(without_a_ridge_singular_data_is_refused),
-                    cmocka_unit_test(the_check_rejects_spoiled_answers),
-                    cmocka_unit_test(the_check_rejects_true_eigenpairs_that_are_not_the_leading_ones),
-                    cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
-                    cmocka_unit_test(large_fashion_mnist), cmocka_unit_test(slow_thousands_of_columns),
-                    cmocka_unit_test(slow_more_values_than_32_bits_count))
+HB_CONFORMANCE_MAIN(
+    cmocka_unit_test(iris_in_any_units_and_digits), cmocka_unit_test(every_method_agrees_with_lapack),
+    cmocka_unit_test(shapes_of_every_kind), cmocka_unit_test(no_scatter_within_the_classes),
+    cmocka_unit_test(singular_and_badly_scaled_data), cmocka_unit_test(repeated_and_zero_eigenvalues),
+    cmocka_unit_test(priors_move_the_boundary), cmocka_unit_test(streams_four_times_its_cap),
+    cmocka_unit_test(impossible_problems_are_refused),
+    cmocka_unit_test(without_a_ridge_singular_data_is_refused),
+    cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(the_check_rejects_true_eigenpairs_that_are_not_the_leading_ones),
+    cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
+    cmocka_unit_test(a_poor_centre_costs_a_second_pass_only_where_it_matters),
+    cmocka_unit_test(many_classes_and_several_tiles_of_columns),
+    cmocka_unit_test(large_residues_give_way_to_float64), cmocka_unit_test(awkward_tables_pass_the_check),
+    cmocka_unit_test(slow_many_awkward_tables), cmocka_unit_test(large_fashion_mnist),
+    cmocka_unit_test(slow_thousands_of_columns), cmocka_unit_test(slow_more_values_than_32_bits_count))

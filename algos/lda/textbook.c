@@ -33,10 +33,12 @@ static void find_means(book *b, const hb_matrix *train) {
     }
 }
 
+/* The deviations also give back the digits that the offsets lost, where the means were rounded far from 0. */
 static void find_scatter(book *b, const hb_matrix *train) {
     for (int64_t r = 0; r < train->rows; r++) {
         for (int64_t i = 0; i < b->n; i++) {
             b->v[i] = train->values[r * b->n + i] - b->means[train->labels[r] * b->n + i];
+            b->offsets[train->labels[r] * b->n + i] += b->v[i] / sqrt(b->sizes[train->labels[r]]);
             for (int64_t j = 0; j <= i; j++) {
                 b->within[i * b->n + j] += b->v[i] * b->v[j];
             }
