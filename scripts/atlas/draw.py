@@ -52,6 +52,7 @@ class Shape:
     cols: int
     params: dict[str, int | str]
     queries: int = 0
+    classes: int = 0  # 0 leaves them to chance
 
 
 def pairs(cols: int) -> float:
@@ -79,6 +80,23 @@ def spectral(dice: Dice, width: float, size: float) -> Shape:
     return Shape(rows, cols, {"k": dice.size(4, 32), "t": dice.size(8, 32)})
 
 
+def svm(dice: Dice, width: float, size: float) -> Shape:
+    """The more classes, the fewer rows: the peers' time grows with the pairs, and with the rows' square."""
+    classes = dice.size(2, 30, size)
+    return Shape(dice.size(1e4, 4e5 / classes), dice.size(4, 2048, width), {}, 2000, classes)
+
+
+def lda(dice: Dice, width: float, size: float) -> Shape:
+    cols, classes = dice.size(2, 4096, width), dice.size(2, 1000, size)
+    return Shape(dice.size(1e4, min(1e7, MOST_VALUES / max(cols, classes))), cols, {}, classes=classes)
+
+
+def dirichlet(dice: Dice, width: float, size: float) -> Shape:
+    cols, clusters = dice.size(2, 512, width), dice.size(16, 256, size)
+    rows = dice.size(1e5, min(1e7, MOST_VALUES / max(cols, clusters)))
+    return Shape(rows, cols, {"max_clusters": clusters, "iters": 2 * ITERATIONS}, classes=clusters // 2)
+
+
 @dataclass
 class Family:
     draw: Callable[[Dice, float, float], Shape]
@@ -88,11 +106,14 @@ class Family:
     classes_are_k: bool = False
 
 
-# Spectral clustering gets only data whose classes it can find, or else the peers solve other problems.
+# Where the peers use other methods, the data has classes to find, or else they would solve other problems.
 FAMILIES = {
     "kmeans": Family(kmeans, 12, ["flashlib", "torch", "cuml"], list(KINDS)),
     "knn": Family(knn, 15, ["flashlib", "torch", "cuml"], list(KINDS)),
     "spectral": Family(spectral, 3, ["flashlib", "cuml"], ["blobs", "embeddings", "tight clusters"], True),
+    "svm": Family(svm, 4, ["cuml", "torch"], ["blobs", "overlapping blobs", "embeddings", "heavy tails"]),
+    "lda": Family(lda, 6, ["torch"], [kind for kind in KINDS if kind != "noise"]),
+    "dirichlet": Family(dirichlet, 3, ["torch"], ["blobs", "embeddings", "tight clusters"]),
 }
 
 
@@ -103,7 +124,7 @@ def experiments(algorithm: str, seed: int) -> Iterator[str]:
     kinds = [family.kinds[i] for i in dice.order(len(family.kinds))]
     for number in range(family.count):
         shape, kind = family.draw(dice, widths[number], sizes[number]), kinds[number % len(kinds)]
-        classes = shape.params["k"] if family.classes_are_k else dice.size(4, 1000)
+        classes = shape.params["k"] if family.classes_are_k else shape.classes or dice.size(4, 1000)
         test = f",test={shape.queries}" if shape.queries else ""
         lines = [
             f"[{algorithm} {number + 1}, {kind}]",

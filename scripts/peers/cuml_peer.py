@@ -4,6 +4,7 @@ import cupy
 import rmm
 from cuml.cluster import KMeans, SpectralClustering
 from cuml.neighbors import NearestNeighbors
+from cuml.svm import SVC
 from protocol import Answer, Array, Problem, serve
 from rmm.allocators.cupy import rmm_cupy_allocator
 
@@ -48,6 +49,14 @@ def knn(problem: Problem) -> Answer:
     return problem.neighbours(**download(problem, indices=indices, distances=distances**2))
 
 
+def svm(problem: Problem) -> Answer:
+    rows, labels, queries = upload(problem, problem.train, problem.arrays["labels"], problem.queries)
+    settings = {name: problem.params[name] for name in ("C", "kernel", "gamma", "degree", "coef0")}
+    model = SVC(**settings).fit(rows, labels)
+    enter(problem, "predict")
+    return download(problem, labels=model.predict(queries))
+
+
 def spectral(problem: Problem) -> Answer:
     (rows,) = upload(problem, problem.train)
     model = SpectralClustering(
@@ -61,4 +70,4 @@ def spectral(problem: Problem) -> Answer:
 if __name__ == "__main__":
     rmm.reinitialize(pool_allocator=True, initial_pool_size=2**30)
     cupy.cuda.set_allocator(rmm_cupy_allocator)
-    serve({"kmeans": kmeans, "knn": knn, "spectral": spectral}, gpu=True)
+    serve({"kmeans": kmeans, "knn": knn, "svm": svm, "spectral": spectral}, gpu=True)

@@ -46,27 +46,34 @@ def knn(problem: Problem) -> Answer:
 
 
 def lda(problem: Problem) -> Answer:
+    """As `method=lowrank`: the eigenproblem has a row for each class or each column, whichever are fewer."""
     rows, labels, queries = upload(problem, problem.train, problem.arrays["labels"], problem.queries)
     rows = rows.double()
-    sizes = torch.bincount(labels).double()
-    means = rows.new_zeros(problem.classes, rows.shape[1]).index_add_(0, labels, rows) / sizes[:, None]
-    spread = (means - sizes @ means / len(rows)) * sizes.sqrt()[:, None]
+    sizes = torch.bincount(labels, minlength=problem.classes).double()
+    sums = rows.new_zeros(problem.classes, rows.shape[1]).index_add_(0, labels, rows)
+    means = sums / sizes.clamp(min=1)[:, None]
+    mean = sizes @ means / len(rows)
+    spread = (means - mean) * sizes.sqrt()[:, None]
     rows -= means[labels]
-    within, between = rows.T @ rows, spread.T @ spread
-    total = within.diagonal() + between.diagonal()
+    within = rows.T @ rows
+    total = within.diagonal() + spread.square().sum(dim=0)
     within.diagonal().add_(problem.params["ridge"] * torch.where(total > 0, total, 1))
 
     factor = torch.linalg.cholesky(within)
-    half = torch.linalg.solve_triangular(factor, between, upper=False)
-    values, vectors = torch.linalg.eigh(torch.linalg.solve_triangular(factor, half.T, upper=False))
+    reduced = torch.linalg.solve_triangular(factor, spread.T, upper=False)
+    few_classes = problem.classes <= len(reduced)
+    values, vectors = torch.linalg.eigh(reduced.T @ reduced if few_classes else reduced @ reduced.T)
     leading = slice(-problem.params["components"], None)
-    directions = torch.linalg.solve_triangular(factor.T, vectors[:, leading].flip(1), upper=True)
+    values, vectors = values[leading].flip(0), vectors[:, leading].flip(1)
+    if few_classes:
+        vectors = reduced @ vectors / values.sqrt()
+    directions = torch.linalg.solve_triangular(factor.T, vectors, upper=True)
 
-    distances = torch.cdist(queries.double() @ directions, means @ directions)
-    costs = max(len(rows) - problem.classes, 1) / 2 * distances.square() - sizes.log()
-    return download(
-        problem, eigenvalues=values[leading].flip(0), directions=directions, labels=costs.argmin(dim=1)
-    )
+    freedom, centres = max(len(rows) - problem.classes, 1), (means - mean) @ directions
+    weights = freedom * directions @ centres.T
+    biases = sizes.log() - freedom / 2 * centres.square().sum(dim=1) - mean @ weights
+    predicted = torch.addmm(biases, queries.double(), weights).argmax(dim=1)
+    return download(problem, eigenvalues=values, directions=directions, labels=predicted)
 
 
 if __name__ == "__main__":
