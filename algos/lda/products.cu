@@ -25,38 +25,37 @@ __device__ __forceinline__ int swizzled(int row, int column) {
     return column ^ row % STEP * 4;
 }
 
-/* A thread's values on their way to a stage. The labels are a stage further ahead, one in each lane. */
+/* A thread's values on their way to a stage. The labels are a stage further ahead, one in each lane. No load
+ * has a condition, since the compiler would then wait for it at once: rows and columns beyond the data repeat
+ * the last. Those rows become zeros, and those columns' sums are dropped. */
 struct carrier {
-    int column;  /* in the data, or -1 beyond it */
-    int64_t row; /* the next to fetch */
-    int left;    /* from there to the end of the block's share */
-    int32_t label;
+    const char *points, *class_centres; /* at the thread's column */
+    unsigned row, end;                  /* the next to fetch, and the end of the block's share */
+    unsigned label;
     float values[OWN], centres[OWN];
 
     __device__ __forceinline__ void fetch_labels(const source &from) {
-        const int own = threadIdx.x % OWN;
-        label = own < left ? __ldg(from.labels + row + own) : 0;
+        label = __ldg(from.labels + min(row + threadIdx.x % OWN, end - 1));
     }
 
     __device__ __forceinline__ void fetch(const source &from, int stage_rows) {
-        const float *point = from.points + row * from.cols + column;
+        const unsigned pitch = from.cols * sizeof(float);
 #pragma unroll
         for (int i = 0; i < OWN; i++) {
-            const int64_t owner = __shfl_sync(HB_ALL_LANES, label, i);
-            const bool real = column >= 0 && i < left;
-            values[i] = real ? __ldg(point + i * from.cols) : 0;
-            centres[i] = real ? __ldg(from.centres + owner * from.cols + column) : 0;
+            values[i] = __ldg((const float *)(points + (uint64_t)min(row + i, end - 1) * pitch));
+            centres[i] =
+                __ldg((const float *)(class_centres + (uint64_t)__shfl_sync(HB_ALL_LANES, label, i) * pitch));
         }
         row += stage_rows;
-        left -= stage_rows;
         fetch_labels(from);
     }
 
-    __device__ __forceinline__ void store(double *stage, int width) const {
-        const int own = threadIdx.x & (width - 1);
+    __device__ __forceinline__ void store(double *stage, int width, int stage_rows) const {
+        const int own = threadIdx.x & (width - 1), left = (int)(end - row) + stage_rows;
 #pragma unroll
         for (int i = 0; i < OWN; i++) {
-            stage[(threadIdx.x - own) * OWN + i * width + swizzled(i, own)] = (double)values[i] - centres[i];
+            stage[(threadIdx.x - own) * OWN + i * width + swizzled(i, own)] =
+                (double)(i < left ? values[i] : centres[i]) - centres[i];
         }
     }
 };
@@ -110,14 +109,16 @@ __global__ void __launch_bounds__(THREADS, 1)
               offset = threadIdx.x / width * OWN;
     const int64_t begin = from.rows * blockIdx.y / gridDim.y;
     const int rows = (int)(from.rows * (blockIdx.y + 1) / gridDim.y - begin);
-    const int column = own < TILE ? top + own : left + own - TILE, lane = threadIdx.x % HB_WARP;
+    const int column = min(own < TILE ? top + own : left + own - TILE, from.cols - 1),
+              lane = threadIdx.x % HB_WARP;
     const assignment job = assign(height, top == left);
     const int steps = job.turn < job.turns ? stage_rows / STEP : 0;
 
-    carrier carried = {column < from.cols ? column : -1, begin + offset, rows - offset};
+    carrier carried = {(const char *)(from.points + column), (const char *)(from.centres + column),
+                       (unsigned)(begin + offset), (unsigned)(begin + rows)};
     carried.fetch_labels(from);
     carried.fetch(from, stage_rows);
-    carried.store(stages, width);
+    carried.store(stages, width, stage_rows);
     carried.fetch(from, stage_rows);
     double sums[2][4][4] = {};
     /* Half of a tensor core's warps fill the next stage before they multiply, so that it is never idle. */
@@ -125,7 +126,7 @@ __global__ void __launch_bounds__(THREADS, 1)
     for (int done = 0, now = 0; done < rows; done += stage_rows, now ^= STAGE_VALUES) {
         __syncthreads();
         if (fills_first) {
-            carried.store(stages + (now ^ STAGE_VALUES), width);
+            carried.store(stages + (now ^ STAGE_VALUES), width, stage_rows);
             carried.fetch(from, stage_rows);
         }
 #pragma unroll 1
@@ -134,7 +135,7 @@ __global__ void __launch_bounds__(THREADS, 1)
                           job.left + (top != left ? TILE : 0));
         }
         if (!fills_first) {
-            carried.store(stages + (now ^ STAGE_VALUES), width);
+            carried.store(stages + (now ^ STAGE_VALUES), width, stage_rows);
             carried.fetch(from, stage_rows);
         }
     }

@@ -51,6 +51,40 @@ HB_VECTORISED static void subtract_two(double *z, double a, const double *x, dou
     }
 }
 
+/* x·z and y·z, reading z once. */
+HB_VECTORISED static void dot_two(const double *x, const double *y, const double *z, int64_t length,
+                                  double sums[2]) {
+    enum { LANES = 16 };
+    double lanes[2][LANES] = {{0}};
+    int64_t i = 0;
+    for (; i + LANES <= length; i += LANES) {
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++) {
+            lanes[0][lane] += x[i + lane] * z[i + lane];
+            lanes[1][lane] += y[i + lane] * z[i + lane];
+        }
+    }
+    sums[0] = dot(x + i, z + i, length - i);
+    sums[1] = dot(y + i, z + i, length - i);
+    for (int lane = 0; lane < LANES; lane++) {
+        sums[0] += lanes[0][lane];
+        sums[1] += lanes[1][lane];
+    }
+}
+
+/* Takes an earlier reflector's v and w out of this one's w, and out of the next column, reading them once. */
+HB_VECTORISED static void subtract_earlier(double *w, double *next, const double *earlier_v,
+                                           const double *earlier_w, const double overlaps[2],
+                                           int64_t length) {
+    const double along_v = overlaps[0], along_w = overlaps[1], first_v = earlier_v[0], first_w = earlier_w[0];
+#pragma omp simd
+    for (int64_t i = 0; i < length; i++) {
+        const double x = earlier_v[i], y = earlier_w[i];
+        w[i] -= along_w * x + along_v * y;
+        next[i] -= first_w * x + first_v * y;
+    }
+}
+
 /* Replaces x by the v with (I − v·vᵀ)·x = (image, 0, ..., 0), and returns that image. */
 static double build_reflector(double *x, int64_t length) {
     const double norm = sqrt(dot(x, x, length));
@@ -72,18 +106,19 @@ static double build_reflector(double *x, int64_t length) {
 static hb_status follow_reflector(hb_exec *exec, const hb_reduction *reduction, const panel_state *panel,
                                   int64_t j) {
     const int64_t rows = panel->rows, length = rows - j - 1, column = panel->first + j;
-    const hb_dense a = reduction->reflectors, product = hb_dense_of(reduction->spare.data, length, 1);
+    const hb_dense a = reduction->reflectors,
+                   product = hb_dense_of(reduction->spare.data + j * rows, length, 1);
     HB_TRY(hb_symv(exec, 1, hb_dense_part(a, column + 1, column + 1, length, length),
-                   hb_dense_part(a, column + 1, column, length, 1).data, 0, product.data));
+                   hb_dense_part(a, column + 1, column, length, 1).data, 1, product.data));
     HB_TRY(hb_prefetch(exec, product.data, length * (int64_t)sizeof(double)));
 
     double *v = panel->v + j * rows + j + 1, *w = panel->w + j * rows + j + 1, *next = v + rows;
     for (int64_t i = 0; i < j; i++) {
         const double *earlier_v = v - (j - i) * rows, *earlier_w = w - (j - i) * rows;
-        const double overlap = dot(earlier_v, v, length);
-        panel->overlaps[(panel->first + i) * PANEL + j] = overlap;
-        subtract_two(w, dot(earlier_w, v, length), earlier_v, overlap, earlier_w, length);
-        subtract_two(next, earlier_w[0], earlier_v, earlier_v[0], earlier_w, length);
+        double overlaps[2];
+        dot_two(earlier_v, earlier_w, v, length, overlaps);
+        panel->overlaps[(panel->first + i) * PANEL + j] = overlaps[0];
+        subtract_earlier(w, next, earlier_v, earlier_w, overlaps, length);
     }
 
     HB_TRY(hb_lda_download(exec, panel->product, product));
@@ -98,6 +133,8 @@ static hb_status reduce_panel(hb_exec *exec, hb_reduction *reduction, const pane
     const hb_dense packed = hb_dense_of(reduction->spare.data, rows, width);
     hb_dense_copy(exec, packed, hb_dense_part(a, 0, 0, rows, width));
     HB_TRY(hb_lda_download(exec, panel->v, packed));
+    /* The products go here. Clearing it once saves a GPU a kernel for each column. */
+    hb_device_fill(exec, packed.data, 0, rows * width * (int64_t)sizeof(double));
     memset(panel->v + width * rows, 0, (size_t)rows * sizeof(double));
     memset(panel->w, 0, (size_t)(width * rows) * sizeof(double));
     for (int64_t j = 0; j < width; j++) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { OWN_TILE_ROWS = 256, SHARED_TILE_ROWS = 2048, FEW_BYTES = 32 << 20, MOST_CUDA_ROWS = 1 << 30 };
+enum { OWN_TILE_ROWS = 256, SHARED_TILE_ROWS = 2048, FEW_BYTES = 96 << 20, MOST_CUDA_ROWS = 1 << 30 };
 enum { LEAST_RESIDUE_COLS = 1024, LEAST_RESIDUE_ROWS = 2048 }; /* below these, float64 is as fast */
 
 /* Where the scatter about the centres is within this factor of S_w, it is as good as that about the means. */

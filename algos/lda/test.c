@@ -368,8 +368,27 @@ static void many_classes_and_several_tiles_of_columns(void **state) {
     }
 }
 
-/* Wide enough for host threads to share one S_w, and for Hopper to sum it by residues. At the end the classes
- * differ where two columns nearly agree, so a direction is long. */
+static void many_threads_share_one_scatter(void **state) {
+    (void)state;
+    hb_problem problem = dataset("blobs:rows=2100,cols=603,classes=3,spread=0.05,test=10", "");
+    hb_exec_options options = {.threads = 40};
+    hb_exec *exec;
+    hb_answer answer;
+    hb_timing timing;
+    hb_verdict verdict;
+    assert_ok(hb_lda.prepare(&problem));
+    assert_ok(hb_variant_find("openmp", &options.variant));
+    assert_ok(hb_comm_open(false, &options.comm));
+    assert_ok(hb_exec_open(&options, &exec));
+    assert_ok(hb_algorithm_run(&hb_lda, exec, &problem, hb_test_arena(), &answer, &timing));
+    hb_exec_close(exec);
+    assert_in_range(timing.peak_host_bytes, 1, 80 << 20);
+    assert_ok(hb_algorithm_check(&hb_lda, &problem, &answer, 1, &verdict));
+    assert_string_equal(verdict.wrong, "");
+}
+
+/* Wide enough for Hopper to sum S_w by residues. At the end the classes differ where two columns nearly
+ * agree, so a direction is long. */
 static void large_residues_give_way_to_float64(void **state) {
     (void)state;
     hb_exec_options setups[HB_MAX_SETUPS];
@@ -441,6 +460,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(the_check_rejects_shortcuts_in_the_shared_loop),
     cmocka_unit_test(a_poor_centre_costs_a_second_pass_only_where_it_matters),
     cmocka_unit_test(many_classes_and_several_tiles_of_columns),
-    cmocka_unit_test(large_residues_give_way_to_float64), cmocka_unit_test(awkward_tables_pass_the_check),
-    cmocka_unit_test(slow_many_awkward_tables), cmocka_unit_test(large_fashion_mnist),
-    cmocka_unit_test(slow_thousands_of_columns), cmocka_unit_test(slow_more_values_than_32_bits_count))
+    cmocka_unit_test(large_residues_give_way_to_float64), cmocka_unit_test(many_threads_share_one_scatter),
+    cmocka_unit_test(awkward_tables_pass_the_check), cmocka_unit_test(slow_many_awkward_tables),
+    cmocka_unit_test(large_fashion_mnist), cmocka_unit_test(slow_thousands_of_columns),
+    cmocka_unit_test(slow_more_values_than_32_bits_count))
