@@ -16,7 +16,7 @@ typedef struct {
     hb_job *job;
     hb_recorder recorder;
     hb_sampling sampling;
-    int64_t runs;
+    int64_t runs, phase_runs;
     double run_seconds; /* of the last run, with all that surrounds its timed part */
     double first_seconds, shortest_seconds;
 } leader;
@@ -27,6 +27,25 @@ static bool agree(const hb_job *job, bool go) {
     return go;
 }
 
+/* A run that computed during its upload gives only `seconds`. The rest comes from one that does not. */
+static hb_status time_phases(leader *state, hb_timing *timing) {
+    const hb_job *job = state->job;
+    bool overlapped = timing->overlapped;
+    hb_comm_bitwise_or(&job->comm, &overlapped, sizeof overlapped);
+    if (!overlapped) {
+        return HB_OK;
+    }
+    HB_SCOPED_ARENA(scratch);
+    hb_answer answer;
+    const double seconds = timing->seconds;
+    hb_exec_overlap(job->opened, false);
+    HB_TRY(job->runner->run(job, &scratch, &answer, timing));
+    hb_exec_overlap(job->opened, true);
+    timing->seconds = seconds;
+    state->phase_runs++;
+    return HB_OK;
+}
+
 static hb_status run_once(leader *state) {
     hb_job *job = state->job;
     const double start = hb_now();
@@ -34,6 +53,7 @@ static hb_status run_once(leader *state) {
     hb_arena_release(&job->last_arena);
     HB_TRY(job->runner->run(job, state->runs ? &job->last_arena : &job->first_arena, &job->answer, &timing));
     job->first_answer = state->runs++ ? job->first_answer : job->answer;
+    HB_TRY(time_phases(state, &timing));
     hb_recorder_gather(&state->recorder, &timing);
     state->run_seconds = hb_now() - start;
     return HB_OK;
@@ -139,7 +159,8 @@ hb_status hb_job_sample(hb_job *job) {
     agree(job, false);
     hb_recorder_finish(&state.recorder);
     if (!job->one->command) {
-        hb_add_usage(job->arena, &job->one->outcome, &before, &after, (double)state.runs);
+        hb_add_usage(job->arena, &job->one->outcome, &before, &after,
+                     (double)(state.runs + state.phase_runs));
     }
     hb_sampling_end(job->arena, &state.sampling, &job->one->outcome);
     return HB_OK;

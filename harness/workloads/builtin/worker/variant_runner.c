@@ -54,6 +54,7 @@ static hb_status open_variant(hb_job *job, hb_arena *session) {
     hb_exec *exec;
     HB_TRY(binary ? hb_event_send(job->folder, &(hb_event){HB_EVENT_LOADING, .text = binary}) : HB_OK);
     HB_TRY(hb_exec_open(&options, &exec));
+    hb_exec_overlap(exec, !job->out || one->plan.reps > 0); /* a lone run must give its own phases */
     job->opened = exec;
     job->process = getpid();
     HB_TRY(hb_arena_own(session, exec, close_exec));
