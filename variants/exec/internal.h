@@ -6,7 +6,7 @@
 
 enum { HB_RING_SLOTS = 2, HB_MARKS = 256, HB_TRACED_TILES = 256, HB_STAGES = 5 };
 enum { HB_STAGING_BUFFERS = HB_RELAY_ITEMS + 8 }; /* those with the threads, and those on the bus */
-enum { HB_MOST_LOCKS = 16 };
+enum { HB_MOST_LOCKS = 64 };
 
 /* How the device's events are shared out. */
 enum {
@@ -30,6 +30,7 @@ struct hb_rows {
     const int64_t *offsets; /* of ragged rows, on the host */
     const int64_t *device_offsets;
     int64_t streamed_bytes; /* that the ring has carried of it */
+    int64_t locked_pieces;  /* of an input, so far; see ring.c */
     int64_t *own_offsets;   /* a sparse shard's, counted from 0 */
     bool adopted, derived, filled;
     bool late; /* `device` has yet to receive `host` */
@@ -127,6 +128,9 @@ hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *po
 typedef enum { HB_UNLOCKED, HB_PARTLY_LOCKED, HB_LOCKED } hb_locking;
 
 hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes);
+
+/* The bytes from here to the end of the locked range that they lie in, or 0. */
+int64_t hb_locked_run(const hb_exec *exec, const void *host);
 
 /* Locks an array's whole pages, if the system allows. Otherwise it goes on being staged. */
 void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes);

@@ -13,6 +13,17 @@ hb_locking hb_locking_of(const hb_exec *exec, const void *host, int64_t bytes) {
     return HB_UNLOCKED;
 }
 
+int64_t hb_locked_run(const hb_exec *exec, const void *host) {
+    for (int i = 0; i < exec->memory.lock_count; i++) {
+        const hb_region *range = &exec->memory.locks[i];
+        const uintptr_t offset = (uintptr_t)host - (uintptr_t)range->data;
+        if (offset < (uintptr_t)range->bytes) {
+            return range->bytes - (int64_t)offset;
+        }
+    }
+    return 0;
+}
+
 /* A page at either end may be shared with other memory, so it is left alone. */
 void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes) {
     const int64_t lead = (int64_t)(-(uintptr_t)host % HB_PAGE);

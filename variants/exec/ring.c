@@ -6,11 +6,15 @@
  * the one before and the device works on the one before that.
  *
  * Staging costs the host's memory as much traffic again as the bus. So an array that comes round a second
- * time is page-locked where it lies, and from then on its tiles skip the first and the last stage. */
+ * time is page-locked where it lies, and from then on its tiles skip the first and the last stage. Locking
+ * takes as long as a pass, so a large input is locked in pieces, each while the bus carries the one before.
+ */
 #include "variants/exec/internal.h"
 
 /* Large tiles spread the cost of a launch; many tiles shorten the pipeline's filling and draining. */
 enum { WANTED_TILES = 16, LEAST_SLOT_BYTES = 4 << 20, MOST_SLOT_BYTES = 96 << 20, ROW_MULTIPLE = 256 };
+
+enum { LOCK_PIECES = 12, LEAST_PIECE_BYTES = 1 << 20 };
 
 /* Offsets of the operands in a slot. They lie in the order read-only, updated, written, derived: the incoming
  * buffer mirrors the first two kinds, and the outgoing one the middle two. */
@@ -123,15 +127,27 @@ static hb_copy reversed(hb_copy copy) {
     return (hb_copy){(void *)copy.from, copy.to, copy.width, copy.height, copy.from_pitch, copy.to_pitch};
 }
 
+/* A flat copy may run through several locked ranges. */
+static bool is_locked(const hb_exec *exec, const hb_copy *copy) {
+    if (copy->height != 1) {
+        return copy->width >= HB_PAGE && copy->from_pitch <= INT32_MAX &&
+               hb_locking_of(exec, copy->from, (copy->height - 1) * copy->from_pitch + copy->width) ==
+                   HB_LOCKED;
+    }
+    int64_t covered = 0;
+    for (int64_t run = 1; run && covered < copy->width; covered += run) {
+        run = hb_locked_run(exec, (const char *)copy->from + covered);
+    }
+    return covered >= copy->width;
+}
+
 /* Towards the device, through `buffer` if need be. */
 static route route_of(const ring_state *ring, int operand, int64_t tile, char *buffer) {
     const hb_operand *moved = &ring->launch->pass.operands[operand];
     char *device = ring->slots[tile % HB_RING_SLOTS].device + ring->layout.data[operand];
     hb_copy copy =
         hb_packing_copy(moved, moved->rows->host, tile * ring->tile_rows, rows_in(ring, tile), device);
-    const bool suits_bus = copy.height == 1 || (copy.width >= HB_PAGE && copy.from_pitch <= INT32_MAX);
-    if (suits_bus &&
-        hb_locking_of(ring->exec, copy.from, (copy.height - 1) * copy.from_pitch + copy.width) == HB_LOCKED) {
+    if (is_locked(ring->exec, &copy)) {
         return (route){.over_bus = copy};
     }
     copy.to = buffer;
@@ -185,13 +201,23 @@ static hb_status carry_on_host(hb_exec *exec, hb_stage stage, int trace, const c
     return HB_OK;
 }
 
+/* CUDA takes a copy from one locked range at a time. */
+static void queue_by_ranges(hb_exec *exec, hb_queue queue, hb_copy copy) {
+    for (int64_t run; copy.height == 1 && (run = hb_locked_run(exec, copy.from)) && run < copy.width;) {
+        const hb_copy part = hb_flat_copy(copy.to, copy.from, run);
+        exec->device->copy(exec->device, queue, &part);
+        copy = hb_flat_copy((char *)copy.to + run, (const char *)copy.from + run, copy.width - run);
+    }
+    exec->device->copy(exec->device, queue, &copy);
+}
+
 /* Queues the bus's copies, which start after one event and set another. */
 static void carry_over_bus(hb_exec *exec, hb_stage stage, int trace, const cargo *load, int after, int done) {
     const hb_queue queue = stage == HB_STAGE_UPLOAD ? HB_QUEUE_UPLOAD : HB_QUEUE_DOWNLOAD;
     exec->device->wait(exec->device, queue, after);
     hb_trace(exec, trace, stage, false);
     for (int i = 0; i < load->count; i++) {
-        exec->device->copy(exec->device, queue, &load->routes[i].over_bus);
+        queue_by_ranges(exec, queue, load->routes[i].over_bus);
     }
     hb_trace(exec, trace, stage, true);
     exec->device->record(exec->device, queue, done);
@@ -234,9 +260,36 @@ static hb_status merge(const ring_state *ring, int64_t tile) {
                          HB_EVENT_DOWNLOADED + slot);
 }
 
+/* Only for what is never written, since downloads are not cut at the pieces' ends. */
+static bool locks_in_pieces(const hb_rows *rows) {
+    return rows->adopted && !rows->offsets && hb_rows_bytes(rows) >= (int64_t)LOCK_PIECES * LEAST_PIECE_BYTES;
+}
+
+/* Pieces meet at the ends of pages. */
+static int64_t piece_start(const hb_rows *rows, int64_t piece) {
+    const int64_t offset = hb_rows_bytes(rows) * piece / LOCK_PIECES;
+    return piece ? offset - (int64_t)(((uintptr_t)rows->host + (uintptr_t)offset) % HB_PAGE) : 0;
+}
+
+static void lock_pieces_of_tile(const ring_state *ring, int64_t tile) {
+    for (int i = 0; i < HB_MAX_OPERANDS; i++) {
+        hb_rows *rows = ring->launch->pass.operands[i].rows;
+        if (!rows || !locks_in_pieces(rows) || rows->streamed_bytes <= hb_rows_bytes(rows)) {
+            continue;
+        }
+        const int64_t end = (tile + 1) * ring->tile_rows * (hb_rows_bytes(rows) / rows->count);
+        while (rows->locked_pieces < LOCK_PIECES && piece_start(rows, rows->locked_pieces) < end) {
+            const int64_t start = piece_start(rows, rows->locked_pieces++);
+            hb_lock_in_place(ring->exec, (char *)rows->host + start,
+                             piece_start(rows, rows->locked_pieces) - start);
+        }
+    }
+}
+
 static hb_status send_tile(ring_state *ring, int64_t tile) {
     hb_exec *exec = ring->exec;
     const int slot = (int)(tile % HB_RING_SLOTS), trace = hb_trace_tile(exec);
+    lock_pieces_of_tile(ring, tile);
     const cargo in = cargo_of(ring, tile, HB_READ), out = cargo_of(ring, tile, HB_WRITE);
     HB_TRY(carry_on_host(exec, HB_STAGE, trace, &in, HB_EVENT_UPLOADED + slot));
     carry_over_bus(exec, HB_STAGE_UPLOAD, trace, &in, HB_EVENT_DOWNLOADED + slot, HB_EVENT_UPLOADED + slot);
@@ -259,7 +312,7 @@ static void lock_returning_arrays(hb_exec *exec, const hb_pass *pass) {
         hb_rows *rows = operand->rows;
         const int64_t bytes = hb_rows_bytes(rows), before = rows->streamed_bytes;
         rows->streamed_bytes += tile_bytes(operand, rows->count);
-        if (before <= bytes && rows->streamed_bytes > bytes) {
+        if (before <= bytes && rows->streamed_bytes > bytes && !locks_in_pieces(rows)) {
             hb_lock_in_place(exec, rows->host, bytes);
         }
     }

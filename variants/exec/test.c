@@ -428,6 +428,34 @@ static void arrays_that_stream_again_are_locked_in_place(void **state) {
     }
 }
 
+static void a_large_input_is_locked_in_pieces(void **state) {
+    (void)state;
+    enum { SHARE = 460003, COLS = 7 };
+    static const hb_kernel kernel = {"sum", sum_floats, NULL};
+    static float values[SHARE * COLS];
+    double expected = 0, *folded, sum;
+    for (int64_t i = 0; i < (int64_t)SHARE * COLS; i++) {
+        values[i] = (float)(i % 1009);
+        expected += values[i];
+    }
+    hb_exec *exec = begin("streaming", (hb_exec_options){.threads = 1, .tile_rows = 50021});
+    hb_rows *rows;
+    assert_ok(hb_rows_adopt(exec, (hb_shape){(int64_t)SHARE * comm.ranks, COLS, sizeof(float), false}, values,
+                            &rows));
+    assert_ok(HB_DEVICE_NEW(exec, folded, 1));
+    for (int pass = 0; pass < 3; pass++) {
+        assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
+                                          .operands = {{.rows = rows, .access = HB_READ}},
+                                          .folds = {{&hb_sum, folded, 1}}}));
+        assert_ok(hb_download(exec, &sum, folded, sizeof sum));
+        assert_near(sum, expected * comm.ranks, 0);
+        assert_int_equal(exec->memory.lock_count, pass ? 12 : 0);
+    }
+    hb_rows_free(exec, rows);
+    assert_int_equal(exec->memory.lock_count, 0);
+    hb_exec_close(exec);
+}
+
 static void sim_starts_as_nan_and_defers_its_work(void **state) {
     (void)state;
     hb_exec *exec = begin("cuda", (hb_exec_options){0});
@@ -506,6 +534,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(records_reach_their_owners_and_ragged_rows_stream),
         cmocka_unit_test(large_copies_survive_the_staging_buffers),
         cmocka_unit_test(arrays_that_stream_again_are_locked_in_place),
+        cmocka_unit_test(a_large_input_is_locked_in_pieces),
         cmocka_unit_test(sim_starts_as_nan_and_defers_its_work),
         cmocka_unit_test(the_cap_counts_every_byte),
         cmocka_unit_test(phases_and_the_timeline_are_recorded_in_order),
