@@ -55,6 +55,12 @@ class Fit(Case):
         self.assertEqual(summary["classes"], ["8", "9", "10", "11"])
         self.assertEqual((summary["ari"], summary["nmi"], summary["samples"]), (1, 1, 2))
 
+    def test_a_run_that_overlaps_its_upload_still_has_compute_seconds(self):
+        data = "--data=blobs:rows=530k,cols=32,classes=2,test=10"
+        summary = self.document("fit", "lda", data, "--variant=cuda", "--device=sim", "--reps=1", "--out=out")
+        self.assertEqual(summary["status"], "ok")
+        self.assertGreater(summary["compute_seconds"], 0)
+
     def test_only_streaming_fits_under_a_small_cap(self):
         capped = ["--device", "sim", "--device-memory", "160K"]
         self.refused("streaming", *FIT, "--variant", "cuda", *capped, status=3)

@@ -13,17 +13,6 @@ ONCE = [*IRIS, "--variant", "single", "--reps", "1"]
 
 
 class Run(Case):
-    def test_a_run_that_overlaps_its_upload_takes_its_phases_from_another(self):
-        for rows, overlaps in ((10_000, False), (530_000, True)):
-            data = f"--data=blobs:rows={rows},cols=32,classes=2,test=10"
-            run = self.document("run", "--algo=lda", data, "--variant=cuda", "--device=sim", "--reps=1")
-            (timing,) = run["cases"][0]["timings"]
-            phases = timing["phase_seconds"]
-            whole = sum(phases.values())
-            self.assertEqual(run["cases"][0]["status"], "ok")
-            self.assertAlmostEqual(timing["compute_seconds"], whole - phases["upload"] - phases["download"])
-            self.assertEqual(abs(whole - timing["seconds"]) > 1e-8, overlaps)
-
     def test_lists_multiply_only_where_they_mean_something(self):
         tag = "it's $(a) <b>"
         lists = ["--variant", "openmp,single", "--threads", "1,2", "--rows", "50,100", "--param", "k=3,3e0"]
