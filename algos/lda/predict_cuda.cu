@@ -64,6 +64,15 @@ __device__ __forceinline__ void load(float (&to)[4], const float *row, int colum
     }
 }
 
+/* Calls a step's weights into the first-level cache, a line for each of a block's first threads. */
+template <int OCTETS>
+__device__ __forceinline__ void prefetch(const double2 *weights) {
+    constexpr int LINE = 128 / sizeof(double2);
+    if (threadIdx.x * LINE < OCTETS * 2 * HB_WARP) {
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(weights + threadIdx.x * LINE));
+    }
+}
+
 /* A quad has four of the warp's rows, eight apart. */
 template <int OCTETS, bool ALIGNED>
 __device__ __forceinline__ void score_group(double (&scores)[2][OCTETS][4], const float *const (&rows)[4],
@@ -88,6 +97,9 @@ __device__ __forceinline__ void score_group(double (&scores)[2][OCTETS][4], cons
 #pragma unroll
         for (int r = 0; r < 4; r++) {
             load<ALIGNED>(values[r], rows[r], column + SPAN, cols);
+        }
+        if (column + SPAN < packed.steps * SPAN) {
+            prefetch<OCTETS>(weights - lane + OCTETS * 2 * HB_WARP);
         }
 #pragma unroll
         for (int e = 0; e < 2 * OCTETS; e++) {

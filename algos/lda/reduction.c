@@ -51,27 +51,6 @@ HB_VECTORISED static void subtract_two(double *z, double a, const double *x, dou
     }
 }
 
-/* x·z and y·z, reading z once. */
-HB_VECTORISED static void dot_two(const double *x, const double *y, const double *z, int64_t length,
-                                  double sums[2]) {
-    enum { LANES = 16 };
-    double lanes[2][LANES] = {{0}};
-    int64_t i = 0;
-    for (; i + LANES <= length; i += LANES) {
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES; lane++) {
-            lanes[0][lane] += x[i + lane] * z[i + lane];
-            lanes[1][lane] += y[i + lane] * z[i + lane];
-        }
-    }
-    sums[0] = dot(x + i, z + i, length - i);
-    sums[1] = dot(y + i, z + i, length - i);
-    for (int lane = 0; lane < LANES; lane++) {
-        sums[0] += lanes[0][lane];
-        sums[1] += lanes[1][lane];
-    }
-}
-
 /* Takes an earlier reflector's v and w out of this one's w, and out of the next column, reading them once. */
 HB_VECTORISED static void subtract_earlier(double *w, double *next, const double *earlier_v,
                                            const double *earlier_w, const double overlaps[2],
@@ -115,8 +94,7 @@ static hb_status follow_reflector(hb_exec *exec, const hb_reduction *reduction, 
     double *v = panel->v + j * rows + j + 1, *w = panel->w + j * rows + j + 1, *next = v + rows;
     for (int64_t i = 0; i < j; i++) {
         const double *earlier_v = v - (j - i) * rows, *earlier_w = w - (j - i) * rows;
-        double overlaps[2];
-        dot_two(earlier_v, earlier_w, v, length, overlaps);
+        const double overlaps[2] = {dot(earlier_v, v, length), dot(earlier_w, v, length)};
         panel->overlaps[(panel->first + i) * PANEL + j] = overlaps[0];
         subtract_earlier(w, next, earlier_v, earlier_w, overlaps, length);
     }
