@@ -40,6 +40,10 @@ void hb_use_threads(int threads) {
 
 void hb_parallel_for(int threads, int64_t count, int64_t grain,
                      void (*work)(void *context, int64_t begin, int64_t end, int thread), void *context) {
+    if (count > 0 && count <= grain) { /* even a team of one costs a system call */
+        work(context, 0, count, 0);
+        return;
+    }
 #pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > grain)
     for (int64_t begin = 0; begin < count; begin += grain) {
         work(context, begin, hb_min(begin + grain, count), omp_get_thread_num());

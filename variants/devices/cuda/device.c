@@ -12,6 +12,11 @@ typedef struct {
     hb_cuda_context context;
     cudaStream_t streams[HB_QUEUES];
     cudaEvent_t events[HB_EVENTS];
+    /* Freed memory stays in the pool until the device is closed, since getting it from the driver takes
+     * longer than many a run. Memory is freed only when the GPU is idle, so every queue can use it again at
+     * once. */
+    cudaMemPool_t pool;
+    cudaStream_t pool_stream;
 } cuda_device;
 
 hb_status hb_cuda_status(cudaError_t error, const char *what) {
@@ -28,15 +33,15 @@ hb_cuda_context *hb_cuda_context_of(hb_device *device) {
 }
 
 static void *cuda_allocate(hb_device *device, int64_t bytes) {
-    (void)device;
+    const cuda_device *cuda = (cuda_device *)device;
     void *memory;
-    return hb_cuda_status(cudaMalloc(&memory, (size_t)bytes), "cudaMalloc") == HB_OK ? memory : NULL;
+    const cudaError_t error = cudaMallocFromPoolAsync(&memory, (size_t)bytes, cuda->pool, cuda->pool_stream);
+    return hb_cuda_status(error, "allocating device memory") == HB_OK ? memory : NULL;
 }
 
 static void cuda_release(hb_device *device, void *memory) {
-    (void)device;
     cudaDeviceSynchronize();
-    cudaFree(memory);
+    cudaFreeAsync(memory, ((cuda_device *)device)->pool_stream);
 }
 
 static hb_status cuda_lock(hb_device *device, void *host, int64_t bytes) {
@@ -111,7 +116,24 @@ static void cuda_close(hb_device *device) {
     for (int queue = 0; queue < HB_QUEUES && cuda->streams[queue]; queue++) {
         cudaStreamDestroy(cuda->streams[queue]);
     }
+    if (cuda->pool_stream) {
+        cudaStreamSynchronize(cuda->pool_stream);
+        cudaStreamDestroy(cuda->pool_stream);
+    }
+    if (cuda->pool) {
+        cudaMemPoolDestroy(cuda->pool);
+    }
     free(cuda);
+}
+
+static hb_status create_pool(cuda_device *cuda, int index) {
+    const struct cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                                .location = {.type = cudaMemLocationTypeDevice, .id = index}};
+    uint64_t kept_bytes = UINT64_MAX;
+    HB_TRY_CUDA(cudaStreamCreateWithFlags(&cuda->pool_stream, cudaStreamNonBlocking));
+    HB_TRY_CUDA(cudaMemPoolCreate(&cuda->pool, &properties));
+    HB_TRY_CUDA(cudaMemPoolSetAttribute(cuda->pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
+    return HB_OK;
 }
 
 static hb_status create_handles(cuda_device *cuda, int index) {
@@ -123,6 +145,7 @@ static hb_status create_handles(cuda_device *cuda, int index) {
     for (int event = 0; event < HB_EVENTS; event++) {
         HB_TRY_CUDA(cudaEventCreate(&cuda->events[event]));
     }
+    HB_TRY(create_pool(cuda, index));
     context->stream = cuda->streams[HB_QUEUE_COMPUTE];
     HB_TRY_CUDA(cudaDeviceGetAttribute(&context->multiprocessors, cudaDevAttrMultiProcessorCount, index));
     HB_TRY_CUDA(
