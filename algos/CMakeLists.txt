@@ -5,6 +5,7 @@ target_link_libraries(hb_algos PUBLIC hb_variants PRIVATE PkgConfig::XXHASH)
 hb_embed(hb_algos hb_opencl_files opencl/common.cl knn/opencl.cl kmeans/opencl.cl)
 
 include(folders.cmake)
+hb_algorithm_sources(cuda_sort.cu)
 hb_conformance_test(algos SOURCES test.c)
 hb_conformance_test(sparse SOURCES test_sparse.c KINDS large)
 hb_test(score SOURCES score_test.c LIBRARIES hb_algos)

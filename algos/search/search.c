@@ -1,57 +1,61 @@
 /* Sets a search up, and describes its passes. */
-#include "algos/search/dense/filter.h"
-#include "algos/search/dense/host_product.h"
+#include "algos/search/dense/references.h"
 #include "algos/search/sparse/filter.h"
 
-/* A packed block on the host is an extra copy of the data, so it stays small. On a device it is as large as
- * fits, because each block costs another pass over the queries. */
-enum { HOST_BLOCK_BYTES = 64 << 20, MOST_BLOCK_ROWS = 1 << 30 };
-enum { MOST_CUDA_QUERIES = 1 << 24 }; /* in one tile: bounds the scratch, and lets kernels count in ints */
-enum { CUDA_SCRATCH_BYTES = 128 << 20 };
-
-static int64_t packed_row_bytes(const hb_exec *exec, int64_t cols) {
-    return hb_on_cuda(exec) ? hb_round_up(cols, HB_CHUNK_COLS) * 2 : hb_host_packed_bytes(cols);
-}
-
-static int64_t packed_count(const hb_exec *exec, int64_t references) {
-    return hb_round_up(references, hb_on_cuda(exec) ? HB_REFERENCE_TILE : HB_GROUP_REFERENCES);
-}
+/* A packed block on the host is an extra copy of the data, so it stays small: the allocator then reuses its
+ * pages. On a device it is as large as fits, because each block costs another pass over the queries. Its
+ * positions must count in 30 bits. */
+enum { HOST_BLOCK_BYTES = 24 << 20, MOST_BLOCK_ROWS = 1 << 27 };
 
 hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_search *search) {
-    *search = (hb_search){.queries = queries};
-    HB_TRY(hb_choose_frame(exec, typical, &search->references.frame));
-    if (!hb_on_cuda(exec)) {
-        return HB_OK; /* the host packs each tile as it comes, while it is in cache */
-    }
     const hb_shape *shape = hb_rows_shape(queries);
-    HB_TRY(hb_rows_derived(exec, (hb_shape){shape->total, packed_row_bytes(exec, shape->width), 1, false},
-                           &search->packed));
-    return hb_rows_derived(exec, (hb_shape){shape->total, 1, sizeof(hb_bounds), false}, &search->bounds);
-}
-
-void hb_search_close(hb_exec *exec, hb_search *search) {
-    hb_rows_free(exec, search->packed);
-    hb_rows_free(exec, search->bounds);
-    hb_free(exec, search->references.frame.shift);
-    hb_free(exec, search->references.packed);
-    hb_free(exec, search->references.bias);
-    *search = (hb_search){0};
-}
-
-hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t references) {
-    hb_references *set = &search->references;
-    const int64_t count = packed_count(exec, references);
-    HB_TRY(hb_device_alloc(exec, count, (size_t)packed_row_bytes(exec, set->frame.cols), &set->packed));
-    HB_TRY(HB_DEVICE_NEW(exec, set->bias, 2 * count));
-    set->slack = set->bias + count;
+    const int64_t bytes[HB_SEARCH_OPERANDS] = {
+        [HB_SEARCH_ZONES] = sizeof(uint8_t),
+        [HB_SEARCH_NEAREST] = sizeof(int32_t),
+        [HB_SEARCH_EXPIRY] = sizeof(float),
+        [HB_SEARCH_PACKED] = hb_on_cuda(exec) ? hb_query_steps(shape->width) * HB_STEP_COLS * 2 : 0,
+        [HB_SEARCH_TRAITS] = hb_on_cuda(exec) ? sizeof(hb_traits) : 0,
+    };
+    *search = (hb_search){.queries = queries, .typical = typical, .references.frame.cols = shape->width};
+    for (int operand = 0; operand < HB_SEARCH_OPERANDS; operand++) {
+        hb_shape derived = *shape;
+        derived.width = bytes[operand];
+        derived.size = 1;
+        if (bytes[operand]) {
+            HB_TRY(hb_rows_derived(exec, derived, &search->derived[operand]));
+        }
+    }
     return HB_OK;
 }
 
-static hb_status pack_references(hb_exec *exec, const hb_references *references) {
-    static const hb_kernel pack = {"pack references", hb_pack_references_on_host,
-                                   HB_IF_CUDA(hb_pack_references_on_cuda)};
-    const hb_pass pass = {.kernel = &pack, HB_ARGUMENTS(*references)};
-    return hb_run_small(exec, &pass, packed_count(exec, references->count));
+void hb_search_close(hb_exec *exec, hb_search *search) {
+    for (int operand = 0; operand < HB_SEARCH_OPERANDS; operand++) {
+        hb_rows_free(exec, search->derived[operand]);
+    }
+    hb_free(exec, search->previous);
+    hb_free(exec, search->references.drift);
+    hb_references_close(exec, &search->references);
+    *search = (hb_search){0};
+}
+
+hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t centres) {
+    hb_references *set = &search->references;
+    const hb_workload workload = {.typical = search->typical,
+                                  .count = hb_rows_shape(search->typical)->total,
+                                  .queries = hb_rows_shape(search->queries)->total,
+                                  .references = centres,
+                                  .wanted = 1,
+                                  .centres = true};
+    HB_TRY(hb_references_open(exec, &workload, set));
+    search->reserved = centres;
+    if (hb_exec_options_of(exec)->variant->feed == HB_FEED_RING) {
+        return HB_OK; /* streamed rows keep nothing between passes, so moves need not be followed */
+    }
+    HB_TRY(HB_DEVICE_NEW(exec, set->drift, centres));
+    HB_TRY(HB_DEVICE_NEW(exec, search->previous, centres * set->frame.cols));
+    hb_device_fill(exec, set->drift, 0, centres * (int64_t)sizeof(float));
+    hb_device_fill(exec, search->previous, 0xff, centres * set->frame.cols * (int64_t)sizeof(double));
+    return HB_OK;
 }
 
 hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *centres, int64_t count) {
@@ -59,115 +63,110 @@ hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *
     set->values = centres;
     set->float64 = true;
     set->count = count;
-    set->step = 1;
-    return pack_references(exec, set);
-}
-
-static hb_pass search_pass(const hb_search *search) {
-    return (hb_pass){.operands = {
-                         [HB_SEARCH_QUERIES] = {.rows = search->queries, .access = HB_READ},
-                         [HB_SEARCH_PACKED] = {.rows = search->packed, .access = HB_UPDATE},
-                         [HB_SEARCH_BOUNDS] = {.rows = search->bounds, .access = HB_UPDATE},
-                     }};
+    const hb_move_note note = {*set, search->reserved, search->previous};
+    return hb_references_prepare(exec, set, set->drift ? &note : NULL);
 }
 
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
-    hb_pass pass = search_pass(search);
-    pass.scratch_bytes = HB_SCRATCH_PADDING;
-    if (hb_on_cuda(exec)) {
-        pass.tile_rows = MOST_CUDA_QUERIES;
-        pass.scratch_bytes_per_row = HB_NEAREST_CUDA_SCRATCH;
-    } else {
-        hb_plan_nearest_on_host(&search->references, &pass);
+    hb_pass pass = {.operands[HB_SEARCH_QUERIES] = {.rows = search->queries, .access = HB_READ}};
+    for (int operand = HB_SEARCH_QUERIES + 1; operand < HB_SEARCH_OPERANDS; operand++) {
+        pass.operands[operand] = (hb_operand){.rows = search->derived[operand], .access = HB_UPDATE};
     }
+#if HB_HAVE_CUDA
+    if (hb_on_cuda(exec)) {
+        hb_plan_nearest_on_cuda(&search->references, &pass);
+        return pass;
+    }
+#endif
+    (void)exec;
+    hb_plan_nearest_on_host(&search->references, &pass);
     return pass;
 }
 
 void hb_declare_search(hb_exec *exec, const hb_search *search) {
-    const double queries = (double)hb_rows_shape(search->queries)->total,
-                 references = (double)search->references.count;
-    const int64_t cols = search->references.frame.cols;
-    hb_work(exec, hb_on_cuda(exec) ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_INT16,
-            2 * queries * references * (double)cols,
-            (queries + references) * (double)cols * (hb_on_cuda(exec) ? 2 : 4));
-}
-
-/* A step near count / golden ratio that shares no factor with count. */
-static int64_t scattering_step(int64_t count) {
-    for (int64_t step = hb_max(1, (int64_t)(0.6180339887 * (double)count));; step++) {
-        int64_t a = count, b = step;
-        while (b) {
-            const int64_t rest = a % b;
-            a = b;
-            b = rest;
-        }
-        if (a == 1) {
-            return step;
-        }
-    }
+    hb_declare_product(exec, hb_rows_shape(search->queries)->total, &search->references);
 }
 
 /* No more than a shard, so that no rank holds all references; and half of the device's room, so that the
  * queries' tiles have the rest. The blocks are of even size. */
 static int64_t block_rows(hb_exec *exec, const hb_shape *shape) {
-    const int64_t packed = packed_row_bytes(exec, shape->width) + (int64_t)sizeof(hb_bounds);
+    const int64_t packed = hb_position_bytes(exec, shape->width),
+                  values = shape->width * (int64_t)sizeof(float);
     int64_t most = hb_min(hb_divide_up(shape->total, hb_exec_options_of(exec)->comm.ranks), MOST_BLOCK_ROWS);
-    most = hb_min(most, hb_device_room(exec) / 2 / (packed + shape->width * (int64_t)sizeof(float)));
+    most = hb_min(most, hb_device_room(exec) / 2 / (packed + values + HB_SCRATCH_PER_REFERENCE));
     if (!hb_on_cuda(exec)) {
-        const int64_t third = shape->total * shape->width * (int64_t)sizeof(float) / 3;
-        most = hb_min(most, hb_min(HOST_BLOCK_BYTES, hb_max(third, HOST_BLOCK_BYTES / 8)) / packed);
+        const int64_t third = shape->total * values / 3;
+        most = hb_min(most, hb_min(HOST_BLOCK_BYTES, hb_max(third, HOST_BLOCK_BYTES / 3)) / packed);
     }
     return hb_divide_up(shape->total, hb_divide_up(shape->total, hb_max(most, 1)));
 }
 
-static hb_status search_block(hb_exec *exec, const hb_search *search, const hb_neighbour_arguments *arguments,
+static void plan_block(hb_exec *exec, int64_t queries, hb_neighbour_arguments *arguments, hb_pass *pass) {
+#if HB_HAVE_CUDA
+    if (hb_on_cuda(exec)) {
+        hb_plan_neighbours_on_cuda(arguments, queries, hb_device_room(exec), pass);
+        return;
+    }
+#endif
+    hb_plan_neighbours_on_host(arguments, queries, hb_exec_options_of(exec)->threads, pass);
+}
+
+static hb_status search_block(hb_exec *exec, hb_rows *queries, hb_neighbour_arguments *arguments,
                               const hb_neighbours *found) {
     static const hb_kernel neighbours = {"find neighbours", hb_neighbours_on_host,
                                          HB_IF_CUDA(hb_neighbours_on_cuda)};
     const hb_access access = arguments->first_block ? HB_WRITE : HB_UPDATE;
-    hb_pass pass = search_pass(search);
-    pass.kernel = &neighbours;
-    pass.arguments = arguments;
-    pass.argument_bytes = sizeof *arguments;
-    pass.operands[HB_SEARCH_INDICES] = (hb_operand){.rows = found->indices, .access = access};
-    pass.operands[HB_SEARCH_DISTANCES] = (hb_operand){.rows = found->distances, .access = access};
-    pass.scratch_bytes = HB_SCRATCH_PADDING;
-    if (hb_on_cuda(exec)) {
-        pass.scratch_bytes_per_row = hb_neighbours_cuda_scratch(arguments->k);
-        pass.tile_rows = hb_max(1, CUDA_SCRATCH_BYTES / pass.scratch_bytes_per_row);
-    } else {
-        hb_plan_neighbours_on_host(arguments, &pass);
-    }
-    hb_declare_search(exec, search);
+    hb_pass pass = {
+        .kernel = &neighbours,
+        HB_ARGUMENTS(*arguments),
+        .operands = {[HB_SEARCH_QUERIES] = {.rows = queries, .access = HB_READ},
+                     [HB_SEARCH_INDICES] = {.rows = found->indices, .access = access},
+                     [HB_SEARCH_DISTANCES] = {.rows = found->distances, .access = access}},
+    };
+    HB_TRY(hb_references_prepare(exec, &arguments->references, NULL));
+    plan_block(exec, hb_rows_count(queries), arguments, &pass);
+    hb_declare_product(exec, hb_rows_shape(queries)->total, &arguments->references);
     return hb_run(exec, &pass);
+}
+
+/* Each block gets zones of its own, since sorted data differs from one to the next. */
+hb_status hb_find_dense_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, bool others,
+                                   const hb_neighbours *found, int64_t *measured) {
+    const int64_t k = hb_rows_shape(found->indices)->width, ranks = hb_exec_options_of(exec)->comm.ranks;
+    hb_block block;
+    HB_TRY(hb_blocks_open(exec, (hb_operand){.rows = references}, block_rows(exec, hb_rows_shape(references)),
+                          &block));
+    do {
+        HB_TRY(hb_blocks_next(exec, &block));
+        const hb_workload workload = {.typical = references,
+                                      .first = block.first,
+                                      .count = block.rows,
+                                      .queries = hb_divide_up(hb_rows_shape(queries)->total, ranks),
+                                      .references = block.rows,
+                                      .wanted = hb_min(k + others, block.rows)};
+        hb_neighbour_arguments arguments = {.k = k, .others = others, .first_block = block.first == 0};
+        hb_references *set = &arguments.references;
+        HB_TRY(hb_references_open(exec, &workload, set));
+        set->values = block.data;
+        set->first = block.first;
+        set->count = block.rows;
+        set->measured = measured;
+        arguments.symmetric = queries == references && block.rows == hb_rows_shape(queries)->total;
+        HB_TRY(search_block(exec, queries, &arguments, found));
+        hb_references_close(exec, set);
+    } while (!block.last);
+    hb_blocks_close(exec, &block);
+    return HB_OK;
 }
 
 hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k, bool others,
                              hb_neighbours *found) {
     const int64_t total = hb_rows_shape(queries)->total;
-    HB_TRY(hb_rows_create(exec, (hb_shape){total, k, sizeof(int64_t), false}, &found->indices));
-    HB_TRY(hb_rows_create(exec, (hb_shape){total, k, sizeof(double), false}, &found->distances));
-    if (hb_rows_are_sparse(references)) {
-        return hb_find_sparse_neighbours(exec, queries, references, k, others, found);
-    }
-    hb_search search;
-    hb_block block;
-    HB_TRY(hb_search_open(exec, queries, references, &search));
-    const int64_t most_rows = block_rows(exec, hb_rows_shape(references));
-    HB_TRY(hb_search_reserve(exec, &search, most_rows));
-    HB_TRY(hb_blocks_open(exec, (hb_operand){.rows = references}, most_rows, &block));
-    do {
-        HB_TRY(hb_blocks_next(exec, &block));
-        hb_references *set = &search.references;
-        set->values = block.data;
-        set->first = block.first;
-        set->count = block.rows;
-        set->step = scattering_step(block.rows);
-        HB_TRY(pack_references(exec, set));
-        const hb_neighbour_arguments arguments = {*set, k, others, block.first == 0};
-        HB_TRY(search_block(exec, &search, &arguments, found));
-    } while (!block.last);
-    hb_blocks_close(exec, &block);
-    hb_search_close(exec, &search);
-    return HB_OK;
+    HB_TRY(hb_rows_create(exec, (hb_shape){.total = total, .width = k, .size = sizeof(int64_t)},
+                          &found->indices));
+    HB_TRY(hb_rows_create(exec, (hb_shape){.total = total, .width = k, .size = sizeof(double)},
+                          &found->distances));
+    return hb_rows_are_sparse(references)
+               ? hb_find_sparse_neighbours(exec, queries, references, k, others, found)
+               : hb_find_dense_neighbours(exec, queries, references, others, found, NULL);
 }

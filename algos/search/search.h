@@ -2,18 +2,19 @@
  *
  * The answer is what float64 differences give, summed from the first column on, with ties to the lower index.
  * A fast, inexact matrix product only rules references out; what it cannot rule out is measured directly.
- * filter.h has the bound that makes this safe. */
+ * dense/filter.h has the bound that makes this safe. */
 #pragma once
 
 #include "variants/exec.h"
 
 HB_BEGIN_C
 
-/* The product sees a value x as x * scale - shift[column]: centred, and of a size that float16 holds. */
+/* How the product sees rows: centred and scaled, in each zone's own way. See dense/references.h. */
 typedef struct {
-    const float *shift; /* device memory */
-    float scale;        /* a power of two */
     int64_t cols;
+    int zone_count;
+    const struct hb_zone *zones;
+    const float *shifts;
 } hb_frame;
 
 /* References as kernels see them. Every pointer is to device memory. */
@@ -22,39 +23,60 @@ typedef struct {
     const void *values; /* count × cols */
     bool float64;       /* else the values are float32 */
     int64_t first, count;
-    /* Position p of the arrays below holds reference p * step % count. A step that scatters the rows makes
-     * every run of positions a fair sample, even of sorted data. */
-    int64_t step;
+    int64_t wanted;      /* how many of the nearest a query needs */
+    double listed_share; /* roughly what share of the references is in a query's list */
+    int64_t step;        /* a list of all the references holds reference i * step % count in place i */
+
+    /* The zones' lists, in one run of positions. NULL where a few queries read the values themselves. */
+    int64_t positions;
     void *packed;
-    float *bias, *slack;
+    int32_t *members; /* the reference at each position */
+    struct hb_zone_stats *stats;
+
+    uint8_t *copies;   /* an hb_copy_role for each reference, if many are identical */
+    float *drift;      /* for each centre: see hb_label_stands */
+    int64_t *measured; /* if set, counts the pairs of a query and a reference that get past the filter */
 } hb_references;
 
-typedef struct {
-    hb_rows *queries;
-    hb_rows *packed, *bounds; /* derived from the queries, on CUDA */
-    hb_references references;
-} hb_search;
+/* A search pass's first operands. All but the queries are derived from them. The caller's own follow from
+ * HB_SEARCH_OPERANDS on. */
+enum {
+    HB_SEARCH_QUERIES,
+    HB_SEARCH_ZONES,
+    HB_SEARCH_NEAREST,
+    HB_SEARCH_EXPIRY,
+    HB_SEARCH_PACKED, /* these two only on CUDA */
+    HB_SEARCH_TRAITS,
+    HB_SEARCH_OPERANDS
+};
 
-/* A search pass's first operands. The caller's own follow from HB_SEARCH_OPERANDS on. */
-enum { HB_SEARCH_QUERIES, HB_SEARCH_PACKED, HB_SEARCH_BOUNDS, HB_SEARCH_OPERANDS };
+/* A search for each query's nearest centre, which can be repeated as the centres move. */
+typedef struct {
+    hb_rows *queries, *typical;
+    hb_rows *derived[HB_SEARCH_OPERANDS];
+    hb_references references;
+    int64_t reserved;
+    double *previous; /* the centres as they last were */
+} hb_search;
 
 /* Prepares to search for `queries`, among references that are distributed like the rows of `typical`. */
 hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_search *search);
 void hb_search_close(hb_exec *exec, hb_search *search);
 
-/* Makes room for so many references at a time. */
-hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t references);
+/* Makes room for so many centres at a time. Call it once, before setting any. */
+hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t centres);
 
 /* Makes these float64 rows, in device memory, the references. Call it again whenever they change. */
 hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *centres, int64_t count);
 
-/* The operands and scratch of a pass whose kernel calls one of the two functions below. */
+/* The operands and scratch of a pass whose kernel calls one of the two functions below. The first such pass
+ * must call it; later ones need not. */
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search);
 
 /* Declares the work of comparing every query with the current references. */
 void hb_declare_search(hb_exec *exec, const hb_search *search);
 
-/* The index of the nearest centre for each row of a tile. The result lies in the tile's scratch. */
+/* The index of the nearest centre for each row of a tile. The result is the search's own: only read it. */
 const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *centres);
 hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, const int32_t **nearest);
 
@@ -68,5 +90,9 @@ typedef struct {
  * own index. There must be k references to find. Both sets are dense, or both sparse. */
 hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k, bool others,
                              hb_neighbours *found);
+
+/* The same for dense rows, into lists that exist. `measured` is as in hb_references. */
+hb_status hb_find_dense_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, bool others,
+                                   const hb_neighbours *found, int64_t *measured);
 
 HB_END_C

@@ -1,42 +1,133 @@
-/* The search's filter, and its kernels. Private to algos/search/.
+/* The bounds that let an inexact product rule references out. Private to algos/search/.
  *
- * Take rows x and y in the frame. Each row v has a slack e(v), such that the computed
- * |x|²/2 + |y|²/2 - x·y is within e(x) + e(y) of half their squared distance. With
- * base(v) = |v|²/2 - e(v) and score = x·y - base(y),
+ * A query x and a reference y are put in one frame and rounded, to x' and y'. The product gives an *estimate*
+ * of half their squared distance, |x'|²/2 + |y'|²/2 - x'·y'. It errs in two ways:
  *
- *     base(x) - score  <=  distance² / 2  <=  base(x) - score + 2 e(x) + 2 e(y).
+ * - The arithmetic is off by a small share of the rows' squared lengths: hb_arithmetic_error.
+ * - Rounding moved the rows, which changes their distance by at most |x - x'| + |y - y'|.
  *
- * The slack is a row's own, so one far row loosens no bound but those it takes part in. Values beyond
- * HB_CLAMP are clamped, which can only bring rows closer: the lower bound still holds, and the row's slack is
- * infinite in the upper. */
+ * The second is far the larger, but it shrinks with the distance, so near rows are told apart finely. The
+ * bounds need nothing about a single reference, since one that is near x is also about as long as x. So a far
+ * row loosens no bound but its own. Lengths and distances here are in the frame's units. */
 #pragma once
 
-#include "algos/search/search.h"
+#include "core/base.h"
 
+#include <float.h>
 #include <math.h>
 
 HB_BEGIN_C
 
-#define HB_CLAMP 32768.0f
+/* What a form of the product can get wrong. */
+typedef struct {
+    float product; /* times |x'||y'| */
+    float norms;   /* times (|x'|² + |y'|²) / 2 */
+    float least;   /* underflow in an estimate */
+    float tiny;    /* underflow in a rounded row */
+    float limit;   /* a longer row cannot be held. It is replaced by one of at least this length. */
+} hb_errors;
 
 typedef struct __attribute__((aligned(8))) {
-    float base, slack;
-} hb_bounds;
+    float length;   /* |x'| */
+    float rounding; /* at least |x - x'| */
+} hb_traits;
 
-/* `slack` covers the rounding of the arithmetic; the constant added here covers underflow. */
-HB_INLINE hb_bounds hb_bounds_of(float norm_squared, float slack, bool clamped) {
-    slack += 1e-30f;
-    const hb_bounds bounds = {0.5f * norm_squared - slack, clamped ? INFINITY : slack};
-    return bounds;
+/* All that the bounds need to know, for one query and one list of references. */
+typedef struct {
+    hb_errors errors;
+    hb_traits query;
+    float longest;  /* no |y'| is greater */
+    float rounding; /* |y - y'| <= rounding × |y'| + tiny */
+} hb_filter;
+
+#define HB_ROUND_UP                                                                                          \
+    (1 + 0x1p-20f) /* covers float32's rounding in these bounds, and float64's in a distance */
+
+/* A row's traits, from the float32 sums of the squares of x' and of x - x'. Centring has rounded x too. */
+HB_INLINE hb_traits hb_traits_from(float norm, float residual, int64_t cols) {
+    const float length = sqrtf(norm);
+    const hb_traits traits = {length,
+                              sqrtf(residual) * (1.001f + (float)cols * 0x1p-24f) + 0x1p-22f * length};
+    return traits;
 }
 
-/* Half a squared distance of the data, as it is in the frame. */
-HB_INLINE double hb_in_frame(const hb_frame *frame, double distance_squared) {
-    return 0.5 * distance_squared * frame->scale * frame->scale;
+/* The least `rounding` of a list that holds this reference. */
+HB_INLINE float hb_relative_rounding(hb_traits reference, float tiny) {
+    return reference.rounding > tiny ? (reference.rounding - tiny) / reference.length : 0;
 }
 
-HB_INLINE int64_t hb_reference_at(const hb_references *references, int64_t position) {
-    return position * references->step % references->count;
+HB_INLINE float hb_query_length(const hb_filter *filter) {
+    return filter->query.length * (1 + filter->errors.norms);
+}
+
+HB_INLINE float hb_arithmetic_error(const hb_filter *filter, float reference_length) {
+    const float x = hb_query_length(filter), y = reference_length;
+    return filter->errors.product * x * y + filter->errors.norms * 0.5f * (x * x + y * y) +
+           filter->errors.least;
+}
+
+/* The most that |y'| can be, given a bound on it. Infinite if either row may have been too long to hold. */
+HB_INLINE float hb_reference_length(const hb_filter *filter, float bound) {
+    const float length = fminf(filter->longest * (1 + filter->errors.norms), 1.01f * bound);
+    return fmaxf(length, filter->query.length) < 0.99f * filter->errors.limit ? length : INFINITY;
+}
+
+/* Likewise for a reference within this true distance of the query. */
+HB_INLINE float hb_length_within(const hb_filter *filter, float distance) {
+    const float unrounded = hb_query_length(filter) + filter->query.rounding + distance;
+    return hb_reference_length(filter, (unrounded + filter->errors.tiny) * (1 + 2 * filter->rounding));
+}
+
+HB_INLINE float hb_reference_rounding(const hb_filter *filter, float length) {
+    return filter->rounding * length + filter->errors.tiny;
+}
+
+/* The true distance of a reference with at most this estimate is at most the result. */
+HB_INLINE float hb_farthest(const hb_filter *filter, float estimate) {
+    const float blur = sqrtf(filter->errors.product + filter->errors.norms);
+    const float apart = sqrtf(2 * (estimate + filter->errors.least));
+    const float length = hb_reference_length(
+        filter, blur < 0.3f ? (hb_query_length(filter) + apart) * (1 + 3 * blur) : INFINITY);
+    if (length == INFINITY) {
+        return INFINITY;
+    }
+    const float rounded = sqrtf(2 * (estimate + hb_arithmetic_error(filter, length)));
+    return (rounded + filter->query.rounding + hb_reference_rounding(filter, length)) * HB_ROUND_UP;
+}
+
+/* The true distance of a reference with at least this estimate is at least the result. */
+HB_INLINE float hb_closest(const hb_filter *filter, float estimate) {
+    const float length = hb_length_within(filter, sqrtf(2 * estimate));
+    if (length == INFINITY) {
+        return 0;
+    }
+    const float rounded = sqrtf(2 * fmaxf(0, estimate / HB_ROUND_UP - hb_arithmetic_error(filter, length)));
+    return rounded / HB_ROUND_UP - filter->query.rounding - hb_reference_rounding(filter, length);
+}
+
+/* Estimates below a *threshold* pass. None is above FLT_MAX, so padding, whose estimate is infinite, never
+ * does. This one passes every reference within a true distance. */
+HB_INLINE float hb_threshold_within(const hb_filter *filter, float distance) {
+    const float length = hb_length_within(filter, distance);
+    if (length == INFINITY) {
+        return FLT_MAX;
+    }
+    const float rounded = distance + filter->query.rounding + hb_reference_rounding(filter, length);
+    return fminf(FLT_MAX, (0.5f * rounded * rounded + hb_arithmetic_error(filter, length)) * HB_ROUND_UP);
+}
+
+/* This one passes every reference that is as near as one with the given estimate, which must not be negative.
+ * Rounding x adds (x - x')·y to half of a squared distance. Only its differences between references matter,
+ * so y may be taken from the origin or from x, whichever is nearer. */
+HB_INLINE float hb_threshold_for_rivals(const hb_filter *filter, float estimate) {
+    const float distance = hb_farthest(filter, estimate), length = hb_length_within(filter, distance);
+    if (distance == INFINITY || length == INFINITY) {
+        return FLT_MAX;
+    }
+    const float own = filter->query.rounding, theirs = hb_reference_rounding(filter, length);
+    const float error = own * fminf(length + theirs, distance) + theirs * (distance + own + 1.5f * theirs) +
+                        hb_arithmetic_error(filter, length);
+    return fminf(FLT_MAX, (estimate + 2.002f * error) * HB_ROUND_UP);
 }
 
 /* Whether the first neighbour comes before the second. */
@@ -44,44 +135,9 @@ HB_INLINE bool hb_nearer(double distance, int64_t index, double other_distance, 
     return distance < other_distance || (distance == other_distance && index < other_index);
 }
 
-typedef struct {
-    hb_references references;
-    int64_t k;
-    bool others;
-    bool first_block; /* the lists hold nothing yet */
-} hb_neighbour_arguments;
-
-enum { HB_SEARCH_INDICES = HB_SEARCH_OPERANDS, HB_SEARCH_DISTANCES };
-
-/* How many candidates a query can hold before they are measured directly. */
-HB_INLINE int64_t hb_candidate_room(int64_t k) {
-    return hb_round_up(6 * k + 68, 32);
+/* Whether the first squared distance is the larger in whatever order each is summed. */
+HB_INLINE bool hb_surely_farther(double distance, double other, int64_t cols) {
+    return distance > other * (1 + (double)cols * 0x1p-50) + 1e-300;
 }
-
-/* On CUDA, packed rows are float16 in whole chunks of columns, and references come in whole tiles. */
-enum { HB_CHUNK_COLS = 32, HB_REFERENCE_TILE = 64, HB_CENTRE_CANDIDATES = 12 };
-
-/* Scratch on CUDA, for each query: candidates, their count and a threshold; for centres also the result, and
- * a place in the list of queries in doubt. */
-enum { HB_NEAREST_CUDA_SCRATCH = (HB_CENTRE_CANDIDATES + 4) * 4 };
-
-HB_INLINE int64_t hb_neighbours_cuda_scratch(int64_t k) {
-    return (hb_candidate_room(k) + 2) * 4;
-}
-
-/* frame.c */
-hb_status hb_choose_frame(hb_exec *exec, hb_rows *typical, hb_frame *frame);
-
-/* The host's kernels */
-double hb_direct_distance(const hb_references *references, const float *query, int64_t reference);
-void hb_pack_references_on_host(const hb_tile *tile, const void *references);
-void hb_neighbours_on_host(const hb_tile *tile, const void *arguments);
-void hb_plan_nearest_on_host(const hb_references *centres, hb_pass *pass);
-void hb_plan_neighbours_on_host(const hb_neighbour_arguments *arguments, hb_pass *pass);
-
-/* CUDA's */
-hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);
-void hb_pack_queries_on_cuda(const hb_tile *tile, const hb_frame *frame);
-hb_status hb_neighbours_on_cuda(const hb_tile *tile, const void *arguments);
 
 HB_END_C

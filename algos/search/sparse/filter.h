@@ -7,6 +7,7 @@
 #pragma once
 
 #include "algos/search/dense/filter.h"
+#include "algos/search/search.h"
 #include "algos/search/sparse/index.h"
 
 HB_BEGIN_C

@@ -1,5 +1,5 @@
 /* The few vector operations that C cannot say, for HB_LANES lanes of 32 bits: 16 is AVX-512 with VNNI, 8 is
- * AVX2, and 4 is any processor. Private to host_product.c. */
+ * AVX2, and 4 is any processor. Private to product.c. */
 #pragma once
 
 #include "core/base.h"
@@ -13,7 +13,9 @@
 typedef float floats __attribute__((vector_size(4 * HB_LANES), may_alias));
 typedef int32_t words __attribute__((vector_size(4 * HB_LANES), may_alias));
 typedef uint32_t bits __attribute__((vector_size(4 * HB_LANES)));
+typedef float floating __attribute__((may_alias)); /* a float among packed words */
 
+#define UNROLLED _Pragma("GCC unroll 32")
 #define LANEWISE static inline __attribute__((always_inline))
 
 #if HB_LANES > 4

@@ -1,0 +1,179 @@
+/* Turns estimates into thresholds: first a sample's, then the candidates'. */
+#include "algos/search/dense/cuda/candidates.cuh"
+
+namespace {
+
+constexpr int BIN_BITS = 8, BINS = 1 << BIN_BITS, LANE_BINS = BINS / HB_WARP;
+constexpr int IGNORED_BITS = 6; /* of an estimate: far less than its margin */
+
+/* A team's shared memory. */
+struct Selection {
+    int bins[BINS];
+    int low, high, rank, kept;
+};
+
+/* The first warp finds the bin that holds the rank, and narrows the range to it. */
+__device__ __forceinline__ void enter_bin(Selection &state, int low, int high, int rank, int shift) {
+    const int lane = threadIdx.x % HB_WARP;
+    int own = 0;
+    for (int i = 0; i < LANE_BINS; i++) {
+        own += state.bins[lane * LANE_BINS + i];
+    }
+    int through = own;
+    for (int distance = 1; distance < HB_WARP; distance *= 2) {
+        const int earlier = __shfl_up_sync(HB_ALL_LANES, through, distance);
+        through += lane >= distance ? earlier : 0;
+    }
+    if (through - own < rank && rank <= through) {
+        int bin = lane * LANE_BINS;
+        for (rank -= through - own; rank > state.bins[bin]; bin++) {
+            rank -= state.bins[bin];
+        }
+        state.low = low + (bin << shift);
+        state.high = state.low + min(high - state.low, (1 << shift) - 1);
+        state.rank = rank;
+    }
+}
+
+/* At least the rank-th least of `count` estimates that lie `stride` ints apart, and hardly more. */
+template <typename T>
+__device__ __forceinline__ float select(Selection &state, const int *estimates, int stride, int count,
+                                        int rank) {
+    if (count < rank) {
+        return INFINITY;
+    }
+    int low = INT32_MAX, high = 0;
+    if (T::member() == 0) {
+        state.low = low;
+        state.high = high;
+        state.rank = rank;
+    }
+#pragma unroll 4
+    for (int i = T::member(); i < count; i += T::SIZE) {
+        low = min(low, estimates[i * stride]);
+        high = max(high, estimates[i * stride]);
+    }
+    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
+        low = min(low, __shfl_xor_sync(HB_ALL_LANES, low, distance));
+        high = max(high, __shfl_xor_sync(HB_ALL_LANES, high, distance));
+    }
+    T::wait();
+    if (threadIdx.x % HB_WARP == 0) {
+        atomicMin(&state.low, max(low, 0));
+        atomicMax(&state.high, high);
+    }
+    for (;;) {
+        T::wait();
+        low = state.low;
+        high = state.high;
+        rank = state.rank;
+        if (high - low < 1 << IGNORED_BITS) {
+            return __int_as_float(high);
+        }
+        const int shift = max(0, 32 - __clz(high - low) - BIN_BITS);
+        for (int bin = T::member(); bin < BINS; bin += T::SIZE) {
+            state.bins[bin] = 0;
+        }
+        T::wait();
+#pragma unroll 4
+        for (int i = T::member(); i < count; i += T::SIZE) {
+            const int estimate = max(estimates[i * stride], 0);
+            if (estimate >= low && estimate <= high) {
+                atomicAdd(&state.bins[(estimate - low) >> shift], 1);
+            }
+        }
+        T::wait();
+        if (T::member() < HB_WARP) {
+            enter_bin(state, low, high, rank, shift);
+        }
+    }
+}
+
+/* Nothing is of use beyond the last neighbour from earlier blocks, either. */
+__device__ __forceinline__ float threshold_for(const Batch &batch, int row, float estimate) {
+    const hb_references &set = batch.search.references;
+    const int zone = batch.queries.zone(row);
+    const hb_filter filter = filter_of(set, zone, batch.queries.traits[row]);
+    const float threshold = hb_threshold_for_rivals(&filter, estimate);
+    return batch.search.first_block
+               ? threshold
+               : fminf(threshold, hb_threshold_in_data(&filter, &set.frame.zones[zone],
+                                                       batch.distances[(row + 1) * batch.search.k - 1]));
+}
+
+template <typename T>
+__global__ void __launch_bounds__(HB_BLOCK)
+    choose_thresholds(const Batch batch, const Minima minima, int ratio) {
+    __shared__ Selection states[T::IN_BLOCK];
+    const hb_references &set = batch.search.references;
+    if (batch.worklist.begin + T::number() >= batch.worklist.end) {
+        return;
+    }
+    const int row = batch.worklist.row(batch.worklist.begin + T::number()),
+              length = hb_list_length(&set, batch.queries.zone(row));
+    const int rank = optimistic_rank(set.wanted, (float)sampled_references(length, ratio) / (float)length);
+    const float estimate =
+        select<T>(states[T::in_block()], minima.values + (int64_t)T::number() * minima.buckets, 1,
+                  minima.buckets, rank);
+    if (T::member() == 0) {
+        batch.candidates.thresholds[row] = threshold_for(batch, row, estimate);
+    }
+}
+
+template <typename T>
+__global__ void __launch_bounds__(HB_BLOCK) narrow(const Batch batch, bool optimistic) {
+    __shared__ Selection states[T::IN_BLOCK];
+    Selection &state = states[T::in_block()];
+    const hb_references &set = batch.search.references;
+    const Candidates &candidates = batch.candidates;
+    const int list = T::number(), room = candidates.room(batch.worklist);
+    if (batch.worklist.begin + list >= batch.worklist.end) {
+        return;
+    }
+    const int row = batch.worklist.row(batch.worklist.begin + list), count = candidates.counts[list];
+    const Candidate *entries = candidates.entries + (int64_t)list * room;
+    const float used = candidates.thresholds[row];
+    if (T::member() == 0) {
+        state.kept = 0;
+    }
+    float needed =
+        threshold_for(batch, row, select<T>(state, &entries->estimate, 2, min(count, room), (int)set.wanted));
+    needed = optimistic ? needed : fminf(needed, used);
+    const bool finished = count <= room && needed <= used;
+    T::wait();
+    for (int i = T::member(); finished && i < count; i += T::SIZE) {
+        const Candidate entry = entries[i];
+        if (entry.estimate < __float_as_int(needed)) {
+            batch.survivors[(int64_t)list * room + atomicAdd(&state.kept, 1)] =
+                set.members ? set.members[entry.position] : entry.position;
+        }
+    }
+    T::wait();
+    if (T::member() == 0) {
+        candidates.counts[list] = state.kept;
+        candidates.thresholds[row] = needed;
+        batch.unfinished[row] = !finished;
+        if (!finished) {
+            atomicAdd(batch.unfinished_count, 1);
+        }
+        if (set.measured) {
+            atomicAdd((unsigned long long *)set.measured, (unsigned long long)state.kept);
+        }
+    }
+}
+
+} // namespace
+
+void hb_choose_thresholds(const hb_tile *tile, const Batch &batch, const Minima &minima, int ratio) {
+    const bool warps = warps_fill_gpu(tile, batch.worklist);
+    const auto kernel = warps ? choose_thresholds<WarpTeam> : choose_thresholds<BlockTeam>;
+    kernel<<<(warps ? WarpTeam::blocks : BlockTeam::blocks)(batch.worklist), HB_BLOCK, 0,
+             tile->cuda->stream>>>(batch, minima, ratio);
+}
+
+void hb_narrow_candidates(const hb_tile *tile, const Batch &batch, bool optimistic) {
+    const bool warps = warps_fill_gpu(tile, batch.worklist);
+    const auto kernel = warps ? narrow<WarpTeam> : narrow<BlockTeam>;
+    kernel<<<(warps ? WarpTeam::blocks : BlockTeam::blocks)(batch.worklist), HB_BLOCK, 0,
+             tile->cuda->stream>>>(batch, optimistic);
+}

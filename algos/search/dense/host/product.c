@@ -1,0 +1,177 @@
+/* The host's product, compiled once for each form. A *strip* is a vector of queries, packed as a vector for
+ * each pair of columns. Several strips meet a group of references at once. */
+#ifdef HB_AMX
+#include "algos/search/dense/host/bfloat16.h"
+#else
+#include "algos/search/dense/host/int16.h"
+#endif
+
+#ifndef HB_FORM
+#define HB_FORM hb_product_4
+#endif
+
+enum { LANES = HB_LANES, LINE = 64, LINES_AT_ONCE = 16 };
+
+LANEWISE floats all(float value) {
+    return value - (floats){0};
+}
+
+LANEWISE floats into_frame(floats values, float scale, float shift) {
+    return smaller(larger(values * scale - shift, all(-HB_HOST_LIMIT)), all(HB_HOST_LIMIT));
+}
+
+/* Writes a vector for each column, and returns the squared norms. */
+LANEWISE floats transpose(const float *const *restrict rows, int64_t cols, float scale, const float *shift,
+                          floats *restrict columns) {
+    floats norms[4] = {{0}};
+    int64_t c = 0;
+    for (; c + 4 <= cols; c += 4) {
+        const floats w = load_quads(rows, c), x = load_quads(rows + 1, c), y = load_quads(rows + 2, c),
+                     z = load_quads(rows + 3, c);
+        const floats front[] = {interleave_low(w, y), interleave_low(x, z)};
+        const floats back[] = {interleave_high(w, y), interleave_high(x, z)};
+        const floats four[] = {interleave_low(front[0], front[1]), interleave_high(front[0], front[1]),
+                               interleave_low(back[0], back[1]), interleave_high(back[0], back[1])};
+        UNROLLED for (int i = 0; i < 4; i++) {
+            const floats column = into_frame(four[i], scale, shift[c + i]);
+            columns[c + i] = column;
+            norms[i] += column * column;
+        }
+    }
+    for (; c < cols; c++) {
+        floats column = {0};
+        for (int lane = 0; lane < LANES; lane++) {
+            column[lane] = rows[lane][c];
+        }
+        columns[c] = into_frame(column, scale, shift[c]);
+        norms[0] += columns[c] * columns[c];
+    }
+    for (; c < 2 * pairs_of(cols); c++) {
+        columns[c] = all(0);
+    }
+    return (norms[0] + norms[1]) + (norms[2] + norms[3]);
+}
+
+static void pack(const hb_frame *frame, int zone, hb_panel *panel, void *staging) {
+    for (int64_t query = panel->count; query % LANES; query++) {
+        panel->rows[query] = panel->rows[0];
+        panel->least_scores[query] = INFINITY;
+    }
+    for (int64_t first = 0; first < panel->count; first += LANES) {
+        const floats norms = transpose(panel->rows + first, frame->cols, frame->zones[zone].scale,
+                                       hb_shift_of(frame, zone), staging);
+        round_strip(staging, norms, pairs_of(frame->cols), panel, first);
+    }
+}
+
+LANEWISE void lead_strips(hb_positions list, const hb_panel *panel, int64_t first, int strips,
+                          hb_leaders *leaders) {
+    floats *best = (floats *)(leaders->best + first), *second = (floats *)(leaders->second + first);
+    words *places = (words *)(leaders->position + first);
+    for (int strip = 0; strip < strips; strip++) {
+        best[strip] = second[strip] = all(-INFINITY);
+        places[strip] = (int32_t)list.first + (words){0};
+    }
+    const int64_t row_bytes = list.cols * (int64_t)sizeof(float);
+    uintptr_t ahead = (uintptr_t)panel->rows[first] + (uintptr_t)(HB_PANEL_QUERIES * row_bytes);
+    const uintptr_t ahead_end = ahead + (uintptr_t)(strips * LANES * row_bytes);
+    for (int64_t position = list.first; position < list.end; position += GROUP) {
+        for (int line = 0; line < LINES_AT_ONCE && ahead < ahead_end; line++, ahead += LINE) {
+            __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+        }
+        floats products[GROUP][STRIPS];
+        const floating *biases = multiply(list, position, panel, first, strips, products);
+        UNROLLED for (int strip = 0; strip < strips; strip++) {
+            floats leader = best[strip], runner_up = second[strip];
+            words place = places[strip];
+            UNROLLED for (int member = 0; member < GROUP; member++) {
+                const floats entrant = products[member][strip] + biases[member];
+                place = where_greater(entrant, leader, (int32_t)(position + member) + (words){0}, place);
+                runner_up = larger(runner_up, smaller(entrant, leader));
+                leader = larger(leader, entrant);
+            }
+            best[strip] = leader;
+            second[strip] = runner_up;
+            places[strip] = place;
+        }
+    }
+}
+
+/* Whether enough queries remain for a full set of strips. The others go one strip at a time. */
+static bool fills_strips(const hb_panel *panel, int64_t first) {
+    return panel->count - first > (STRIPS - 1) * LANES;
+}
+
+static void lead(hb_positions list, const hb_panel *panel, hb_leaders *leaders) {
+    int64_t first = 0;
+    begin_products();
+    for (; fills_strips(panel, first); first += STRIPS * LANES) {
+        lead_strips(list, panel, first, STRIPS, leaders);
+    }
+    for (; first < panel->count; first += LANES) {
+        lead_strips(list, panel, first, 1, leaders);
+    }
+    end_products();
+}
+
+typedef struct {
+    hb_positions list;
+    const hb_panel *panel;
+    hb_admit *admit;
+    void *context;
+} sifting;
+
+/* `passed` has a bit for each query from `first` on that some member of the group has reached. */
+static void report(const sifting *job, int64_t position, int64_t first, uint64_t passed,
+                   floats products[GROUP][STRIPS], const floating *biases) {
+    for (; passed; passed &= passed - 1) {
+        const int lane = __builtin_ctzll(passed);
+        const floating *own = (const floating *)products + lane;
+        const float least = job->panel->least_scores[first + lane];
+        unsigned members = 0;
+        UNROLLED for (int member = 0; member < GROUP; member++) {
+            members |= (unsigned)(own[member * STRIPS * LANES] + biases[member] >= least) << member;
+        }
+        for (; members; members &= members - 1) {
+            const int member = __builtin_ctz(members);
+            job->admit(
+                job->context, first + lane, position + member,
+                hb_estimate_of(job->panel, first + lane, own[member * STRIPS * LANES] + biases[member]));
+        }
+    }
+}
+
+LANEWISE void sift_strips(const sifting *job, int64_t first, int strips) {
+    const floats *least_scores = (const floats *)(job->panel->least_scores + first);
+    const hb_positions list = job->list;
+    for (int64_t position = list.first; position < list.end; position += GROUP) {
+        floats products[GROUP][STRIPS];
+        const floating *biases = multiply(list, position, job->panel, first, strips, products);
+        uint64_t passed = 0;
+        UNROLLED for (int strip = 0; strip < strips; strip++) {
+            floats highest[2] = {products[0][strip] + biases[0], products[1][strip] + biases[1]};
+            UNROLLED for (int member = 2; member < GROUP; member++) {
+                highest[member % 2] = larger(highest[member % 2], products[member][strip] + biases[member]);
+            }
+            passed |= lanes_at_least(larger(highest[0], highest[1]), least_scores[strip]) << strip * LANES;
+        }
+        if (passed) {
+            report(job, position, first, passed, products, biases);
+        }
+    }
+}
+
+static void sift(hb_positions list, const hb_panel *panel, hb_admit *admit, void *context) {
+    const sifting job = {list, panel, admit, context};
+    int64_t query = 0;
+    begin_products();
+    for (; fills_strips(panel, query); query += STRIPS * LANES) {
+        sift_strips(&job, query, STRIPS);
+    }
+    for (; query < panel->count; query += LANES) {
+        sift_strips(&job, query, 1);
+    }
+    end_products();
+}
+
+const hb_product HB_FORM = {GROUP, packed_bytes, errors, usual_rounding, pack_reference, pack, lead, sift};

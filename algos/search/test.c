@@ -1,0 +1,194 @@
+/* The dense search on data that is unkind to its filter. Each answer must be exact, and must come from few
+ * direct measurements: a filter that stops working still gives the right answer, only slowly. */
+#include "algos/conformance.h"
+#include "algos/kmeans/kmeans.h"
+#include "algos/knn/knn.h"
+#include "algos/search/dense/references.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *data; /* a generator, without its sizes */
+    int cols;
+} kind;
+
+static const kind kinds[] = {
+    {"blobs:", 40},
+    {"blobs:decay=1,unit=1,", 96},
+    {"blobs:classes=6,spread=25,unequal=1,widths=1,", 48},
+    {"blobs:classes=4,spread=3000,", 33},
+    {"blobs:classes=3,spread=1e4,", 3},
+    {"blobs:tails=2,", 24},
+    {"blobs:duplicates=0.33,", 32},
+    {"blobs:skew=1.5,scales=4,", 32},
+    {"blobs:ones=0.1,", 64},
+    {"blobs:ones=0.3,", 6},
+    {"curve:spread=1e5,", 32},
+    {"noise:", 2},
+};
+
+/* A GPU has more fixed costs, so it takes a larger problem to repay zones. Its float16 also rounds more. */
+static bool on_gpu(void) {
+    hb_exec_options setups[HB_MAX_SETUPS];
+    hb_test_setups(true, setups);
+    return !setups[0].sim;
+}
+
+static hb_problem problem_of(kind data, int rows, int queries, int k) {
+    char generator[128], params[16];
+    snprintf(generator, sizeof generator, "%scols=%d,rows=%d,test=%d", data.data, data.cols, rows, queries);
+    snprintf(params, sizeof params, "k=%d", k);
+    return hb_test_dataset(&hb_knn, generator, params);
+}
+
+typedef struct {
+    hb_exec *exec;
+    int64_t *measured;
+} counted_run;
+
+/* On the target's first variant, whose rows are resident. */
+static counted_run begin_run(void) {
+    hb_exec_options setups[HB_MAX_SETUPS];
+    hb_test_setups(true, setups);
+    counted_run run;
+    assert_ok(hb_exec_open(&setups[0], &run.exec));
+    assert_ok(hb_exec_begin(run.exec));
+    assert_ok(HB_DEVICE_NEW(run.exec, run.measured, 1));
+    hb_device_fill(run.exec, run.measured, 0, sizeof *run.measured);
+    return run;
+}
+
+static hb_rows *input(counted_run run, hb_matrix whole) {
+    const hb_comm *comm = &hb_exec_options_of(run.exec)->comm;
+    const hb_matrix shard = hb_matrix_shard(whole, comm->rank, comm->ranks);
+    hb_rows *rows;
+    assert_ok(hb_rows_input(run.exec, &shard, &rows));
+    return rows;
+}
+
+/* Each rank's references are a block of their own, with candidates of its own. */
+static void end_run(counted_run run, kind data, int64_t queries, double most_for_each) {
+    int64_t measured;
+    assert_ok(hb_download(run.exec, &measured, run.measured, sizeof measured));
+    most_for_each *= hb_exec_options_of(run.exec)->comm.ranks;
+    hb_exec_close(run.exec);
+    HB_REQUIRE((double)measured <= most_for_each * (double)queries,
+               "%scols=%d: %.1f rows measured for each query", data.data, data.cols,
+               (double)measured / (double)queries);
+}
+
+static void every_kind_of_data_has_few_neighbours_measured(void **state) {
+    (void)state;
+    enum { K = 10 };
+    const int rows = on_gpu() ? 200000 : 12000, count = on_gpu() ? 20000 : 1200;
+    for (size_t i = 0; i < HB_COUNT(kinds); i++) {
+        const hb_problem problem = problem_of(kinds[i], rows, count, K);
+        const counted_run run = begin_run();
+        hb_neighbours found;
+        assert_ok(
+            hb_rows_create(run.exec, (hb_shape){.total = count, .width = K, .size = 8}, &found.indices));
+        assert_ok(
+            hb_rows_create(run.exec, (hb_shape){.total = count, .width = K, .size = 8}, &found.distances));
+        assert_ok(hb_find_dense_neighbours(run.exec, input(run, problem.test), input(run, problem.train),
+                                           false, &found, run.measured));
+        end_run(run, kinds[i], count, (on_gpu() ? 20 : 6) * K);
+    }
+}
+
+static void find_on_host(const hb_tile *tile, const void *centres) {
+    hb_nearest_on_host(tile, centres);
+}
+
+#if HB_HAVE_CUDA
+static hb_status find_on_cuda(const hb_tile *tile, const void *centres) {
+    const int32_t *nearest;
+    return hb_nearest_on_cuda(tile, centres, &nearest);
+}
+#endif
+
+/* The centres are the first rows, as when k-means starts from them. */
+static void every_kind_of_data_has_few_centres_measured(void **state) {
+    (void)state;
+    static const hb_kernel find = {"find", find_on_host, HB_IF_CUDA(find_on_cuda)};
+    const int rows = on_gpu() ? 200000 : 12000, k = on_gpu() ? 1024 : 512;
+    for (size_t i = 0; i < HB_COUNT(kinds); i++) {
+        const hb_problem problem = problem_of(kinds[i], rows, 0, 1);
+        const counted_run run = begin_run();
+        const int64_t values = (int64_t)k * kinds[i].cols;
+        double *first_rows, *centres;
+        assert_ok(HB_NEW(hb_test_arena(), first_rows, values));
+        for (int64_t value = 0; value < values; value++) {
+            first_rows[value] = problem.train.values[value];
+        }
+        assert_ok(HB_DEVICE_NEW(run.exec, centres, values));
+        assert_ok(hb_upload(run.exec, centres, first_rows, values * (int64_t)sizeof *centres));
+        hb_rows *points = input(run, problem.train);
+        hb_search search;
+        assert_ok(hb_search_open(run.exec, points, points, &search));
+        assert_ok(hb_search_reserve(run.exec, &search, k));
+        search.references.measured = run.measured;
+        assert_ok(hb_search_set_centres(run.exec, &search, centres, k));
+        hb_pass pass = hb_nearest_pass(run.exec, &search);
+        pass.kernel = &find;
+        pass.arguments = &search.references;
+        pass.argument_bytes = sizeof search.references;
+        assert_ok(hb_run(run.exec, &pass));
+        end_run(run, kinds[i], rows, 4);
+    }
+}
+
+/* The sizes are those at which zones, copies, slices and second attempts come into play. */
+static void every_kind_of_data_gives_exact_neighbours(void **state) {
+    (void)state;
+    const int rows = on_gpu() ? 20000 : 2500, queries = on_gpu() ? 1500 : 400;
+    for (size_t i = 0; i < HB_COUNT(kinds); i++) {
+        hb_conform(&hb_knn, problem_of(kinds[i], rows, queries, i % 3 ? 5 : 70), (hb_trial){.large = true});
+        hb_conform(&hb_knn, problem_of(kinds[i], rows, 1 + (int)(i * i), 2), (hb_trial){.large = true});
+    }
+}
+
+/* The check repeats every iteration, so a label that stood for too long would show. */
+static void every_kind_of_data_gives_exact_clusters(void **state) {
+    (void)state;
+    for (size_t i = 0; i < HB_COUNT(kinds); i++) {
+        char generator[128];
+        snprintf(generator, sizeof generator, "%scols=%d,rows=%d", kinds[i].data, kinds[i].cols,
+                 on_gpu() ? 20000 : 2000);
+        const char *params = i % 2 ? "k=150 init=first iters=8" : "k=9 init=first iters=15";
+        hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, generator, params), (hb_trial){.large = true});
+    }
+}
+
+/* On CUDA, the widths lie on both sides of each change in how rows are packed and held. */
+static void packed_rows_of_every_width(void **state) {
+    (void)state;
+    const int widths[] = {1, 10, 11, 26, 154, 155, 250, 314, 315, 384, 701};
+    for (size_t i = 0; i < HB_COUNT(widths); i++) {
+        const kind data = {"blobs:", widths[i]};
+        hb_conform(&hb_knn, problem_of(data, 700, 270, 3), (hb_trial){.large = true});
+    }
+    hb_conform(&hb_kmeans,
+               hb_test_dataset(&hb_kmeans, "blobs:rows=600,cols=530,spread=0.1", "k=7 init=first iters=3"),
+               (hb_trial){.large = true});
+}
+
+static void long_lists(void **state) {
+    (void)state;
+    hb_conform(&hb_knn, problem_of(kinds[0], 6000, 200, 1500), (hb_trial){.large = true});
+    hb_conform(&hb_knn, problem_of((kind){"blobs:", 140}, 900, 70, 45), (hb_trial){.large = true});
+    hb_conform(&hb_knn, problem_of(kinds[0], 9000, 3, 8000), (hb_trial){.large = true});
+}
+
+/* With so many rows, one GPU multiplies each pair of them only once. */
+static void rows_that_are_their_own_queries(void **state) {
+    (void)state;
+    hb_conform(&hb_knn, problem_of((kind){"blobs:tails=3,", 12}, on_gpu() ? 33000 : 1000, 0, 6),
+               (hb_trial){.large = true});
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(every_kind_of_data_has_few_neighbours_measured),
+                    cmocka_unit_test(every_kind_of_data_has_few_centres_measured),
+                    cmocka_unit_test(every_kind_of_data_gives_exact_neighbours),
+                    cmocka_unit_test(every_kind_of_data_gives_exact_clusters),
+                    cmocka_unit_test(packed_rows_of_every_width), cmocka_unit_test(long_lists),
+                    cmocka_unit_test(rows_that_are_their_own_queries))
