@@ -84,6 +84,15 @@ class hb_grouping {
         return count;
     }
 
+    /* The key and the block's row at a place in the order. */
+    __device__ __forceinline__ int key(int place) const {
+        return keys[place];
+    }
+
+    __device__ __forceinline__ int row(int place) const {
+        return rows[place];
+    }
+
     /* For each run of equal keys, a whole warp calls run.start(key, column), run.add(value) for each row, and
      * run.finish(key, column). Lanes beyond the last column take part, with zeros. */
     template <typename Run>

@@ -16,6 +16,12 @@ Rows rows_of(const hb_tile *tile, int operand, int64_t cols) {
     return {(const float *)tile->views[operand].data, tile->rows, cols};
 }
 
+__global__ void widen_rows(const hb_widen_arguments widen, int64_t first, int64_t end) {
+    for (int64_t i = first + hb_thread_index(); i < end; i += hb_thread_count()) {
+        widen.centres[i] = widen.rows[i];
+    }
+}
+
 /* A block for each cluster. */
 __global__ void move_centres(const hb_move_arguments move, int64_t first) {
     const int64_t cluster = first + blockIdx.x, cols = move.cols, width = cols + HB_TALLY_EXTRA;
@@ -125,6 +131,12 @@ hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments) {
         HB_TRY(hb_nearest_on_cuda(tile, &assign.centres, &nearest));
     }
     hb_kmeans_tally_on_cuda(tile, &assign, nearest);
+    return HB_OK;
+}
+
+hb_status hb_kmeans_widen_on_cuda(const hb_tile *tile, const void *arguments) {
+    widen_rows<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(
+        *(const hb_widen_arguments *)arguments, tile->first, tile->first + tile->rows);
     return HB_OK;
 }
 

@@ -47,6 +47,13 @@ void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments) {
     }
 }
 
+void hb_kmeans_widen_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_widen_arguments *widen = arguments;
+    for (int64_t i = tile->first; i < tile->first + tile->rows; i++) {
+        widen->centres[i] = widen->rows[i];
+    }
+}
+
 void hb_kmeans_move_on_host(const hb_tile *tile, const void *arguments) {
     const hb_move_arguments *move = arguments;
     const int64_t cols = move->cols, width = cols + HB_TALLY_EXTRA;

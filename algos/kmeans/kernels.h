@@ -45,6 +45,12 @@ typedef struct {
     double *report; /* each cluster's size or HB_DRIFTED, then the number of rows that moved */
 } hb_move_arguments;
 
+/* Makes float32 rows in device memory the centres. Its items are their values. */
+typedef struct {
+    const float *rows;
+    double *centres;
+} hb_widen_arguments;
+
 /* k-means++ draws a row with probability in proportion to its squared distance from the centres so far. Each
  * row divides that by an exponential variate of its own, and the largest wins: a fold that tiles cannot
  * affect. */
@@ -80,12 +86,14 @@ enum { HB_DRAW_BLOCKS = 1024 }; /* on CUDA, each leaves its winner in the scratc
 
 /* `finish` folds k values that are 0 for an empty cluster, then the inertia. */
 void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments);
+void hb_kmeans_widen_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_move_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_finish_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_draw_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments);
 void hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign, const int32_t *nearest);
+hb_status hb_kmeans_widen_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_move_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_finish_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_draw_on_cuda(const hb_tile *tile, const void *arguments);

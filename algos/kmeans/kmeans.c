@@ -78,7 +78,7 @@ static hb_status prepare(hb_problem *whole) {
 /* The best run so far. */
 typedef struct {
     hb_lloyd_outcome outcome;
-    float *start;
+    float *start; /* NULL for the first rows, which are fetched with the rest of the answer */
     int64_t *history;
 } best_run;
 
@@ -104,9 +104,11 @@ static hb_status run_starts(hb_exec *exec, const hb_problem *shard, hb_lloyd *ll
         HB_TRY(HB_DEVICE_NEW(exec, best_centres, values));
     }
     for (int64_t number = 0; number == 0 || number < starts; number++) {
-        float *start;
+        float *start = NULL;
         hb_phase(exec, "start");
-        HB_TRY(HB_HOST_NEW(exec, start, values));
+        if (shard->centres.rows || shard->params.values[HB_KMEANS_INIT] != HB_INIT_FIRST) {
+            HB_TRY(HB_HOST_NEW(exec, start, values));
+        }
         HB_TRY(hb_kmeans_start(exec, lloyd, shard, number, start));
         HB_TRY(hb_lloyd_run(exec, lloyd, (int64_t)shard->params.values[HB_KMEANS_ITERS]));
         last_is_best = number == 0 || hb_kmeans_improves(lloyd->outcome.inertia, best->outcome.inertia);
@@ -164,6 +166,10 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     double *centroids;
     HB_TRY(hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = lloyd.labels}));
     HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, k, cols, &centroids));
+    if (!best.start) {
+        HB_TRY(HB_HOST_NEW(exec, best.start, k * cols));
+        HB_TRY(hb_lloyd_first_rows(exec, &lloyd, best.start));
+    }
     HB_TRY(add_run(&best, k, cols, answer));
     if (test) {
         HB_TRY(hb_answer_gather(exec, answer, "test_labels", HB_INT32, 0, (hb_operand){.rows = test_labels}));

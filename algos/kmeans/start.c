@@ -15,15 +15,29 @@ static hb_status set_centres(hb_exec *exec, hb_lloyd *lloyd, const int64_t *rows
     return hb_lloyd_set_centres(exec, lloyd, fetched, first, count);
 }
 
-static hb_status start_from_first(hb_exec *exec, hb_lloyd *lloyd, float *start) {
+hb_status hb_lloyd_first_rows(hb_exec *exec, const hb_lloyd *lloyd, float *start) {
     int64_t *rows;
     HB_TRY(HB_HOST_NEW(exec, rows, lloyd->k));
     for (int64_t i = 0; i < lloyd->k; i++) {
         rows[i] = i;
     }
-    HB_TRY(set_centres(exec, lloyd, rows, lloyd->k, 0, start));
+    HB_TRY(hb_rows_fetch(exec, (hb_operand){.rows = lloyd->search.queries}, rows, lloyd->k, start));
     hb_free(exec, rows);
     return HB_OK;
+}
+
+/* Resident rows need not pass through the host, which for many centres takes as long as several iterations.
+ */
+static hb_status start_from_first(hb_exec *exec, hb_lloyd *lloyd, float *start) {
+    static const hb_kernel widen = {"k-means widen", hb_kmeans_widen_on_host,
+                                    HB_IF_CUDA(hb_kmeans_widen_on_cuda)};
+    hb_block block;
+    HB_TRY(hb_blocks_open(exec, (hb_operand){.rows = lloyd->search.queries}, lloyd->k, &block));
+    HB_TRY(hb_blocks_next(exec, &block));
+    const hb_widen_arguments arguments = {block.data, lloyd->centres};
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &widen, HB_ARGUMENTS(arguments)}, lloyd->k * lloyd->cols));
+    hb_blocks_close(exec, &block);
+    return start ? hb_lloyd_first_rows(exec, lloyd, start) : HB_OK;
 }
 
 static void merge_draws(void *into, const void *from, int64_t count) {
