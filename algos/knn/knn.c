@@ -35,21 +35,6 @@ static hb_status prepare(hb_problem *whole) {
     return HB_OK;
 }
 
-/* Rank 0 votes, since it holds every list. */
-static hb_status vote(hb_exec *exec, const hb_problem *shard, hb_rows *labels, hb_answer *answer) {
-    const hb_exec_options *options = hb_exec_options_of(exec);
-    int32_t *known;
-    HB_TRY(HB_HOST_NEW(exec, known, options->comm.rank == 0 ? shard->train.total : 0));
-    HB_TRY(hb_rows_gather(exec, (hb_operand){.rows = labels}, known));
-    if (options->comm.rank > 0) {
-        return HB_OK;
-    }
-    hb_vote vote;
-    HB_TRY(hb_vote_open(exec, shard, known, answer, &vote));
-    hb_vote_count(&vote, 0, hb_problem_queries(shard)->total);
-    return HB_OK;
-}
-
 static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
     const int64_t k = (int64_t)shard->params.values[HB_KNN_K];
     hb_rows *references, *labels = NULL;
@@ -67,14 +52,24 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     hb_neighbours found;
     HB_TRY(hb_find_neighbours(exec, queries, references, k, false, &found));
 
+    /* The vote goes where the lists are, and streamed ones are on the host. */
+    hb_rows *winners = NULL;
+    if (labels && hb_exec_options_of(exec)->variant->feed != HB_FEED_RING) {
+        hb_phase(exec, "vote");
+        HB_TRY(hb_vote_on_rows(exec, shard, found.indices, labels, &winners));
+    }
+
     hb_phase(exec, HB_DOWNLOAD);
     HB_TRY(hb_answer_gather(exec, answer, "neighbors", HB_INT64, k, (hb_operand){.rows = found.indices}));
     HB_TRY(hb_answer_gather(exec, answer, "distances", HB_FLOAT64, k, (hb_operand){.rows = found.distances}));
+    if (winners) {
+        return hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = winners});
+    }
     if (!labels) {
         return HB_OK;
     }
     hb_phase(exec, "vote");
-    return vote(exec, shard, labels, answer);
+    return hb_vote_on_rank_0(exec, shard, labels, answer);
 }
 
 const hb_algorithm hb_knn = {
