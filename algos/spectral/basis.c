@@ -34,10 +34,12 @@ static int64_t sweep_rows(const hb_basis *basis) {
 hb_status hb_basis_open(hb_exec *exec, const hb_graph *graph, const hb_components *components,
                         int64_t columns, hb_basis *basis) {
     *basis = (hb_basis){.exec = exec, .total = graph->total};
-    hb_rows *members;
+    hb_rows *members = components->device_members;
     HB_TRY(hb_rows_create(exec, (hb_shape){graph->total, columns, sizeof(double), true}, &basis->vectors));
-    HB_TRY(hb_rows_adopt(exec, (hb_shape){graph->total, 1, sizeof(hb_membership), false}, components->members,
-                         &members));
+    if (!members) {
+        HB_TRY(hb_rows_adopt(exec, (hb_shape){graph->total, 1, sizeof(hb_membership), false},
+                             components->members, &members));
+    }
     const hb_basis_arguments arguments = {.columns = components->columns};
     const hb_pass pass = {
         .kernel = &place,
@@ -45,19 +47,23 @@ hb_status hb_basis_open(hb_exec *exec, const hb_graph *graph, const hb_component
         .operands = {{.rows = members, .access = HB_READ}, columns_of(basis, 0, arguments.columns, HB_WRITE)},
     };
     HB_TRY(run(basis, &pass, 0, 2 + arguments.columns));
-    hb_rows_free(exec, members);
+    hb_rows_free(exec, components->device_members ? NULL : members);
     return HB_OK;
 }
 
 hb_status hb_basis_attach(hb_basis *basis, const hb_graph *graph) {
     basis->all_edges = graph->all_edges;
-    return hb_rows_adopt_ragged(basis->exec, graph->total, graph->offsets, graph->edges, sizeof(hb_edge),
-                                &basis->edges);
+    if (!graph->device_edges) {
+        HB_TRY(hb_rows_adopt_ragged(basis->exec, graph->total, graph->offsets, graph->edges, sizeof(hb_edge),
+                                    &basis->own_edges));
+    }
+    basis->edges = graph->device_edges ? graph->device_edges : basis->own_edges;
+    return HB_OK;
 }
 
 void hb_basis_close(hb_basis *basis) {
     hb_blocks_close(basis->exec, &basis->block);
-    hb_rows_free(basis->exec, basis->edges);
+    hb_rows_free(basis->exec, basis->own_edges);
     hb_rows_free(basis->exec, basis->vectors);
     *basis = (hb_basis){0};
 }

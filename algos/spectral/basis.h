@@ -7,7 +7,7 @@ typedef struct {
     hb_exec *exec;
     hb_rows *vectors;
     int64_t total;
-    hb_rows *edges; /* these two only after hb_basis_attach */
+    hb_rows *edges, *own_edges; /* these three only after hb_basis_attach */
     int64_t all_edges;
     hb_block block; /* from the first hb_basis_multiply on */
 } hb_basis;

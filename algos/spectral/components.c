@@ -116,7 +116,13 @@ static hb_status assign_columns(hb_exec *exec, const hb_components *components, 
 
 hb_status hb_find_components(hb_exec *exec, const hb_graph *graph, int64_t most_columns,
                              hb_components *components) {
+#if HB_HAVE_CUDA
+    if (graph->device_edges) {
+        return hb_find_components_on_gpu(exec, graph, most_columns, components);
+    }
+#endif
     int64_t *columns;
+    *components = (hb_components){0};
     HB_TRY(HB_HOST_NEW(exec, columns, graph->total));
     HB_TRY(number_rows(exec, graph, columns, &components->count));
     components->columns = hb_min(components->count, most_columns);

@@ -199,6 +199,11 @@ static hb_status for_all_rows(hb_exec *exec, builder *build, double **values,
 }
 
 hb_status hb_graph_build(hb_exec *exec, const hb_neighbours *neighbours, hb_graph *graph) {
+#if HB_HAVE_CUDA
+    if (hb_graph_suits_gpu(exec, neighbours)) {
+        return hb_graph_build_on_gpu(exec, neighbours, graph);
+    }
+#endif
     const hb_shape *shape = hb_rows_shape(neighbours->indices);
     *graph = (hb_graph){.total = shape->total,
                         .first = hb_rows_first(neighbours->indices),
@@ -223,6 +228,7 @@ hb_status hb_graph_build(hb_exec *exec, const hb_neighbours *neighbours, hb_grap
 }
 
 void hb_graph_free(hb_exec *exec, hb_graph *graph) {
+    hb_rows_free(exec, graph->device_edges);
     hb_free(exec, graph->offsets);
     hb_free(exec, graph->edges);
     hb_free(exec, graph->inverse_roots);

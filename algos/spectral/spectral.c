@@ -103,6 +103,7 @@ static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_
     HB_TRY(hb_basis_embed(&pairs.basis, k, &found->vectors, &found->embedding));
     hb_basis_close(&pairs.basis);
     hb_free(exec, components.members);
+    hb_rows_free(exec, components.device_members);
     hb_graph_free(exec, &graph);
     return HB_OK;
 }

@@ -1,5 +1,6 @@
 /* Where per-row arrays live, and how this rank's part of one is addressed. */
 #include "variants/exec/internal.h"
+#include "variants/ragged.h"
 
 #include <string.h>
 
@@ -137,6 +138,14 @@ hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows) {
 hb_status hb_rows_create_local(hb_exec *exec, hb_shape shape, hb_rows **rows) {
     HB_TRY(describe_share(exec, &(hb_comm){.ranks = 1}, shape, rows));
     return make_room(exec, *rows);
+}
+
+hb_status hb_rows_create_ragged(hb_exec *exec, int64_t total, const int64_t *offsets, size_t entry_size,
+                                hb_rows **rows) {
+    HB_TRY(describe(exec, (hb_shape){.total = total, .size = entry_size}, rows));
+    (*rows)->offsets = offsets;
+    HB_TRY(make_resident(exec, offsets, (*rows)->count + 1, sizeof *offsets, &(*rows)->device_offsets));
+    return hb_device_alloc(exec, elements(*rows), entry_size, &(*rows)->device);
 }
 
 hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows) {
