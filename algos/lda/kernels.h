@@ -117,7 +117,7 @@ hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments);
 /* The two ways in which CUDA adds a tile to the second fold. `squares` has the sum of each column's squared
  * deviations in the tile. */
 hb_status hb_lda_add_products(const hb_tile *tile, const hb_lda_scattering *job);
-hb_status hb_lda_add_by_residues(const hb_tile *tile, const hb_lda_scattering *job, const double *squares,
-                                 void *scratch);
+hb_status hb_lda_add_by_residues(const hb_tile *tile, const hb_lda_scattering *scattering,
+                                 const double *squares, void *scratch);
 
 HB_END_C

@@ -204,7 +204,8 @@ static void try_selecting_and_widening(hb_exec *exec, int64_t total) {
     assert_ok(hb_rows_select(exec, (hb_operand){table, HB_READ, 3, 2}, indices, count, &chosen));
     assert_ok(hb_rows_download(exec, (hb_operand){.rows = chosen}, values));
     for (int64_t i = 0; i < 2 * count; i++) {
-        assert_near(values[i], (hb_rows_first(table) + indices[i / 2]) * 10 + 3 + i % 2, 0);
+        const int64_t row = hb_rows_first(table) + indices[i / 2];
+        assert_near(values[i], row * 10 + 3 + i % 2, 0);
     }
     assert_ok(HB_DEVICE_NEW(exec, folded, 2));
     assert_ok(hb_run(exec, &(hb_pass){.kernel = &kernel,
