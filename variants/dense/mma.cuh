@@ -17,14 +17,18 @@ static __device__ __forceinline__ void hb_multiply_add(double (&c)[4], double2 a
                      : "d"(half ? a.y : a.x), "d"(b));
     }
 #else
+    constexpr unsigned ALL = 0xffffffffu;
     const int lane = threadIdx.x % 32;
-#pragma unroll
+#pragma unroll 1 /* unrolled, its callers take minutes to compile */
     for (int k = 0; k < 4; k++) {
-#pragma unroll
-        for (int e = 0; e < 4; e++) {
-            c[e] += __shfl_sync(0xffffffffu, e / 2 ? a.y : a.x, lane / 4 * 4 + k) *
-                    __shfl_sync(0xffffffffu, b, (lane % 4 * 2 + e % 2) * 4 + k);
-        }
+        const double upper = __shfl_sync(ALL, a.x, lane / 4 * 4 + k),
+                     left = __shfl_sync(ALL, b, lane % 4 * 8 + k);
+        const double lower = __shfl_sync(ALL, a.y, lane / 4 * 4 + k),
+                     right = __shfl_sync(ALL, b, lane % 4 * 8 + 4 + k);
+        c[0] += upper * left;
+        c[1] += upper * right;
+        c[2] += lower * left;
+        c[3] += lower * right;
     }
 #endif
 }
