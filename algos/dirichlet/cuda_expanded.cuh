@@ -6,6 +6,7 @@
  * its lanes four consecutive columns and 16 consecutive clusters. */
 #pragma once
 
+#include "algos/cuda_volta.cuh"
 #include "algos/dirichlet/cuda_draw.cuh"
 
 #include <cuda_fp16.h>
@@ -81,6 +82,9 @@ static __device__ __forceinline__ void multiply(float *first, float *second, con
         "{%0,%1,%2,%3};"
         : "+f"(first[0]), "+f"(first[1]), "+f"(second[0]), "+f"(second[1])
         : "r"(a[0]), "r"(a[2]), "r"(a[1]), "r"(a[3]), "r"(b0), "r"(b1));
+#elif __CUDA_ARCH__ < 750
+    hb_volta_multiply(first, second, a[0], a[2], b0);
+    hb_volta_multiply(first, second, a[1], a[3], b1);
 #else
     for (int half = 0; half < 2; half++) {
         asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"

@@ -58,7 +58,11 @@ __device__ __forceinline__ void load(float (&to)[4], const float *row, int colum
         to[j] = !ALIGNED && column + j < cols ? __ldg(row + column + j) : 0;
     }
     if (ALIGNED && column < cols) {
+#if __CUDA_ARCH__ < 750 /* Volta takes no hint to fetch the whole line */
+        asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+#else
         asm("ld.global.nc.L2::128B.v4.f32 {%0, %1, %2, %3}, [%4];"
+#endif
             : "=f"(to[0]), "=f"(to[1]), "=f"(to[2]), "=f"(to[3])
             : "l"(row + column));
     }

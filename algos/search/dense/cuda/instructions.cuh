@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algos/cuda_tools.cuh"
+#include "algos/cuda_volta.cuh"
 
 #include <cuda_fp16.h>
 #include <cuda_pipeline_primitives.h>
@@ -28,19 +29,26 @@ DEVICE void prefetch(const void *global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 750
 /* A lane's share of four 8 × 8 matrices. Each lane names one of their rows. */
 DEVICE uint4 load_matrices(const void *row) {
+#if __CUDA_ARCH__ < 750
+    return hb_volta_load_matrices(row);
+#else
     uint4 loaded;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(loaded.x), "=r"(loaded.y), "=r"(loaded.z), "=r"(loaded.w)
                  : "r"(shared_address(row))
                  : "memory");
     return loaded;
+#endif
 }
 
 /* A warp adds the product of 16 rows and 8 rows, of 16 columns each. Turing takes 8 columns at a time. */
 DEVICE void multiply(float *sums, uint4 a, uint2 b) {
+#if __CUDA_ARCH__ < 750
+    hb_volta_multiply(sums, sums + 2, a.x, a.y, b.x);
+    hb_volta_multiply(sums, sums + 2, a.z, a.w, b.y);
+#else
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
         "{%0,%1,%2,%3};"
@@ -50,40 +58,8 @@ DEVICE void multiply(float *sums, uint4 a, uint2 b) {
 #endif
         : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
         : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
-}
-#else
-/* The same two in plain instructions, for Volta. */
-DEVICE uint4 load_matrices(const void *row) {
-    const int lane = threadIdx.x % HB_WARP;
-    const auto word = [&](int matrix) {
-        return ((const unsigned *)__shfl_sync(HB_ALL_LANES, (uintptr_t)row, matrix * 8 + lane / 4))[lane % 4];
-    };
-    return make_uint4(word(0), word(1), word(2), word(3));
-}
-
-DEVICE float2 pair_from(unsigned halves, int lane) {
-    const unsigned fetched = __shfl_sync(HB_ALL_LANES, halves, lane);
-    return make_float2(__half2float(__ushort_as_half(fetched & 0xffff)),
-                       __half2float(__ushort_as_half(fetched >> 16)));
-}
-
-DEVICE void multiply(float *sums, uint4 a, uint2 b) {
-    const int lane = threadIdx.x % HB_WARP, row_lanes = lane / 4 * 4, column_lanes = lane % 4 * 8;
-#pragma unroll 1
-    for (int step = 0; step < 8; step++) {
-        const int piece = step % 4;
-        const bool late = step >= 4;
-        const float2 rows[2] = {pair_from(late ? a.z : a.x, row_lanes + piece),
-                                pair_from(late ? a.w : a.y, row_lanes + piece)};
-        const float2 columns[2] = {pair_from(late ? b.y : b.x, column_lanes + piece),
-                                   pair_from(late ? b.y : b.x, column_lanes + 4 + piece)};
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            sums[i] = fmaf(rows[i / 2].y, columns[i % 2].y, fmaf(rows[i / 2].x, columns[i % 2].x, sums[i]));
-        }
-    }
-}
 #endif
+}
 
 /* The rest is Hopper's. Addresses are in shared memory. A *barrier* completes a phase once its count of
  * arrivals, and all the bytes that it expects, have come. */
