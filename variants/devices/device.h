@@ -4,9 +4,17 @@
 #include "variants/pass.h"
 #include "variants/variant.h"
 
+#include <unistd.h>
+
 typedef enum { HB_QUEUE_COMPUTE, HB_QUEUE_UPLOAD, HB_QUEUE_DOWNLOAD, HB_QUEUES } hb_queue;
 
+/* HB_PAGE is the unit of a device's transfers. The host's pages, which are what gets locked, may be larger.
+ */
 enum { HB_EVENTS = 2048, HB_ALIGNMENT = 256, HB_PAGE = 4096 };
+
+static inline int64_t hb_host_page(void) {
+    return sysconf(_SC_PAGESIZE);
+}
 
 /* `height` runs of `width` bytes, each a pitch after the one before. */
 typedef struct {

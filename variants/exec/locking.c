@@ -26,8 +26,8 @@ int64_t hb_locked_run(const hb_exec *exec, const void *host) {
 
 /* A page at either end may be shared with other memory, so it is left alone. */
 void hb_lock_in_place(hb_exec *exec, void *host, int64_t bytes) {
-    const int64_t lead = (int64_t)(-(uintptr_t)host % HB_PAGE);
-    const hb_region range = {(char *)host + lead, (bytes - lead) / HB_PAGE * HB_PAGE};
+    const int64_t page = hb_host_page(), lead = (int64_t)(-(uintptr_t)host % page);
+    const hb_region range = {(char *)host + lead, (bytes - lead) / page * page};
     hb_memory *memory = &exec->memory;
     if (range.bytes > 0 && memory->lock_count < HB_MOST_LOCKS &&
         hb_locking_of(exec, range.data, range.bytes) == HB_UNLOCKED &&

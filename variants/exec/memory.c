@@ -194,7 +194,7 @@ hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace) {
 
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked) {
     /* Whole pages, shared with no other allocation: CUDA refuses a copy that is only partly page-locked. */
-    return reserve(exec, &exec->memory.locked, LOCKED, hb_round_up(hb_max(bytes, 1), HB_PAGE), locked);
+    return reserve(exec, &exec->memory.locked, LOCKED, hb_round_up(hb_max(bytes, 1), hb_host_page()), locked);
 }
 
 void hb_release_staging(hb_exec *exec, hb_region *buffer) {

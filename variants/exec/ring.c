@@ -268,7 +268,7 @@ static bool locks_in_pieces(const hb_rows *rows) {
 /* Pieces meet at the ends of pages. */
 static int64_t piece_start(const hb_rows *rows, int64_t piece) {
     const int64_t offset = hb_rows_bytes(rows) * piece / LOCK_PIECES;
-    return piece ? offset - (int64_t)(((uintptr_t)rows->host + (uintptr_t)offset) % HB_PAGE) : 0;
+    return piece ? offset - (int64_t)(((uintptr_t)rows->host + (uintptr_t)offset) % hb_host_page()) : 0;
 }
 
 static void lock_pieces_of_tile(const ring_state *ring, int64_t tile) {

@@ -17,9 +17,10 @@ void *hb_aligned_memory(int64_t bytes) {
     const bool huge = bytes >= 2 * HUGE_PAGE;
     void *memory;
     if (posix_memalign(&memory,
-                       huge               ? HUGE_PAGE
-                       : bytes >= HB_PAGE ? HB_PAGE
-                                          : HB_ALIGNMENT,
+                       huge                      ? HUGE_PAGE
+                       : bytes >= hb_host_page() ? (size_t)hb_host_page()
+                       : bytes >= HB_PAGE        ? HB_PAGE
+                                                 : HB_ALIGNMENT,
                        (size_t)hb_max(bytes, 1)) != 0) {
         return NULL;
     }

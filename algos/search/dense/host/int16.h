@@ -8,7 +8,12 @@
 #include "algos/search/dense/host/lanes.h"
 #include "algos/search/dense/host/product.h"
 
-enum { GROUP = 6, STRIPS = HB_LANES == 16 ? 4 : 2 }; /* as many as leave registers for the operands */
+/* As many as leave registers for the operands. AVX-512 and NEON have 32. */
+#if HB_LANES == 16 || defined(__aarch64__)
+enum { GROUP = 6, STRIPS = 4 };
+#else
+enum { GROUP = 6, STRIPS = 2 };
+#endif
 
 #define LENGTH 32000.0f
 #define ROUNDER 0x1.8p23f /* adding this to a float leaves the nearest integer in its low bits */

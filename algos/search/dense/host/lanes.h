@@ -1,5 +1,5 @@
 /* The few vector operations that C cannot say, for HB_LANES lanes of 32 bits: 16 is AVX-512 with VNNI, 8 is
- * AVX2, and 4 is any processor. Private to product.c. */
+ * AVX2, and 4 is NEON or plain C. Private to product.c. */
 #pragma once
 
 #include "core/base.h"
@@ -81,6 +81,29 @@ LANEWISE floats load_quads(const float *const *rows, int64_t column) {
 
 #else
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+
+#define larger vmaxnmq_f32
+#define smaller vminnmq_f32
+
+/* The low halves of the four words, then their high halves. */
+LANEWISE int16x8_t part_halves(words pairs) {
+    const uint8x16_t order = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+    return (int16x8_t)vqtbl1q_u8((uint8x16_t)pairs, order);
+}
+
+LANEWISE words add_products(words sums, words a, words b) {
+    const int16x8_t x = part_halves(a), y = part_halves(b);
+    return vmlal_high_s16(vmlal_s16(sums, vget_low_s16(x), vget_low_s16(y)), x, y);
+}
+
+LANEWISE uint64_t lanes_at_least(floats a, floats b) {
+    return vaddvq_u32(vcgeq_f32(a, b) & (uint32x4_t){1, 2, 4, 8});
+}
+
+#else
+
 LANEWISE words low_half(words pairs) {
     return (words)((bits)pairs << 16) >> 16;
 }
@@ -94,6 +117,16 @@ LANEWISE uint64_t lanes_at_least(floats a, floats b) {
     return (uint64_t)(flags[0] | flags[1] | flags[2] | flags[3]);
 }
 
+LANEWISE floats larger(floats a, floats b) {
+    return (floats)(((words)a & (a > b)) | ((words)b & ~(a > b)));
+}
+
+LANEWISE floats smaller(floats a, floats b) {
+    return (floats)(((words)b & (a > b)) | ((words)a & ~(a > b)));
+}
+
+#endif
+
 LANEWISE words where_greater(floats a, floats b, words yes, words no) {
     return (yes & (a > b)) | (no & ~(a > b));
 }
@@ -102,14 +135,6 @@ LANEWISE floats load_quads(const float *const *rows, int64_t column) {
     floats quad;
     memcpy(&quad, rows[0] + column, sizeof quad);
     return quad;
-}
-
-LANEWISE floats larger(floats a, floats b) {
-    return (floats)where_greater(a, b, (words)a, (words)b);
-}
-
-LANEWISE floats smaller(floats a, floats b) {
-    return (floats)where_greater(a, b, (words)b, (words)a);
 }
 
 LANEWISE floats interleave_low(floats a, floats b) {
