@@ -35,7 +35,7 @@ double hb_defined_distance(const double *x, const float *y, int64_t cols) {
     return sum;
 }
 
-HB_VECTORISED double hb_rough_distance(const double *x, const float *y, int64_t cols) {
+HB_VECTORISED static double rough_distance(const double *x, const float *y, int64_t cols) {
     enum { LANES = 16 }; /* independent sums, enough to hide an addition's latency */
     double lanes[LANES] = {0}, sum = 0;
     int64_t c = 0;
@@ -51,6 +51,10 @@ HB_VECTORISED double hb_rough_distance(const double *x, const float *y, int64_t 
         sum += lanes[lane];
     }
     return sum + hb_defined_distance(x + c, y + c, cols - c);
+}
+
+double hb_rough_distance(const double *x, const float *y, int64_t cols) {
+    return rough_distance(x, y, cols);
 }
 
 double hb_defined_sparse_distance(hb_sparse_row x, hb_sparse_row y) {

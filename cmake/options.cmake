@@ -27,6 +27,11 @@ set(host_flags -Wall -Wextra -Wshadow -Wformat=2 -ffp-contract=off -fno-math-err
 # A hot loop then lies the same way in its cache lines, whatever is linked before it. Otherwise a gate would
 # blame a change for slowing code that it only moved.
 list(APPEND host_flags -falign-functions=64)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  # Otherwise two files' HB_VECTORISED functions of one name would become one.
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-funique-internal-linkage-names>)
+  list(APPEND host_flags -Wno-pass-failed) # `omp simd` allows vectors, and does not demand them
+endif()
 set(cuda_flags -Xcompiler=-Wall,-Wextra)
 if(HETBENCH_WERROR)
   list(APPEND host_flags -Werror)

@@ -23,13 +23,17 @@ static double gathered_product(const double *x, hb_sparse_row y) {
     return even + odd;
 }
 
-HB_VECTORISED double hb_svm_inspect_dot(const double *a, const double *b, int64_t count) {
+HB_VECTORISED static double inspect_dot(const double *a, const double *b, int64_t count) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(16)
     for (int64_t i = 0; i < count; i++) {
         sum += a[i] * b[i];
     }
     return sum;
+}
+
+double hb_svm_inspect_dot(const double *a, const double *b, int64_t count) {
+    return inspect_dot(a, b, count);
 }
 
 /* From a squared distance for RBF, else from a product. */

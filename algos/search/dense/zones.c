@@ -29,8 +29,8 @@ typedef struct {
     double repeats; /* the share of all pairs of rows that are identical */
 } explorer;
 
-HB_VECTORISED float hb_distance_in_frame(const float *row, const float *shift, float scale, int64_t cols,
-                                         float most) {
+HB_VECTORISED static float distance_in_frame(const float *row, const float *shift, float scale, int64_t cols,
+                                             float most) {
     float sum = 0;
     for (int64_t first = 0, run = ABANDON_COLS; first < cols; first += run, run *= 2) {
         const int64_t end = hb_min(first + run, cols);
@@ -43,6 +43,10 @@ HB_VECTORISED float hb_distance_in_frame(const float *row, const float *shift, f
         }
     }
     return sum;
+}
+
+float hb_distance_in_frame(const float *row, const float *shift, float scale, int64_t cols, float most) {
+    return distance_in_frame(row, shift, scale, cols, most);
 }
 
 /* Folds the columns together, each with a sign of its own. */

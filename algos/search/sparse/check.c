@@ -73,8 +73,8 @@ static int64_t first_from(const hb_sieve *sieve, int32_t column, int64_t row) {
     return low;
 }
 
-HB_VECTORISED void hb_sieve_bound(const hb_sieve *sieve, hb_sparse_row query, int64_t first, int64_t count,
-                                  double *bounds) {
+HB_VECTORISED static void sieve_bound(const hb_sieve *sieve, hb_sparse_row query, int64_t first,
+                                      int64_t count, double *bounds) {
     const double norm = hb_sparse_norm(query), kept = 1 - sieve->margin, *norms = sieve->norms + first;
 #pragma omp simd
     for (int64_t r = 0; r < count; r++) {
@@ -88,4 +88,9 @@ HB_VECTORISED void hb_sieve_bound(const hb_sieve *sieve, hb_sparse_row query, in
             bounds[own->row - first] -= twice * own->value;
         }
     }
+}
+
+void hb_sieve_bound(const hb_sieve *sieve, hb_sparse_row query, int64_t first, int64_t count,
+                    double *bounds) {
+    sieve_bound(sieve, query, first, count, bounds);
 }

@@ -110,8 +110,8 @@ static inline void prefetch(const float *values, int64_t count) {
     }
 }
 
-HB_VECTORISED void hb_sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel,
-                                 hb_sparse_query *queries, int64_t count, void *scratch) {
+HB_VECTORISED static void sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel,
+                                     hb_sparse_query *queries, int64_t count, void *scratch) {
     const hb_sparse_index *index = &search->index;
     const int64_t stride = products_stride(index), most_terms = terms_stride(index);
     float *products = hb_take(&scratch, count * stride, sizeof(float));
@@ -143,4 +143,9 @@ HB_VECTORISED void hb_sift_panel(const hb_sparse_arguments *search, const hb_ind
             }
         }
     }
+}
+
+void hb_sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel, hb_sparse_query *queries,
+                   int64_t count, void *scratch) {
+    sift_panel(search, panel, queries, count, scratch);
 }

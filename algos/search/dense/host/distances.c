@@ -46,7 +46,7 @@ void hb_direct_distances(const hb_references *set, const float *query, const int
 typedef double quad __attribute__((vector_size(4 * sizeof(double))));
 #define WIDENED(from) ((quad){(from)[0], (from)[1], (from)[2], (from)[3]})
 
-HB_VECTORISED double hb_quick_distance(const hb_references *set, const float *query, int64_t reference) {
+HB_VECTORISED static double quick_distance(const hb_references *set, const float *query, int64_t reference) {
 
     const int64_t start = reference * set->frame.cols;
     quad sums[4] = {{0}, {0}, {0}, {0}}; /* independent sums hide an addition's latency */
@@ -67,4 +67,8 @@ HB_VECTORISED double hb_quick_distance(const hb_references *set, const float *qu
         sum += squared_difference(set, query[c], start + c);
     }
     return sum;
+}
+
+double hb_quick_distance(const hb_references *set, const float *query, int64_t reference) {
+    return quick_distance(set, query, reference);
 }
