@@ -158,8 +158,8 @@ typedef struct {
 enum { HB_SEARCH_INDICES = HB_SEARCH_QUERIES + 1, HB_SEARCH_DISTANCES };
 
 /* The host's kernels. Those that prepare the references take their hb_references, or an hb_move_note. */
-void hb_note_moves_on_host(const hb_tile *tile, const void *note);
-void hb_add_largest_move_on_host(const hb_tile *tile, const void *note);
+void hb_note_moves_on_host(const hb_tile *tile, const void *arguments);
+void hb_add_largest_move_on_host(const hb_tile *tile, const void *arguments);
 void hb_find_copies_on_host(const hb_tile *tile, const void *references);
 void hb_enlist_on_host(const hb_tile *tile, const void *references);
 void hb_pack_references_on_host(const hb_tile *tile, const void *references);
@@ -198,8 +198,8 @@ HB_INLINE hb_errors hb_cuda_errors(int64_t cols) {
 }
 
 /* CUDA's kernels. Those that prepare the references do it all in one call, whatever the tile. */
-hb_status hb_note_moves_on_cuda(const hb_tile *tile, const void *note);
-hb_status hb_add_largest_move_on_cuda(const hb_tile *tile, const void *note);
+hb_status hb_note_moves_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_add_largest_move_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_find_copies_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);

@@ -149,7 +149,8 @@ static double confusion(const explorer *state, float length, float typical, doub
     const hb_survey_request *request = state->request;
     const double cols = (double)state->sample->cols, log_wanted = log(wanted);
     double nearest = 1; /* the last wanted one's estimate, over the typical one */
-    for (double factor = 0x1p-8; factor < 0.995; factor = sqrt(factor)) {
+    double factor = 0x1p-8;
+    for (int halving = 0; halving < 11; halving++, factor = sqrt(factor)) {
         nearest *= log_share_below(nearest * factor, cols) > log_wanted ? factor : 1;
     }
     const hb_filter filter = {

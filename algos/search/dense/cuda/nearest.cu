@@ -157,7 +157,8 @@ struct Measured {
     int centre;
 };
 
-__device__ __noinline__ double direct_distance(const float *row, const double *centre, int64_t cols) {
+__device__ __attribute__((noinline)) double direct_distance(const float *row, const double *centre,
+                                                            int64_t cols) {
     double sum = 0;
 #pragma unroll 4
     for (int64_t c = 0; c < cols; c++) {

@@ -25,7 +25,7 @@ Sampling choose_sampling(const hb_references &set) {
     constexpr int LEAST_STEPS = 4;           /* narrower rows are no quicker */
     const double list_cost = (double)set.count * set.listed_share * (set.packed ? 1 : 8) *
                              (double)(hb_max(hb_steps_of(set.frame.cols), LEAST_STEPS) * HB_STEP_COLS);
-    Sampling best = {};
+    Sampling best = {1, 0, 0};
     double least = INFINITY;
     for (const int ratio : {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}) {
         const double rank = optimistic_rank(set.wanted, 1.0f / (float)ratio);

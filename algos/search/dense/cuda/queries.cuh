@@ -36,7 +36,8 @@ DEVICE hb_filter filter_of(const hb_references &set, int zone, hb_traits query) 
     if (set.packed) {
         return hb_filter_of(&set, zone, errors, query);
     }
-    errors.norms += (float)(set.frame.cols / QUAD + 16) * 0x1.1p-24f;
+    const int64_t additions = set.frame.cols / QUAD + 16;
+    errors.norms += (float)additions * 0x1.1p-24f;
     return {errors, query, INFINITY, 0x1.01p-11f};
 }
 

@@ -10,7 +10,7 @@ template <typename Value>
 struct Probe {
     const Value *values;
     int cols, lanes;
-    Value head[LANE_COLS];
+    Value head[LANE_COLS] = {};
 
     __device__ __forceinline__ Probe(const Value *row, int64_t width, int sharers)
         : values(row), cols((int)width), lanes(sharers) {
@@ -48,7 +48,7 @@ struct Probe {
             for (int run = 0; run < RUNS_AT_ONCE; run++) {
                 const int column = first + run * RUN + own_column();
                 if (sum <= most && column < cols) {
-                    Value four[LANE_COLS];
+                    Value four[LANE_COLS] = {};
                     read(column, four);
                     more += squares(four, shift + column, scale);
                 }

@@ -57,7 +57,7 @@ void hb_plan_neighbours_on_host(hb_neighbour_arguments *arguments, int64_t queri
     pass->threaded_blas = shared;
     pass->scratch_bytes = arguments->threads * slice_bytes(arguments) + HB_SCRATCH_PADDING;
     pass->scratch_bytes_per_row =
-        arguments->threads * slice_bytes_per_row(arguments) + 2 * sizeof(int32_t) + 1;
+        arguments->threads * slice_bytes_per_row(arguments) + 2 * (int64_t)sizeof(int32_t) + 1;
     pass->tile_rows = hb_max(1, hb_min(MOST_QUERIES, MOST_SCRATCH_BYTES / slice_bytes_per_row(arguments)));
 }
 
