@@ -154,17 +154,16 @@ HB_INLINE void hb_start_query(const hb_sparse_arguments *search, const hb_sparse
 hb_status hb_find_sparse_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k,
                                     bool others, const hb_neighbours *found);
 
-/* sparse_host.c */
-void hb_sparse_neighbours_on_host(const hb_tile *tile, const void *arguments);
+/* host.c */
 void hb_offer_reference(const hb_sparse_arguments *search, hb_sparse_query *query, int64_t reference,
                         float product);
+void hb_settle_query(const hb_sparse_arguments *search, hb_sparse_query *query);
 
-/* sparse_host_product.c: offers each query the references of a panel that pass its first sieve. */
-void hb_sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel, hb_sparse_query *queries,
-                   int64_t count, void *scratch);
+/* host_product.c: offers each query the references that pass its first sieve. */
+void hb_sparse_neighbours_on_host(const hb_tile *tile, const void *arguments);
 int64_t hb_sifting_scratch(const hb_sparse_index *index); /* for each of up to HB_SIFTED_AT_ONCE queries */
 
-/* sparse_cuda.cu */
+/* cuda.cu */
 hb_status hb_sparse_neighbours_on_cuda(const hb_tile *tile, const void *arguments);
 
 HB_END_C

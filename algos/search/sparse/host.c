@@ -19,7 +19,7 @@ static void insert(hb_ranking list, int64_t k, double distance, int64_t index) {
 
 /* Measures the candidates that are still in doubt. The list is then exact, and the tightest limits there are.
  */
-static void settle(const hb_sparse_arguments *search, hb_sparse_query *query) {
+void hb_settle_query(const hb_sparse_arguments *search, hb_sparse_query *query) {
     const hb_matrix *references = &search->index.rows;
     for (int64_t i = 0; i < query->count; i++) {
         const int64_t index = query->candidates.indices[i];
@@ -44,25 +44,7 @@ void hb_offer_reference(const hb_sparse_arguments *search, hb_sparse_query *quer
     query->candidates.indices[query->count++] = index;
     insert(query->limits, search->k, bounds.upper, index);
     if (query->count == hb_sparse_room(search->k)) {
-        settle(search, query);
+        hb_settle_query(search, query);
     }
     hb_set_threshold(search, query);
-}
-
-void hb_sparse_neighbours_on_host(const hb_tile *tile, const void *arguments) {
-    const hb_sparse_arguments *search = arguments;
-    void *scratch = tile->scratch;
-    const hb_sparse_tile own = hb_take_sparse_tile(tile, search->k, &scratch);
-    for (int64_t r = 0; r < own.count; r++) {
-        hb_start_query(search, &own, r);
-    }
-    for (int64_t panel = 0; panel < search->index.panel_count; panel++) {
-        for (int64_t r = 0; r < own.count; r += HB_SIFTED_AT_ONCE) {
-            hb_sift_panel(search, &search->index.panels[panel], own.queries + r,
-                          hb_min(HB_SIFTED_AT_ONCE, own.count - r), scratch);
-        }
-    }
-    for (int64_t r = 0; r < own.count; r++) {
-        settle(search, &own.queries[r]);
-    }
 }

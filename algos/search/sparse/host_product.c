@@ -145,7 +145,25 @@ HB_VECTORISED static void sift_panel(const hb_sparse_arguments *search, const hb
     }
 }
 
-void hb_sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel, hb_sparse_query *queries,
-                   int64_t count, void *scratch) {
+static void sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel,
+                       hb_sparse_query *queries, int64_t count, void *scratch) {
     sift_panel(search, panel, queries, count, scratch);
+}
+
+void hb_sparse_neighbours_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_sparse_arguments *search = arguments;
+    void *scratch = tile->scratch;
+    const hb_sparse_tile own = hb_take_sparse_tile(tile, search->k, &scratch);
+    for (int64_t r = 0; r < own.count; r++) {
+        hb_start_query(search, &own, r);
+    }
+    for (int64_t panel = 0; panel < search->index.panel_count; panel++) {
+        for (int64_t r = 0; r < own.count; r += HB_SIFTED_AT_ONCE) {
+            sift_panel(search, &search->index.panels[panel], own.queries + r,
+                       hb_min(HB_SIFTED_AT_ONCE, own.count - r), scratch);
+        }
+    }
+    for (int64_t r = 0; r < own.count; r++) {
+        hb_settle_query(search, &own.queries[r]);
+    }
 }
