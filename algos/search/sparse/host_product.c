@@ -145,11 +145,6 @@ HB_VECTORISED static void sift_panel(const hb_sparse_arguments *search, const hb
     }
 }
 
-static void sift_panel(const hb_sparse_arguments *search, const hb_index_panel *panel,
-                       hb_sparse_query *queries, int64_t count, void *scratch) {
-    sift_panel(search, panel, queries, count, scratch);
-}
-
 void hb_sparse_neighbours_on_host(const hb_tile *tile, const void *arguments) {
     const hb_sparse_arguments *search = arguments;
     void *scratch = tile->scratch;
