@@ -50,7 +50,8 @@ void hb_phase(hb_exec *exec, const char *name) {
         return;
     }
     if (clock->marks == HB_MARKS - 1) {
-        (void)read_marks(exec); /* a failed device fails the next wait too */
+        const hb_status status = read_marks(exec);
+        clock->failure = clock->failure != HB_OK ? clock->failure : status;
     }
     clock->phase = phase;
     mark(exec);
@@ -129,6 +130,7 @@ static double phase_seconds(const hb_timing *timing, const char *name) {
 }
 
 hb_status hb_exec_end(hb_exec *exec, hb_timing *timing) {
+    HB_TRY(exec->clock.failure);
     HB_TRY(read_marks(exec));
     const double seconds = hb_now() - exec->clock.began;
     hb_comm_barrier(&exec->options.comm);

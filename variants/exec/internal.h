@@ -59,6 +59,7 @@ typedef struct {
     int phase;
     int marks;                /* changes of phase whose times have not been read */
     int mark_phase[HB_MARKS]; /* the phase that begins at each */
+    hb_status failure;        /* of the device, seen while the marks were read at a change of phase */
     int traced_tiles;
     int traced_in_phase[HB_MAX_PHASES];
     hb_span spans[HB_TRACED_TILES * HB_STAGES];
@@ -114,6 +115,7 @@ static inline void hb_queue_copy(hb_exec *exec, const hb_copy *copy) {
 
 /* What this rank can still allocate on the device, if it gives up its workspace. */
 int64_t hb_own_room(const hb_exec *exec);
+bool hb_begins_allocation(const hb_exec *exec, const void *memory);
 void hb_count_host_bytes(hb_exec *exec, int64_t bytes);
 hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace);
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);

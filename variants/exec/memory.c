@@ -151,6 +151,14 @@ hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *po
     return allocate(exec, ON_OPENCL, count, size, pointer);
 }
 
+bool hb_begins_allocation(const hb_exec *exec, const void *memory) {
+    const allocation *made = exec->memory.newest;
+    while (made && made->data != memory) {
+        made = made->older;
+    }
+    return made != NULL;
+}
+
 void hb_free(hb_exec *exec, const void *memory) {
     allocation **link = &exec->memory.newest;
     while (*link && (*link)->data != memory) {

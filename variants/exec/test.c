@@ -249,6 +249,56 @@ static void a_pass_and_the_download_of_its_folds_take_one_round_trip(void **stat
     hb_exec_close(exec);
 }
 
+/* Like CUDA's, it leaves no gap between allocations. */
+static void *allocate_next(hb_device *device, int64_t bytes) {
+    (void)device;
+    static _Alignas(HB_ALIGNMENT) char memory[4 * HB_ALIGNMENT];
+    static int64_t used;
+    used += bytes;
+    return memory + used - bytes;
+}
+
+static void release_nothing(hb_device *device, void *memory) {
+    (void)device, (void)memory;
+}
+
+static void no_copy_spans_two_allocations(void **state) {
+    (void)state;
+    hb_exec *exec = begin("cuda", (hb_exec_options){.threads = 1});
+    exec->device->allocate = allocate_next;
+    exec->device->release = release_nothing;
+    char *first, *second;
+    assert_ok(HB_DEVICE_NEW(exec, first, 2 * HB_ALIGNMENT));
+    assert_ok(HB_DEVICE_NEW(exec, second, HB_ALIGNMENT));
+    hb_mirror regions[] = {{first, NULL, HB_ALIGNMENT},
+                           {first + HB_ALIGNMENT, NULL, HB_ALIGNMENT},
+                           {second, NULL, HB_ALIGNMENT}};
+    assert_ok(hb_borrow(exec, regions, HB_COUNT(regions)));
+    assert_int_equal(exec->staging.mirror_count, 2);
+    assert_int_equal(exec->staging.mirrors[0].bytes, 2 * HB_ALIGNMENT);
+    hb_exec_close(exec);
+}
+
+static hb_status refuse_to_wait(hb_device *device, int event) {
+    (void)device, (void)event;
+    return HB_FAIL(HB_FAILED, "a copy was refused");
+}
+
+/* CUDA reports a refused copy only once. */
+static void a_failure_seen_at_a_change_of_phase_is_kept(void **state) {
+    (void)state;
+    hb_exec *exec = begin("cuda", (hb_exec_options){.threads = 1});
+    const hb_device working = *exec->device;
+    exec->device->await = refuse_to_wait;
+    for (int change = 0; change < HB_MARKS; change++) {
+        hb_phase(exec, change % 2 ? "odd" : "even");
+    }
+    exec->device->await = working.await;
+    hb_timing timing;
+    assert_fails(hb_exec_end(exec, &timing), HB_FAILED, "refused");
+    hb_exec_close(exec);
+}
+
 static void small_uploads_keep_their_values_until_their_turn(void **state) {
     (void)state;
     enum { COUNT = 5000, UPLOADS = 250 }; /* more than the outbox holds */
@@ -529,6 +579,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_rank_can_see_any_row),
         cmocka_unit_test(chosen_rows_make_a_local_array),
         cmocka_unit_test(a_pass_and_the_download_of_its_folds_take_one_round_trip),
+        cmocka_unit_test(no_copy_spans_two_allocations),
+        cmocka_unit_test(a_failure_seen_at_a_change_of_phase_is_kept),
         cmocka_unit_test(small_uploads_keep_their_values_until_their_turn),
         cmocka_unit_test(late_rows_are_uploaded_during_their_first_pass),
         cmocka_unit_test(host_arrays_merge_once_from_each_rank),

@@ -32,7 +32,8 @@ void hb_device_fill(hb_exec *exec, void *device, int byte, int64_t bytes) {
     exec->device->fill(exec->device, device, byte, bytes);
 }
 
-/* Regions that touch on the device share a mirror, so that one download can take both. */
+/* Regions that touch within one allocation share a mirror, so that one download can take both. Two
+ * allocations can touch as well, but CUDA refuses a copy that spans them. */
 static hb_status request(hb_exec *exec, hb_mirror *regions, int count) {
     hb_staging *staging = &exec->staging;
     int64_t bytes = 0;
@@ -42,7 +43,8 @@ static hb_status request(hb_exec *exec, hb_mirror *regions, int count) {
     HB_TRY(hb_reserve_staging(exec, &staging->inbox, bytes));
     int mirrors = 0;
     for (int64_t i = 0, used = 0; i < count; used += regions[i++].bytes) {
-        const bool touches = i > 0 && regions[i - 1].device + regions[i - 1].bytes == regions[i].device;
+        const bool touches = i > 0 && regions[i - 1].device + regions[i - 1].bytes == regions[i].device &&
+                             !hb_begins_allocation(exec, regions[i].device);
         used = touches ? used : hb_round_up(used, HB_ALIGNMENT);
         regions[i].host = (char *)staging->inbox.data + used;
         if (touches) {
