@@ -165,6 +165,14 @@ class Scores(Case):
         run["hosts"][0]["gpus"][0]["name"] = "Another GPU"
         self.assertIsNone(self.document(*self.options(run))["scores"]["cuda"]["model"])
 
+    def test_a_phase_that_beats_its_floor_is_not_bound_by_it(self) -> None:
+        self.options(made_run("mine", product=0.2))
+        pair = self.document("compare", "reference:sound", "run.json")["matched"][-1]
+        [product] = [phase for phase in pair["phases"] if phase["name"] == "product"]
+        self.assertEqual(
+            (product["bound_a"], product["bound_b"], product["predicted"]), ("arithmetic", None, None)
+        )
+
     def test_ceilings_predict_each_phase_that_they_bound(self) -> None:
         run = made_run("mine", upload=2, sweep=0.8, solve=3)
         run["hosts"][0]["ceilings"]["gpus"][0].update(upload_locked=25e9, memory=4e12)

@@ -24,6 +24,10 @@ const char *hb_bound_name(hb_bound bound) {
  */
 static const double least_bound_share = 1.0 / 3;
 
+/* A phase that beats its floor by more than the ceilings' own error has skipped declared work, or found it in
+ * a cache. */
+static const double most_bound_share = 1.15;
+
 static bool is_transfer(const hb_phase_record *phase) {
     return hb_same(phase->name, "upload") || hb_same(phase->name, "download");
 }
@@ -49,6 +53,9 @@ hb_roofline hb_roofline_of(const hb_case *one, const hb_phase_record *phase, con
     const double computing = phase->operations / place.arithmetic_ceiling;
     place.floor_seconds = fmax(computing, phase->bytes / place.path_ceiling);
     place.share = place.floor_seconds / phase->seconds;
+    if (place.share > most_bound_share) {
+        return place;
+    }
     if (place.share >= least_bound_share) {
         place.bound = computing == place.floor_seconds ? HB_BOUND_ARITHMETIC
                       : is_transfer(phase)             ? HB_BOUND_BUS
