@@ -198,6 +198,8 @@ class Reproduce(Case):
         self.hetbench("import", root / "results/reference/h200.json")
         report = self.document("report", "--out", "out")
         readme = (root / "README.md").read_text(encoding="utf-8")
-        stated = dict(re.findall(r"^\| (\w+-\w+) \|.*\| ([a-z ]+) \|$", readme, re.MULTILINE))
+        stated = dict(
+            re.findall(r"^\| (\w+-\w+) \|.*\| ([a-z ]+?)(?: \(other [a-z, ]+\))? \|$", readme, re.MULTILINE)
+        )
         self.assertEqual(len(stated), 14)
         self.assertEqual({claim["id"]: claim["verdict"] for claim in report["claims"]}, stated)
