@@ -43,6 +43,23 @@ typedef struct {
 #define HB_ROUND_UP                                                                                          \
     (1 + 0x1p-20f) /* covers float32's rounding in these bounds, and float64's in a distance */
 
+/* fminf and fmaxf. On the host those are calls, which would keep a loop from being vectorised. */
+HB_INLINE float hb_lesser(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return (a < b) | (b != b) ? a : b;
+#endif
+}
+
+HB_INLINE float hb_greater(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fmaxf(a, b);
+#else
+    return (a > b) | (b != b) ? a : b;
+#endif
+}
+
 /* A row's traits, from the float32 sums of the squares of x' and of x - x'. Centring has rounded x too. */
 HB_INLINE hb_traits hb_traits_from(float norm, float residual, int64_t cols) {
     const float length = sqrtf(norm);
@@ -68,8 +85,8 @@ HB_INLINE float hb_arithmetic_error(const hb_filter *filter, float reference_len
 
 /* The most that |y'| can be, given a bound on it. Infinite if either row may have been too long to hold. */
 HB_INLINE float hb_reference_length(const hb_filter *filter, float bound) {
-    const float length = fminf(filter->longest * (1 + filter->errors.norms), 1.01f * bound);
-    return fmaxf(length, filter->query.length) < 0.99f * filter->errors.limit ? length : INFINITY;
+    const float length = hb_lesser(filter->longest * (1 + filter->errors.norms), 1.01f * bound);
+    return hb_greater(length, filter->query.length) < 0.99f * filter->errors.limit ? length : INFINITY;
 }
 
 /* Likewise for a reference within this true distance of the query. */
@@ -101,7 +118,8 @@ HB_INLINE float hb_closest(const hb_filter *filter, float estimate) {
     if (length == INFINITY) {
         return 0;
     }
-    const float rounded = sqrtf(2 * fmaxf(0, estimate / HB_ROUND_UP - hb_arithmetic_error(filter, length)));
+    const float rounded =
+        sqrtf(2 * hb_greater(0, estimate / HB_ROUND_UP - hb_arithmetic_error(filter, length)));
     return rounded / HB_ROUND_UP - filter->query.rounding - hb_reference_rounding(filter, length);
 }
 
@@ -113,7 +131,7 @@ HB_INLINE float hb_threshold_within(const hb_filter *filter, float distance) {
         return FLT_MAX;
     }
     const float rounded = distance + filter->query.rounding + hb_reference_rounding(filter, length);
-    return fminf(FLT_MAX, (0.5f * rounded * rounded + hb_arithmetic_error(filter, length)) * HB_ROUND_UP);
+    return hb_lesser(FLT_MAX, (0.5f * rounded * rounded + hb_arithmetic_error(filter, length)) * HB_ROUND_UP);
 }
 
 /* This one passes every reference that is as near as one with the given estimate, which must not be negative.
@@ -125,9 +143,9 @@ HB_INLINE float hb_threshold_for_rivals(const hb_filter *filter, float estimate)
         return FLT_MAX;
     }
     const float own = filter->query.rounding, theirs = hb_reference_rounding(filter, length);
-    const float error = own * fminf(length + theirs, distance) + theirs * (distance + own + 1.5f * theirs) +
-                        hb_arithmetic_error(filter, length);
-    return fminf(FLT_MAX, (estimate + 2.002f * error) * HB_ROUND_UP);
+    const float error = own * hb_lesser(length + theirs, distance) +
+                        theirs * (distance + own + 1.5f * theirs) + hb_arithmetic_error(filter, length);
+    return hb_lesser(FLT_MAX, (estimate + 2.002f * error) * HB_ROUND_UP);
 }
 
 /* Whether the first neighbour comes before the second. */

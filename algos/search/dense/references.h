@@ -89,21 +89,31 @@ HB_INLINE bool hb_label_stands(const hb_references *centres, int32_t nearest, fl
     return expiry > centres->drift[nearest];
 }
 
-/* `best` and `second` are the two least estimates in the zone's list. */
-HB_INLINE float hb_expiry(const hb_references *centres, int zone, const hb_filter *filter, int32_t nearest,
-                          float best, float second) {
-    const hb_zone *zones = centres->frame.zones;
+/* No centre that the zone's list leaves out is nearer to the zone's middle than this. */
+HB_INLINE float hb_reach(const hb_references *centres, int zone) {
+    return hb_lists_few(centres, zone) ? 3 * centres->frame.zones[zone].radius : INFINITY;
+}
+
+/* How much nearer the best centre is than any other, in the zone's scale, or NaN if nothing bounds that.
+ * `best` and `second` are the two least estimates in the zone's list. */
+HB_INLINE float hb_lead(const hb_filter *filter, float reach, float best, float second) {
     const float own = hb_farthest(filter, best), horizon = own + HB_LONGEST_LEAD;
-    if (!centres->drift || own == INFINITY || (centres->copies && centres->copies[nearest] != HB_NO_COPY)) {
+    const float rival = hb_lesser(hb_closest(filter, hb_lesser(second, 0.5f * horizon * horizon)),
+                                  reach - hb_query_length(filter) - filter->query.rounding);
+    return own == INFINITY ? NAN : hb_lesser(rival - own * HB_ROUND_UP, HB_LONGEST_LEAD);
+}
+
+HB_INLINE float hb_expiry_after(const hb_references *centres, int zone, int32_t nearest, float lead) {
+    const hb_zone *zones = centres->frame.zones;
+    if (!centres->drift || lead != lead || (centres->copies && centres->copies[nearest] != HB_NO_COPY)) {
         return 0;
     }
-    float rival = hb_closest(filter, fminf(second, 0.5f * horizon * horizon));
-    if (hb_lists_few(centres, zone)) {
-        rival = fminf(rival, 3 * zones[zone].radius - hb_query_length(filter) - filter->query.rounding);
-    }
-    const float lead =
-        fminf(rival - own * HB_ROUND_UP, HB_LONGEST_LEAD) * (zones[0].scale / zones[zone].scale);
-    return (centres->drift[nearest] + lead) / HB_ROUND_UP;
+    return (centres->drift[nearest] + lead * (zones[0].scale / zones[zone].scale)) / HB_ROUND_UP;
+}
+
+HB_INLINE float hb_expiry(const hb_references *centres, int zone, const hb_filter *filter, int32_t nearest,
+                          float best, float second) {
+    return hb_expiry_after(centres, zone, nearest, hb_lead(filter, hb_reach(centres, zone), best, second));
 }
 
 /* A centre's move as drift, from its squared length. NaN stands for a centre that has come or gone. */

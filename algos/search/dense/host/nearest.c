@@ -2,6 +2,7 @@
  * tracks the best two scores. Where those are too close to call, the rows go through it again together, and
  * the centres that pass their thresholds are measured. */
 #include "algos/search/dense/host/product.h"
+#include "variants/vectors.h"
 
 typedef struct {
     int32_t row;
@@ -64,6 +65,28 @@ static void settle(assignment *job, const doubt *doubts, int64_t count) {
     job->product->sift(hb_positions_of(job->centres, job->zone), panel, challenge, job);
 }
 
+typedef struct {
+    float threshold[HB_PANEL_QUERIES], second[HB_PANEL_QUERIES], lead[HB_PANEL_QUERIES];
+} panel_bounds;
+
+/* With few centres these bounds would cost more than the product, if they were taken row by row. */
+HB_VECTORISED __attribute__((flatten)) static void bound_panel(const assignment *job, const hb_leaders *top,
+                                                               panel_bounds *restrict bounds) {
+    const hb_panel *panel = &job->panel;
+    const hb_filter shared = hb_panel_filter(job->centres, job->zone, job->errors, panel, 0);
+    const float reach = hb_reach(job->centres, job->zone);
+    const int64_t cols = job->centres->frame.cols, count = panel->count;
+    for (int64_t query = 0; query < count; query++) {
+        hb_filter filter = shared;
+        filter.query = hb_traits_from(panel->norms[query], panel->residuals[query], cols);
+        const float best = hb_estimate_of(panel, query, top->best[query]),
+                    second = hb_estimate_of(panel, query, top->second[query]);
+        bounds->threshold[query] = hb_threshold_for_rivals(&filter, best);
+        bounds->second[query] = second;
+        bounds->lead[query] = hb_lead(&filter, reach, best, second);
+    }
+}
+
 /* Gives these rows their best-scoring centres, and returns how many of them are in doubt. */
 static int64_t assign(assignment *job, const int32_t *rows, int64_t count, doubt *doubts) {
     const hb_references *centres = job->centres;
@@ -75,16 +98,15 @@ static int64_t assign(assignment *job, const int32_t *rows, int64_t count, doubt
     hb_leaders top;
     job->product->pack(&centres->frame, job->zone, panel, job->staging);
     job->product->lead(hb_positions_of(centres, job->zone), panel, &top);
+    panel_bounds bounds;
+    bound_panel(job, &top, &bounds);
     int64_t doubted = 0;
     for (int64_t query = 0; query < count; query++) {
-        const hb_filter filter = hb_panel_filter(centres, job->zone, job->errors, panel, query);
-        const float best = hb_estimate_of(panel, query, top.best[query]),
-                    second = hb_estimate_of(panel, query, top.second[query]),
-                    threshold = hb_threshold_for_rivals(&filter, best);
+        const float second = bounds.second[query], threshold = bounds.threshold[query];
         const int32_t row = rows[query], nearest = centres->members[top.position[query]];
         job->nearest[row] = nearest;
         job->expiry[row] =
-            second > threshold ? hb_expiry(centres, job->zone, &filter, nearest, best, second) : 0;
+            second > threshold ? hb_expiry_after(centres, job->zone, nearest, bounds.lead[query]) : 0;
         doubts[doubted] = (doubt){row, threshold};
         doubted += second <= threshold;
     }
