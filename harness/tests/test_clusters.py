@@ -116,6 +116,7 @@ class Cluster(Case):
         self.assertIn("OMP_STACKSIZE=9M", variables)
         self.assertNotRegex(variables, "CUDA_VISIBLE_DEVICES|PRIVATE")
         driver.send_signal(signal.SIGINT)
+        self.assert_workers_end()  # a remote rank can outlast the driver by a moment
         self.finish(driver, -signal.SIGINT)
 
     def test_a_killed_remote_rank_fails_the_case(self):
@@ -128,6 +129,7 @@ class Cluster(Case):
         driver = self.start("run", *ENDLESS, "--variant=mpi", *self.mpi(2))
         os.kill(self.remote_rank(), signal.SIGSTOP)
         driver.kill()
+        self.assert_workers_end()
         self.finish(driver, -signal.SIGKILL)
 
     def test_remote_ranks_end_without_the_watchdog(self):

@@ -93,7 +93,7 @@ static hb_gap gap_of(hb_arena *arena, const hb_run_record *run, const hb_score *
     const hb_score_part first = score->parts.items[0];
     const hb_gpu_record *gpu = gpu_of(run, first.one), *other = gpu_of(score->base.run, first.reference);
     hb_gap gap = {score->base, gpu ? gpu->name : hb_run_host(run)->cpu.model, score->score,
-                  .falls_short = score->score.value < least_sound_percent};
+                  .falls_short = score->score.value < least_sound_percent && score->score.high < 100};
     if (gap.falls_short) {
         gap.phase = costliest_phase(arena, score);
         if (gpu && other) {

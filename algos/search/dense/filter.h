@@ -48,7 +48,7 @@ HB_INLINE float hb_lesser(float a, float b) {
 #ifdef __CUDA_ARCH__
     return fminf(a, b);
 #else
-    return (a < b) | (b != b) ? a : b;
+    return ((a < b) | (b != b)) ? a : b;
 #endif
 }
 
@@ -56,7 +56,7 @@ HB_INLINE float hb_greater(float a, float b) {
 #ifdef __CUDA_ARCH__
     return fmaxf(a, b);
 #else
-    return (a > b) | (b != b) ? a : b;
+    return ((a > b) | (b != b)) ? a : b;
 #endif
 }
 

@@ -98,7 +98,7 @@ static int64_t assign(assignment *job, const int32_t *rows, int64_t count, doubt
     hb_leaders top;
     job->product->pack(&centres->frame, job->zone, panel, job->staging);
     job->product->lead(hb_positions_of(centres, job->zone), panel, &top);
-    panel_bounds bounds;
+    panel_bounds bounds = {0};
     bound_panel(job, &top, &bounds);
     int64_t doubted = 0;
     for (int64_t query = 0; query < count; query++) {
