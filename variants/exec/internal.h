@@ -115,7 +115,7 @@ static inline void hb_queue_copy(hb_exec *exec, const hb_copy *copy) {
 
 /* What this rank can still allocate on the device, if it gives up its workspace. */
 int64_t hb_own_room(const hb_exec *exec);
-bool hb_begins_allocation(const hb_exec *exec, const void *memory);
+bool hb_begins_allocation(hb_exec *exec, const void *memory);
 void hb_count_host_bytes(hb_exec *exec, int64_t bytes);
 hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace);
 hb_status hb_reserve_locked(hb_exec *exec, int64_t bytes, char **locked);

@@ -151,19 +151,21 @@ hb_status hb_alloc_on_opencl(hb_exec *exec, int64_t count, size_t size, void *po
     return allocate(exec, ON_OPENCL, count, size, pointer);
 }
 
-bool hb_begins_allocation(const hb_exec *exec, const void *memory) {
-    const allocation *made = exec->memory.newest;
-    while (made && made->data != memory) {
-        made = made->older;
-    }
-    return made != NULL;
-}
-
-void hb_free(hb_exec *exec, const void *memory) {
+/* The link to the allocation that begins here, or else the list's end. */
+static allocation **link_to(hb_exec *exec, const void *memory) {
     allocation **link = &exec->memory.newest;
     while (*link && (*link)->data != memory) {
         link = &(*link)->older;
     }
+    return link;
+}
+
+bool hb_begins_allocation(hb_exec *exec, const void *memory) {
+    return *link_to(exec, memory) != NULL;
+}
+
+void hb_free(hb_exec *exec, const void *memory) {
+    allocation **link = link_to(exec, memory);
     allocation *found = *link;
     if (!found) {
         return;
