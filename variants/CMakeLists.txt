@@ -54,7 +54,8 @@ if(HETBENCH_TESTS AND HB_HAVE_OPENCL)
 endif()
 
 if(HETBENCH_TESTS)
-  hb_test(variants SOURCES exec/test.c LIBRARIES hb_variants)
+  hb_test(variants LIBRARIES hb_variants SOURCES exec/tests/main.c exec/tests/accounts.c exec/tests/passes.c
+    exec/tests/ring.c exec/tests/rows.c exec/tests/transfers.c)
   hb_test_again(variants mpi-sim 2 "")
   hb_test_again(variants mpi-sim 3 "")
   hb_test(dense SOURCES dense/test.c LIBRARIES hb_variants)
