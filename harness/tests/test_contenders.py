@@ -1,6 +1,5 @@
 """Outside programs as variants: right, nearly right, lying and broken ones."""
 
-import re
 import shlex
 import shutil
 import subprocess
@@ -42,21 +41,9 @@ class Contenders(Case):
                 self.assertIn(words, stored[name][1] or "")
                 self.assertEqual(stored[name][2] is not None, expected in ("ok", "approximate"))
 
-    def test_the_manuals_example(self):
-        source = re.search(r"```c\n(.*?)```", (ROOT / "docs/contenders.md").read_text(), re.S).group(1)
-        subprocess.run(
-            [
-                "cc",
-                "-O2",
-                "-Wall",
-                "-Werror",
-                self.write("mine.c", source),
-                "-o",
-                self.folder / "mine",
-                "-lm",
-            ],
-            check=True,
-        )
+    def test_the_example_in_c(self):
+        source = ROOT / "examples/contender/kmeans.c"
+        subprocess.run(["cc", "-O2", "-Wall", "-Werror", source, "-o", self.folder / "mine", "-lm"], check=True)
         self.hetbench("run", *KMEANS, "--algo", "knn", "--contender", "mine=./mine")
         self.assertEqual(
             self.query("SELECT algorithm, status FROM measurements WHERE variant = 'mine' ORDER BY 1"),
