@@ -19,6 +19,7 @@ install(FILES datasets/catalogue.ini DESTINATION ${shared})
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY examples TYPE DOC PATTERN build EXCLUDE PATTERN report EXCLUDE PATTERN hetbench.db* EXCLUDE)
 install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
   RENAME hetbench)
 
