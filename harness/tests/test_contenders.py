@@ -43,7 +43,9 @@ class Contenders(Case):
 
     def test_the_example_in_c(self):
         source = ROOT / "examples/contender/kmeans.c"
-        subprocess.run(["cc", "-O2", "-Wall", "-Werror", source, "-o", self.folder / "mine", "-lm"], check=True)
+        subprocess.run(
+            ["cc", "-O2", "-Wall", "-Werror", source, "-o", self.folder / "mine", "-lm"], check=True
+        )
         self.hetbench("run", *KMEANS, "--algo", "knn", "--contender", "mine=./mine")
         self.assertEqual(
             self.query("SELECT algorithm, status FROM measurements WHERE variant = 'mine' ORDER BY 1"),

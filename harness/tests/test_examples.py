@@ -1,47 +1,19 @@
 """Runs examples/ against an installed copy, by the commands of docs/guides/program.md."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import support
+from installed import Reader
 
-ROOT = Path(__file__).resolve().parents[2]
 
-
-class Examples(support.Case):
+class Examples(Reader):
     def setUp(self) -> None:
         super().setUp()
-        self.shell(f"cmake --install '{Path(support.PROGRAM).parent}' --prefix first")
-        self.prefix = (self.folder / "first").rename(self.folder / "moved")
-        shutil.copytree(
-            ROOT / "examples", self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build")
-        )
-        self.environment["PATH"] = f"{self.prefix}/bin:{os.environ['PATH']}"
-        self.environment["PKG_CONFIG_PATH"] = str(next(self.prefix.rglob("pkgconfig")))
-        self.environment["BENCHMARK_MIN_TIME"] = "0.002"
-
-    def shell(self, line: str) -> str:
-        done = subprocess.run(
-            line, shell=True, cwd=self.folder, env=self.environment, capture_output=True, text=True
-        )
-        self.assertEqual(done.returncode, 0, f"{line}\n{done.stdout}\n{done.stderr}")
-        return done.stdout
+        self.copy_example()
 
     def test_the_guide(self) -> None:
-        guide = (ROOT / "docs/guides/program.md").read_text()
-        suites = "".join(path.read_text() for path in self.folder.glob("*/*.ini"))
-        for block in re.findall(r"```ini\n(.*?)```", guide, re.DOTALL):
-            self.assertIn(block, suites)
-        for line in "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).splitlines():
-            self.shell(
-                re.sub(r"^hetbench \w+", r"\g<0> --reps 1", line).replace(
-                    "reproduce", "reproduce --no-ceilings"
-                )
-            )
+        self.follow("program.md", run="--reps 1", reproduce="--no-ceilings --reps 1")
 
         gpu = ("ok", 1) if support.available("cuda") else ("skipped", 0)
         self.assertEqual(

@@ -1,4 +1,4 @@
-/* A variant's score: how fast it ran the score suite, where a reference run is 100. See docs/guides/score.md.
+/* A variant's score: how fast it ran the score suite, where a reference run is 100. See docs/scores.md.
  */
 #pragma once
 
