@@ -36,8 +36,8 @@ static void *load(const char *name, long offset, long bytes) {
 static void save(const char *name, const char *type, const void *values, long rows, long cols) {
     char header[NPY_VALUES_AT - NPY_MAGIC_BYTES];
     const int length = (int)sizeof header;
-    snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': (%ld, %ld)}", type, rows,
-             cols);
+    snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': (%ld, %ld)}", type,
+             rows, cols);
     FILE *file = fopen(name, "wb");
     if (!file) {
         exit(1);

@@ -31,5 +31,5 @@ const char *hb_case_key(hb_arena *arena, const hb_case *one);
 hb_map hb_cases_by_problem(hb_arena *arena, hb_cases cases);
 
 /* For each case of `a`, its partner in `b` or NULL. Partners have one implementation key, and placements as
- * alike as there are; docs/compare.md has the rounds. No case has two partners, and statuses play no part. */
+ * alike as there are; docs/compare.md has the rule. No case has two partners, and statuses play no part. */
 hb_case **hb_pair_cases(hb_arena *arena, hb_cases a, hb_cases b);
