@@ -1,18 +1,28 @@
 # End-to-end tests of the program. They need a Python that has NumPy, which may not be the first on the PATH.
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
-foreach(candidate ${Python3_EXECUTABLE} /usr/bin/python3)
-  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
-  if(NOT lacks_numpy AND NOT python)
-    set(python ${candidate})
-  endif()
-endforeach()
+
+# Sets `python` to the first that has the module, if one does.
+function(hb_choose_python module)
+  foreach(candidate ${Python3_EXECUTABLE} /usr/bin/python3)
+    execute_process(COMMAND ${candidate} -c "import ${module}" RESULT_VARIABLE lacks_it OUTPUT_QUIET ERROR_QUIET)
+    if(NOT lacks_it)
+      set(python ${candidate} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+hb_choose_python(numpy)
 if(NOT python)
   message(FATAL_ERROR "The tests need Python 3 with NumPy: install python3-numpy, or set Python3_EXECUTABLE")
 endif()
 
 # hb_command_test(NAME MODULE [VARIABLE=VALUE...]). A module that skips itself whole is reported as skipped.
 function(hb_command_test test module)
+  if(module STREQUAL test_recipes) # it needs PyYAML instead, which may be the other Python's
+    hb_choose_python(yaml)
+  endif()
   add_test(NAME ${test} COMMAND ${python} -B -m unittest -v ${module} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT "HETBENCH=$<TARGET_FILE:hetbench>;${ARGN}" TIMEOUT 600
     SKIP_REGULAR_EXPRESSION "Ran 0 tests in [^A-Z]*(OK|NO TESTS)")
