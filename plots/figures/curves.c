@@ -97,6 +97,7 @@ void hb_draw_estimates(const hb_series_set *set, hb_drawing *drawing) {
         }
     }
     double least = INFINITY, most = 0;
+    int64_t points = 0; /* on the longest curve */
     hb_texts variants = {0};
     fputs("# A block for each of the script's labels.\n# x " HB_ESTIMATE_COLUMNS "\n", drawing->data);
     HB_EACH (entry, curves) {
@@ -105,6 +106,7 @@ void hb_draw_estimates(const hb_series_set *set, hb_drawing *drawing) {
             continue;
         }
         const hb_point last = curve.items[curve.count - 1];
+        points = hb_max(points, (int64_t)curve.count);
         HB_EACH (point, curve) {
             const hb_estimate y = point.estimate;
             const double high = isinf(y.high) ? NAN : y.high;
@@ -133,8 +135,9 @@ void hb_draw_estimates(const hb_series_set *set, hb_drawing *drawing) {
         add_places(variants, drawing);
         drawing->body = set->axis ? "curves.gp" : "rows.gp";
         hb_values_update(arena, &drawing->variables, set->variables);
-        hb_values_update(arena, &drawing->variables,
-                         HB_VALUES(arena, hb_real("least", least), hb_real("most", most)));
+        hb_values_update(
+            arena, &drawing->variables,
+            HB_VALUES(arena, hb_real("least", least), hb_real("most", most), hb_integer("points", points)));
         if (set->axis) {
             add_ticks(set, drawing);
         }

@@ -49,6 +49,8 @@ do for [i=1:steps] {
     set arrow from step_at[i] - 0.5, step_from[i] to step_at[i] - 0.5, step_to[i] head filled size screen 0.012, 20 linewidth 1.5 front
 }
 size = exists("commits") && last > 60 ? 0.3 : 0.8
+# Bars and marks would merge on a crowded curve, so at most a hundred of its points get them.
+stride = (points + 99) / 100
 
 do for [format in formats] {
     evaluate open(format)
@@ -56,12 +58,12 @@ do for [format in formats] {
     do for [i=1:steps] {
         set label shown(step_text[i], 48) at step_at[i] - 0.5, step_to[i] right offset -0.7, 0 front
     }
-    plot for [i=1:|labels|] data index i - 1 using 1:(if_interval(2)):(bar_end(3)):(bar_end(4)) \
+    plot for [i=1:|labels|] data index i - 1 every stride using 1:(if_interval(2)):(bar_end(3)):(bar_end(4)) \
              with yerrorbars pointtype -1 linecolor rgb colour(i) notitle, \
-         for [i=1:|labels|] data index i - 1 using 1:2:(0):($5 * $2 * ((2.5 * most / least)**0.06 - 1)) \
+         for [i=1:|labels|] data index i - 1 using 1:($5 > 0 ? $2 : NaN):(0):($2 * ((2.5 * most / least)**0.06 - 1)) \
              with vectors head linewidth 1.5 linecolor rgb colour(i) notitle, \
          for [i=1:|labels|] data index i - 1 using 1:2 with linespoints linewidth 2.5 * size dashtype dashes(i) \
-             pointtype mark(i) pointsize size linecolor rgb colour(i) title shown(labels[i], 48), \
+             pointtype mark(i) pointsize size pointinterval stride linecolor rgb colour(i) title shown(labels[i], 48), \
          for [i=1:|labels|] data index i - 1 using 1:(if_doubtful(2)):(doubt_mark(6)) \
              with labels offset -0.9, 0.5 textcolor rgb 0x555555 notitle, \
          for [i=1:(claimed > 0)] claimed with lines linestyle 101 title shown(claimed_label, 48), \

@@ -71,6 +71,9 @@ hb_series_sets hb_further_sweeps(hb_arena *arena, hb_series_sets sets) {
     }
     HB_EACH (entry, sweeps) {
         hb_series_set *sweep = entry->value;
+        if (sweep->points.count < 2) {
+            continue;
+        }
         label_curves(arena, sweep);
         if (sweep->points.count) {
             hb_map_entry *best = hb_map_at(arena, &largest, family_of(arena, sweep));
