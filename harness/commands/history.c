@@ -74,7 +74,7 @@ hb_status hb_command_history(hb_call *call) {
     if (call->out) {
         const char *page;
         HB_TRY(hb_output_page(call, (hb_texts){&call->db, .count = 1}, &page));
-        HB_TRY(hb_output_drawn(call, page, hb_write_history(arena, history, call->out, call->force)));
+        HB_TRY(hb_output_drawn(call, page, hb_write_history(arena, kept, call->out, call->force)));
         HB_ADD(arena, document, hb_text("page", page));
     }
     return call->json ? hb_print_json(call, document) : HB_OK;

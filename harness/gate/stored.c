@@ -157,7 +157,7 @@ static hb_status find_spreads(hb_gate *gate, hb_store *store, const hb_run_recor
             wanted |= hb_same(hb_metric_parts(&scratch, metric).name, name);
         }
         if (one && wanted && stored_has(one->stored, name) &&
-            hb_same(timeline->host->hardware_id, hb_run_host(run)->hardware_id)) {
+            hb_same(hb_run_host(timeline->run)->hardware_id, hb_run_host(run)->hardware_id)) {
             HB_TRY(find_spread(store, calibrations, timeline, one->stored,
                                hb_gate_metric_of(gate, one, name, timeline->unit)));
         }

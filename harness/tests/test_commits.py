@@ -242,6 +242,23 @@ class Commits(Project):
         self.git("checkout", "main")
         self.assertEqual(self.document("history")["steps"], [])
 
+    def test_history_shows_a_step_from_zero(self):
+        for rate in 0, 0, 0, 0, 50, 50, 50:
+            self.commit(source=source(rate=rate))
+            self.hetbench("run", "bench/suite.ini")
+        self.assertIn("a rise, better", self.hetbench("history", "--out=tmp/page")[0])
+        figure = (self.scratch / "page/work-mine-rate.svg").read_text()
+        self.assertIn("a rise at", figure)
+
+    def test_the_history_page_names_no_folders(self):
+        files = f"{self.folder}/a.csv, {self.folder}/b.csv"
+        self.write("files.ini", f"[files]\nprogram = mine=true {{file}}\nparam = file={files}\nreps = 1\n")
+        self.hetbench("run", "files.ini")
+        self.hetbench("history", "--out=tmp/page")
+        page = (self.scratch / "page/index.html").read_text()
+        self.assertIn("a.csv", page)
+        self.assertNotIn(str(self.folder), page)
+
     def test_bisect_says_how_much_it_explains_and_finds_a_hang(self):
         commits = [self.commit(source=source(cost)) for cost in (1000, 1080, 1080, 3000)]
         found = self.document("bisect", "bench/suite.ini", self.first, "HEAD")

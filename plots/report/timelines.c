@@ -3,6 +3,7 @@
 #include "plots/format.h"
 #include "plots/names.h"
 #include "plots/report/parts.h"
+#include "results/exchange/redact.h"
 #include "results/model/record.h"
 
 #include <inttypes.h>
@@ -27,8 +28,8 @@ hb_history hb_history_of(hb_arena *arena, hb_timelines timelines) {
     hb_history history = {0};
     HB_EACH (timeline, timelines) {
         HB_ADD(arena, history,
-               {timeline, hb_case_name(arena, among, timeline->one), hardware_of(arena, timeline->host),
-                hb_timeline_steps(arena, timeline)});
+               {timeline, hb_case_name(arena, among, timeline->one),
+                hardware_of(arena, hb_run_host(timeline->run)), hb_timeline_steps(arena, timeline)});
     }
     return history;
 }
@@ -55,6 +56,10 @@ const char *hb_history_heading(hb_arena *arena, hb_history history) {
                      cases == 1 ? "" : "s");
 }
 
+static const char *change_text(hb_arena *arena, hb_level_change step) {
+    return step.before > 0 ? hb_format(arena, "%+.1f%%", 100 * (step.after / step.before - 1)) : "a rise";
+}
+
 static void add_steps(hb_arena *arena, hb_history_entry entry, hb_section *table) {
     const hb_timeline *timeline = entry.timeline;
     HB_EACH (step, entry.steps) {
@@ -63,8 +68,7 @@ static void add_steps(hb_arena *arena, hb_history_entry entry, hb_section *table
                version_name(arena, timeline->readings.items[step.position]),
                hb_metric_text(arena, step.before, timeline->unit),
                hb_metric_text(arena, step.after, timeline->unit),
-               hb_format(arena, "%+.1f%%, %s", 100 * (step.after / step.before - 1),
-                         is_worse(timeline, step) ? "worse" : "better"));
+               hb_join(arena, change_text(arena, step), ", ", is_worse(timeline, step) ? "worse" : "better"));
     }
 }
 
@@ -73,8 +77,8 @@ hb_sections hb_history_sections(hb_arena *arena, hb_history history) {
     hb_map tables = {0};
     HB_EACH (entry, history) {
         const hb_readings readings = entry.timeline->readings;
-        hb_section **pair =
-            hb_map_ensure(arena, &tables, hb_or(entry.timeline->host->hardware_id, ""), 2 * sizeof(void *));
+        hb_section **pair = hb_map_ensure(
+            arena, &tables, hb_or(hb_run_host(entry.timeline->run)->hardware_id, ""), 2 * sizeof(void *));
         if (!pair[0]) {
             pair[0] = hb_section_add(arena, &sections, hb_format(arena, "Steps on %s", entry.hardware),
                                      "case|metric|last before|first after|from|to|change");
@@ -97,9 +101,9 @@ static hb_values entry_values(hb_arena *arena, hb_history_entry entry) {
     static const char *const fields[] = {"algorithm", "variant", "dataset", "params",
                                          "threads",   "ranks",   "device",  NULL};
     const hb_timeline *timeline = entry.timeline;
-    hb_values values =
-        HB_VALUES(arena, hb_text("name", entry.name), hb_text("metric", timeline->metric),
-                  hb_text("unit", timeline->unit), hb_text("hardware_id", timeline->host->hardware_id));
+    hb_values values = HB_VALUES(arena, hb_text("name", entry.name), hb_text("metric", timeline->metric),
+                                 hb_text("unit", timeline->unit),
+                                 hb_text("hardware_id", hb_run_host(timeline->run)->hardware_id));
     hb_values_update(arena, &values, hb_record_pick(arena, &hb_case_type, timeline->one, fields));
     return values;
 }
@@ -132,12 +136,22 @@ hb_values hb_history_values(hb_arena *arena, hb_history history) {
     return HB_VALUES(arena, hb_array_of("steps", steps), hb_array_of("series", series));
 }
 
+/* A count of errors, say, may begin at 0, which cannot be the unit. */
+static double first_level(hb_history_entry entry) {
+    HB_EACH (step, entry.steps) {
+        if (step.before > 0 || step.after > 0) {
+            return step.before > 0 ? step.before : step.after;
+        }
+    }
+    return entry.timeline->readings.items[0].value;
+}
+
 /* The readings over the first level, and a line through the two ends of each level. */
 static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
     hb_arena *arena = figures->arena;
     const hb_timeline *timeline = entry.timeline;
     const hb_readings readings = timeline->readings;
-    const double start = entry.steps.count ? entry.steps.items[0].before : readings.items[0].value;
+    const double start = first_level(entry);
     hb_series_set set = {entry.name, entry.hardware, .axis = "commit"};
     hb_texts ticks = {0};
     size_t passed = 0;
@@ -151,7 +165,7 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
                          (hb_point){timeline->one, "measured", (double)i + 1,
                                     .estimate = hb_estimate_exact(readings.items[i].value / start)});
         if (entry.steps.count && (begins || ends || !i)) {
-            const double level = passed ? entry.steps.items[passed - 1].after : start;
+            const double level = passed ? entry.steps.items[passed - 1].after : entry.steps.items[0].before;
             hb_series_insert(arena, &set,
                              (hb_point){timeline->one, "level", (double)i + 1,
                                         .estimate = hb_estimate_exact(level / start)});
@@ -160,8 +174,7 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
     const char *metric = hb_metric_label(timeline->metric), *steps = "";
     HB_EACH (step, entry.steps) {
         const char *commit = version_name(arena, readings.items[step.position]);
-        steps = hb_join(arena, steps, ", ",
-                        hb_format(arena, "%+.1f%% at %s", 100 * (step.after / step.before - 1), commit));
+        steps = hb_join(arena, steps, ", ", hb_join(arena, change_text(arena, step), " at ", commit));
         hb_series_add_step(arena, &set, (double)step.position + 1, step.before / start, step.after / start,
                            commit);
     }
@@ -176,7 +189,23 @@ static void add_figure(hb_figure_list *figures, hb_history_entry entry) {
         hb_draw_estimates);
 }
 
-hb_status hb_write_history(hb_arena *arena, hb_history history, const char *folder, bool force) {
+/* A page may be published, so like a report it names no folders. */
+static hb_timelines without_places(hb_arena *arena, hb_timelines timelines) {
+    hb_redactor redactor = {arena, .level = HB_REDACT_PLACES};
+    hb_map runs = {0};
+    hb_timelines shown = {0};
+    HB_EACH (timeline, timelines) {
+        hb_map_entry *run = hb_map_at(arena, &runs, timeline->run->run_id);
+        run->value = run->value ? run->value : hb_redact(arena, &redactor, timeline->run);
+        hb_timeline *copy = hb_duplicate(arena, timeline, sizeof *timeline);
+        copy->one = hb_run_case(run->value, timeline->one->case_id);
+        HB_ADD(arena, shown, copy);
+    }
+    return shown;
+}
+
+hb_status hb_write_history(hb_arena *arena, hb_timelines timelines, const char *folder, bool force) {
+    const hb_history history = hb_history_of(arena, without_places(arena, timelines));
     hb_figure_list figures = {arena, .force = force};
     size_t wanted = 0;
     for (int with_steps = 1; with_steps >= 0; with_steps--) {

@@ -20,4 +20,4 @@ hb_sections hb_history_sections(hb_arena *arena, hb_history history);
 hb_values hb_history_values(hb_arena *arena, hb_history history);
 
 /* As hb_write_report. */
-hb_status hb_write_history(hb_arena *arena, hb_history history, const char *folder, bool force);
+hb_status hb_write_history(hb_arena *arena, hb_timelines timelines, const char *folder, bool force);

@@ -31,7 +31,7 @@ static hb_status find_timeline(reader *in, const hb_value *row, hb_timeline **ti
                                          hb_case_key(in->arena, one), row[METRIC].text);
         hb_map_entry *entry = hb_map_at(in->arena, &in->timelines, identity);
         if (!entry->value) {
-            entry->value = HB_MAKE(in->arena, hb_timeline, one, hb_run_host(run), row[METRIC].text,
+            entry->value = HB_MAKE(in->arena, hb_timeline, one, run, row[METRIC].text,
                                    .unit = hb_or(hb_value_text(row[UNIT]), ""));
         }
         kind->value = entry->value;

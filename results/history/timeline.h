@@ -15,8 +15,8 @@ typedef struct {
 typedef HB_LIST(hb_reading) hb_readings;
 
 typedef struct {
-    hb_case *one;        /* as it was last measured */
-    const hb_host *host; /* on which that was */
+    hb_case *one;             /* as it was last measured */
+    const hb_run_record *run; /* in which that was */
     const char *metric, *unit;
     hb_readings readings; /* as they were measured; only of acceptable answers that were not disturbed */
 } hb_timeline;
