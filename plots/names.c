@@ -124,6 +124,14 @@ const char *hb_case_label(hb_arena *arena, const hb_surroundings *among, const h
                : label;
 }
 
+const char *hb_pair_label(hb_arena *arena, const hb_case *a, const hb_case *b) {
+    HB_SCOPED_ARENA(scratch);
+    const hb_surroundings *both =
+        hb_survey(&scratch, (hb_cases){(hb_case *[]){(hb_case *)a, (hb_case *)b}, .count = 2});
+    const char *first = hb_case_label(&scratch, both, a), *second = hb_case_label(&scratch, both, b);
+    return hb_copy_text(arena, hb_join(&scratch, first, " → ", hb_same(first, second) ? NULL : second));
+}
+
 const char *hb_problem_name(hb_arena *arena, const hb_surroundings *among, const hb_case *one) {
     const hb_values setting = hb_case_setting(arena, one);
     const char *name = short_name(arena, one);

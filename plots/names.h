@@ -20,6 +20,9 @@ const hb_surroundings *hb_survey(hb_arena *arena, hb_cases cases);
 /* The variant, and what tells this case from the others of that variant. `among` may be NULL. */
 const char *hb_case_label(hb_arena *arena, const hb_surroundings *among, const hb_case *one);
 
+/* The labels of two cases that are compared: one, or both if they differ. */
+const char *hb_pair_label(hb_arena *arena, const hb_case *a, const hb_case *b);
+
 /* "svm blobs 2500×54", and what else tells the case's problem from the others. It fits in a table's cell. */
 const char *hb_problem_name(hb_arena *arena, const hb_surroundings *among, const hb_case *one);
 

@@ -77,7 +77,7 @@ void hb_add_phase_ratios(hb_arena *arena, const hb_comparison *comparison, const
         HB_EACH (ratio, hb_explain_ratio(arena, comparison->a, pair.a, comparison->b, pair.b)) {
             if (matters(pair, ratio)) {
                 HB_ROW(arena, section, hb_problem_name(arena, among, pair.a),
-                       hb_case_label(arena, NULL, pair.a), ratio.a->name,
+                       hb_pair_label(arena, pair.a, pair.b), ratio.a->name,
                        hb_quantity(arena, ratio.a->seconds, "s"), hb_quantity(arena, ratio.b->seconds, "s"),
                        bound_cell(arena, ratio), hb_quantity(arena, ratio.predicted, "×"),
                        hb_quantity(arena, ratio.measured, "×"));

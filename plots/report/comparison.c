@@ -17,15 +17,6 @@ static void add_run(hb_arena *arena, hb_section *section, const char *name, cons
            hb_commit_name(arena, hb_run_commit(run)));
 }
 
-/* Both labels, if they differ. */
-static const char *pair_label(hb_arena *arena, hb_pair pair) {
-    HB_SCOPED_ARENA(scratch);
-    const hb_surroundings *both =
-        hb_survey(&scratch, (hb_cases){(hb_case *[]){(hb_case *)pair.a, (hb_case *)pair.b}, .count = 2});
-    const char *a = hb_case_label(&scratch, both, pair.a), *b = hb_case_label(&scratch, both, pair.b);
-    return hb_copy_text(arena, hb_join(&scratch, a, " → ", hb_same(a, b) ? NULL : b));
-}
-
 static const char *energy_cell(hb_arena *arena, hb_pair pair) {
     if (pair.covers) {
         return hb_join(arena, hb_quantity(arena, pair.joules_b / pair.joules_a, "×"), " ", pair.covers);
@@ -39,7 +30,8 @@ static hb_section *add_pairs(const sheet *on, const char *title, hb_pairs pairs)
         hb_section_add(arena, on->sections, title, "problem|variant|A|B|time B/A|interval|compute|energy");
     section->of_cases = true;
     HB_EACH (pair, pairs) {
-        HB_ROW(arena, section, hb_problem_name(arena, on->among, pair.a), pair_label(arena, pair),
+        HB_ROW(arena, section, hb_problem_name(arena, on->among, pair.a),
+               hb_pair_label(arena, pair.a, pair.b),
                hb_with_error(arena, hb_case_time(arena, pair.a), pair.a),
                hb_with_error(arena, hb_case_time(arena, pair.b), pair.b), hb_ratio_text(arena, pair.time),
                hb_ratio_interval(arena, pair.time), hb_ratio_text(arena, pair.compute),
