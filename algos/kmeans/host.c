@@ -1,12 +1,15 @@
 /* k-means's tile kernels for the host. */
+#include "algos/kmeans/candidates.h"
 #include "algos/kmeans/kernels.h"
 #include "variants/vectors.h"
 
 #include <string.h>
 
+enum { LISTED_ROWS = 1024 };
+
 /* `sign` is 1 for a row that joins, and -1 for one that leaves. */
-HB_VECTORISED static void tally_row(double *restrict tally, const float *restrict row, int64_t cols,
-                                    double sign) {
+__attribute__((always_inline)) static inline void tally_row(double *restrict tally, const float *restrict row,
+                                                            int64_t cols, double sign) {
     double mass = 0;
 #pragma omp simd reduction(+ : mass)
     for (int64_t c = 0; c < cols; c++) {
@@ -16,6 +19,20 @@ HB_VECTORISED static void tally_row(double *restrict tally, const float *restric
     tally[cols + HB_TALLY_ROWS] += sign;
     tally[cols + HB_TALLY_MASS] += sign * mass;
     tally[cols + HB_TALLY_DEPARTED] += sign < 0 ? mass : 0;
+}
+
+/* Moves the listed rows from their labels' tallies, unless `afresh`, to their nearest centres'. */
+HB_VECTORISED static void move_rows(const float *rows, int64_t cols, const int32_t *listed, int64_t count,
+                                    bool afresh, const int32_t *nearest, int32_t *labels, double *changes) {
+    const int64_t width = cols + HB_TALLY_EXTRA;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t r = listed[i];
+        if (!afresh) {
+            tally_row(changes + labels[r] * width, rows + r * cols, cols, -1);
+        }
+        tally_row(changes + nearest[r] * width, rows + r * cols, cols, 1);
+        labels[r] = nearest[r];
+    }
 }
 
 HB_VECTORISED static double distance_to(const double *centre, const float *row, int64_t cols) {
@@ -34,16 +51,17 @@ void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments) {
     int32_t *labels = tile->views[HB_KMEANS_LABELS].data;
     const int32_t *nearest = assign->search ? hb_nearest_on_host(tile, &assign->centres) : labels;
     double *changes = tile->folds[0];
-    for (int64_t r = 0; r < tile->rows; r++) {
-        if (!assign->afresh) {
-            if (labels[r] == nearest[r]) {
-                continue;
-            }
-            tally_row(changes + labels[r] * width, rows + r * cols, cols, -1);
+    for (int32_t first = 0; first < tile->rows; first += LISTED_ROWS) {
+        const int64_t end = hb_min(first + LISTED_ROWS, tile->rows);
+        int32_t listed[LISTED_ROWS];
+        int64_t count = 0;
+#pragma GCC unroll 4
+        for (int32_t r = first; r < end; r++) {
+            listed[count] = r;
+            count += assign->afresh || labels[r] != nearest[r];
         }
-        labels[r] = nearest[r];
-        tally_row(changes + labels[r] * width, rows + r * cols, cols, 1);
-        changes[assign->centres.count * width]++;
+        move_rows(rows, cols, listed, count, assign->afresh, nearest, labels, changes);
+        changes[assign->centres.count * width] += (double)count;
     }
 }
 
@@ -102,5 +120,28 @@ void hb_kmeans_draw_on_host(const hb_tile *tile, const void *arguments) {
             distances[r] = distance;
         }
         *leader = hb_enter_draw(draw, *leader, tile->first + r, distances[r]);
+    }
+}
+
+void hb_kmeans_candidates_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_candidate_arguments *draw = arguments;
+    const int64_t cols = draw->batch.frame.cols;
+    const float *rows = tile->views[HB_SEARCH_QUERIES].data;
+    const double *batch = draw->batch.values;
+    const int32_t *nearest = hb_nearest_on_host(tile, &draw->batch);
+    int32_t *labels = tile->views[HB_CANDIDATE_LABELS].data;
+    double *distances = tile->views[HB_CANDIDATE_DISTANCES].data;
+    uint64_t *entries = tile->folds[0];
+    for (int64_t r = 0; r < tile->rows; r++) {
+        const double distance = distance_to(batch + nearest[r] * cols, rows + r * cols, cols);
+        if (draw->first == 0 || distance < distances[r] * HB_CLEARLY_NEARER) {
+            distances[r] = distance;
+            labels[r] = draw->first + nearest[r];
+        }
+        int64_t place;
+        const uint64_t entry = hb_enter_batch(draw, entries, tile->first + r, distances[r], &place);
+        if (entry) {
+            entries[place] = entry;
+        }
     }
 }

@@ -13,10 +13,6 @@ hb_algorithm_sources(check.c search.c dense/references.c dense/survey.c dense/zo
 set_source_files_properties(check.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 set_source_files_properties(dense/zones.c dense/host/lists.c dense/host/nearest.c TARGET_DIRECTORY hb_algos
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU) # this pass would keep the bounds' loop from being vectorised
-  set_property(SOURCE dense/host/nearest.c TARGET_DIRECTORY hb_algos APPEND
-    PROPERTY COMPILE_OPTIONS -fno-tree-pre)
-endif()
 
 # The host's product, once for each form.
 function(hb_host_product form lanes)

@@ -15,6 +15,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 HB_BEGIN_C
 
@@ -42,26 +43,45 @@ typedef struct {
 
 #define HB_ROUND_UP                                                                                          \
     (1 + 0x1p-20f) /* covers float32's rounding in these bounds, and float64's in a distance */
+#define HB_ROUND_DOWN (1 - 0x1p-20f)
 
-/* fminf and fmaxf. On the host those are calls, which would keep a loop from being vectorised. */
-HB_INLINE float hb_lesser(float a, float b) {
+/* The host takes these bounds for a vector of queries at once, so they hold no calls and no branches. */
+#define HB_BOUND HB_INLINE __attribute__((always_inline))
+
+/* `condition ? yes : no`, in a form that the host's compiler does not turn into a branch. */
+HB_BOUND float hb_either(bool condition, float yes, float no) {
 #ifdef __CUDA_ARCH__
-    return fminf(a, b);
+    return condition ? yes : no;
 #else
-    return ((a < b) | (b != b)) ? a : b;
+    uint32_t chosen, other;
+    memcpy(&chosen, &yes, sizeof chosen);
+    memcpy(&other, &no, sizeof other);
+    const uint32_t mask = -(uint32_t)condition;
+    chosen = (chosen & mask) | (other & ~mask);
+    memcpy(&yes, &chosen, sizeof yes);
+    return yes;
 #endif
 }
 
-HB_INLINE float hb_greater(float a, float b) {
+/* fminf and fmaxf, which on the host are calls. Only `b` may be NaN. */
+HB_BOUND float hb_lesser(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return b < a ? b : a;
+#endif
+}
+
+HB_BOUND float hb_greater(float a, float b) {
 #ifdef __CUDA_ARCH__
     return fmaxf(a, b);
 #else
-    return ((a > b) | (b != b)) ? a : b;
+    return b > a ? b : a;
 #endif
 }
 
 /* A row's traits, from the float32 sums of the squares of x' and of x - x'. Centring has rounded x too. */
-HB_INLINE hb_traits hb_traits_from(float norm, float residual, int64_t cols) {
+HB_BOUND hb_traits hb_traits_from(float norm, float residual, int64_t cols) {
     const float length = sqrtf(norm);
     const hb_traits traits = {length,
                               sqrtf(residual) * (1.001f + (float)cols * 0x1p-24f) + 0x1p-22f * length};
@@ -73,54 +93,53 @@ HB_INLINE float hb_relative_rounding(hb_traits reference, float tiny) {
     return reference.rounding > tiny ? (reference.rounding - tiny) / reference.length : 0;
 }
 
-HB_INLINE float hb_query_length(const hb_filter *filter) {
+HB_BOUND float hb_query_length(const hb_filter *filter) {
     return filter->query.length * (1 + filter->errors.norms);
 }
 
-HB_INLINE float hb_arithmetic_error(const hb_filter *filter, float reference_length) {
+HB_BOUND float hb_arithmetic_error(const hb_filter *filter, float reference_length) {
     const float x = hb_query_length(filter), y = reference_length;
     return filter->errors.product * x * y + filter->errors.norms * 0.5f * (x * x + y * y) +
            filter->errors.least;
 }
 
 /* The most that |y'| can be, given a bound on it. Infinite if either row may have been too long to hold. */
-HB_INLINE float hb_reference_length(const hb_filter *filter, float bound) {
+HB_BOUND float hb_reference_length(const hb_filter *filter, float bound) {
     const float length = hb_lesser(filter->longest * (1 + filter->errors.norms), 1.01f * bound);
-    return hb_greater(length, filter->query.length) < 0.99f * filter->errors.limit ? length : INFINITY;
+    return hb_either(hb_greater(length, filter->query.length) < 0.99f * filter->errors.limit, length,
+                     INFINITY);
 }
 
 /* Likewise for a reference within this true distance of the query. */
-HB_INLINE float hb_length_within(const hb_filter *filter, float distance) {
+HB_BOUND float hb_length_within(const hb_filter *filter, float distance) {
     const float unrounded = hb_query_length(filter) + filter->query.rounding + distance;
     return hb_reference_length(filter, (unrounded + filter->errors.tiny) * (1 + 2 * filter->rounding));
 }
 
-HB_INLINE float hb_reference_rounding(const hb_filter *filter, float length) {
+HB_BOUND float hb_reference_rounding(const hb_filter *filter, float length) {
     return filter->rounding * length + filter->errors.tiny;
 }
 
 /* The true distance of a reference with at most this estimate is at most the result. */
-HB_INLINE float hb_farthest(const hb_filter *filter, float estimate) {
+HB_BOUND float hb_farthest(const hb_filter *filter, float estimate) {
     const float blur = sqrtf(filter->errors.product + filter->errors.norms);
     const float apart = sqrtf(2 * (estimate + filter->errors.least));
     const float length = hb_reference_length(
-        filter, blur < 0.3f ? (hb_query_length(filter) + apart) * (1 + 3 * blur) : INFINITY);
-    if (length == INFINITY) {
-        return INFINITY;
-    }
+        filter, hb_either(blur < 0.3f, (hb_query_length(filter) + apart) * (1 + 3 * blur), INFINITY));
     const float rounded = sqrtf(2 * (estimate + hb_arithmetic_error(filter, length)));
-    return (rounded + filter->query.rounding + hb_reference_rounding(filter, length)) * HB_ROUND_UP;
+    return hb_either(length == INFINITY, INFINITY,
+                     (rounded + filter->query.rounding + hb_reference_rounding(filter, length)) *
+                         HB_ROUND_UP);
 }
 
 /* The true distance of a reference with at least this estimate is at least the result. */
-HB_INLINE float hb_closest(const hb_filter *filter, float estimate) {
+HB_BOUND float hb_closest(const hb_filter *filter, float estimate) {
     const float length = hb_length_within(filter, sqrtf(2 * estimate));
-    if (length == INFINITY) {
-        return 0;
-    }
     const float rounded =
-        sqrtf(2 * hb_greater(0, estimate / HB_ROUND_UP - hb_arithmetic_error(filter, length)));
-    return rounded / HB_ROUND_UP - filter->query.rounding - hb_reference_rounding(filter, length);
+        sqrtf(2 * hb_greater(0, estimate * HB_ROUND_DOWN - hb_arithmetic_error(filter, length)));
+    return hb_either(length == INFINITY, 0,
+                     rounded * HB_ROUND_DOWN - filter->query.rounding -
+                         hb_reference_rounding(filter, length));
 }
 
 /* Estimates below a *threshold* pass. None is above FLT_MAX, so padding, whose estimate is infinite, never
@@ -137,15 +156,13 @@ HB_INLINE float hb_threshold_within(const hb_filter *filter, float distance) {
 /* This one passes every reference that is as near as one with the given estimate, which must not be negative.
  * Rounding x adds (x - x')·y to half of a squared distance. Only its differences between references matter,
  * so y may be taken from the origin or from x, whichever is nearer. */
-HB_INLINE float hb_threshold_for_rivals(const hb_filter *filter, float estimate) {
+HB_BOUND float hb_threshold_for_rivals(const hb_filter *filter, float estimate) {
     const float distance = hb_farthest(filter, estimate), length = hb_length_within(filter, distance);
-    if (distance == INFINITY || length == INFINITY) {
-        return FLT_MAX;
-    }
     const float own = filter->query.rounding, theirs = hb_reference_rounding(filter, length);
     const float error = own * hb_lesser(length + theirs, distance) +
                         theirs * (distance + own + 1.5f * theirs) + hb_arithmetic_error(filter, length);
-    return hb_lesser(FLT_MAX, (estimate + 2.002f * error) * HB_ROUND_UP);
+    return hb_either((distance == INFINITY) | (length == INFINITY), FLT_MAX,
+                     hb_lesser(FLT_MAX, (estimate + 2.002f * error) * HB_ROUND_UP));
 }
 
 /* Whether the first neighbour comes before the second. */

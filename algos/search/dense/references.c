@@ -48,8 +48,12 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
         request.group = HB_TILE_REFERENCES;
     } else {
         const hb_product *product = hb_host_product(cols);
-        request.costs = (hb_costs){
-            .row = 50, .probe = 4 + 1200 / width, .pack = 300, .measure = 100, .survey = 80 / width};
+        const double threads = hb_exec_options_of(exec)->threads; /* all but one wait for the survey */
+        request.costs = (hb_costs){.row = 50,
+                                   .probe = 4 + 1200 / width,
+                                   .pack = 300,
+                                   .measure = 100,
+                                   .survey = threads * 80 / width};
         request.errors = product->errors(cols);
         request.rounding = product->usual_rounding(cols);
         request.group = product->group;

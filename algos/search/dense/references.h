@@ -96,19 +96,23 @@ HB_INLINE float hb_reach(const hb_references *centres, int zone) {
 
 /* How much nearer the best centre is than any other, in the zone's scale, or NaN if nothing bounds that.
  * `best` and `second` are the two least estimates in the zone's list. */
-HB_INLINE float hb_lead(const hb_filter *filter, float reach, float best, float second) {
+HB_BOUND float hb_lead(const hb_filter *filter, float reach, float best, float second) {
     const float own = hb_farthest(filter, best), horizon = own + HB_LONGEST_LEAD;
     const float rival = hb_lesser(hb_closest(filter, hb_lesser(second, 0.5f * horizon * horizon)),
                                   reach - hb_query_length(filter) - filter->query.rounding);
-    return own == INFINITY ? NAN : hb_lesser(rival - own * HB_ROUND_UP, HB_LONGEST_LEAD);
+    return hb_either(own == INFINITY, NAN, hb_lesser(rival - own * HB_ROUND_UP, HB_LONGEST_LEAD));
+}
+
+/* Turns a length in the zone's scale into one in zone 0's. */
+HB_INLINE float hb_unmagnified(const hb_references *centres, int zone) {
+    return zone ? centres->frame.zones[0].scale / centres->frame.zones[zone].scale : 1;
 }
 
 HB_INLINE float hb_expiry_after(const hb_references *centres, int zone, int32_t nearest, float lead) {
-    const hb_zone *zones = centres->frame.zones;
     if (!centres->drift || lead != lead || (centres->copies && centres->copies[nearest] != HB_NO_COPY)) {
         return 0;
     }
-    return (centres->drift[nearest] + lead * (zones[0].scale / zones[zone].scale)) / HB_ROUND_UP;
+    return (centres->drift[nearest] + lead * hb_unmagnified(centres, zone)) * HB_ROUND_DOWN;
 }
 
 HB_INLINE float hb_expiry(const hb_references *centres, int zone, const hb_filter *filter, int32_t nearest,

@@ -32,17 +32,7 @@ LANEWISE floats round_to_bfloat16(floats values) {
     return (floats)(((bits)values + 0x8000) & 0xffff0000);
 }
 
-LANEWISE float sum_of(floats values) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int lane = 0; lane < HB_LANES; lane++) {
-        sum += values[lane];
-    }
-    return sum;
-}
-
 static hb_traits pack_reference(float *values, int64_t cols, bool real, void *packed, int64_t position) {
-    typedef uint16_t halves __attribute__((vector_size(2 * HB_LANES), may_alias));
     const int64_t member = position % GROUP, vectors = 2 * pairs_of(cols) / HB_LANES;
     char *group = (char *)packed + (position - member) * packed_bytes(cols);
     floats norms = {0}, residuals = {0};
@@ -68,9 +58,9 @@ LANEWISE void round_strip(const floats *columns, floats unrounded_norms, int64_t
         const floats low = round_to_bfloat16(columns[2 * pair]),
                      high = round_to_bfloat16(columns[2 * pair + 1]);
         const floats low_error = columns[2 * pair] - low, high_error = columns[2 * pair + 1] - high;
-        norms[0] += low * low;
-        norms[1] += high * high;
-        residuals += low_error * low_error + high_error * high_error;
+        norms[0] = multiply_add(low, low, norms[0]);
+        norms[1] = multiply_add(high, high, norms[1]);
+        residuals += multiply_add(low_error, low_error, high_error * high_error);
         packed[pair] = (words)((bits)low >> 16 | (bits)high);
     }
     *(floats *)(panel->norms + first) = norms[0] + norms[1];
@@ -80,10 +70,11 @@ LANEWISE void round_strip(const floats *columns, floats unrounded_norms, int64_t
 #define begin_products configure_tiles
 #define end_products release_tiles
 
-/* Multiplies the group at `position` by the strips from the panel's query `first` on. Returns its biases.
- * Tiles 0 to 3 hold the sums, 4 and 5 the references, and 6 and 7 the strips. */
-LANEWISE const floating *multiply(hb_positions list, int64_t position, const hb_panel *panel, int64_t first,
-                                  int strips, floats products[GROUP][STRIPS]) {
+/* Multiplies the first `members` of the group at `position` by the strips from the panel's query `first` on.
+ * Returns the group's terms for score_of. Tiles 0 to 3 hold the sums, 4 and 5 the references, and 6 and 7 the
+ * strips. */
+LANEWISE const floating *multiply(hb_positions list, int64_t position, int members, const hb_panel *panel,
+                                  int64_t first, int strips, floats products[GROUP][STRIPS]) {
     const int64_t pairs = pairs_of(list.cols);
     const char *group = (const char *)list.packed + position * packed_bytes(list.cols);
     const words *queries = (const words *)((const int32_t *)panel->packed + first * pairs);
@@ -95,11 +86,15 @@ LANEWISE const floating *multiply(hb_positions list, int64_t position, const hb_
         LOAD_TILE(4, group);
         LOAD_TILE(6, queries + pair);
         MULTIPLY_TILES(0, 4, 6);
-        LOAD_TILE(5, group + TILE_BYTES);
-        MULTIPLY_TILES(1, 5, 6);
+        if (members > TILE_ROWS) {
+            LOAD_TILE(5, group + TILE_BYTES);
+            MULTIPLY_TILES(1, 5, 6);
+        }
         if (strips > 1) {
             LOAD_TILE(7, queries + pairs + pair);
             MULTIPLY_TILES(2, 4, 7);
+        }
+        if (strips > 1 && members > TILE_ROWS) {
             MULTIPLY_TILES(3, 5, 7);
         }
     }
@@ -110,4 +105,8 @@ LANEWISE const floating *multiply(hb_positions list, int64_t position, const hb_
         STORE_TILE(3, &products[TILE_ROWS][1], sizeof products[0]);
     }
     return (const floating *)group;
+}
+
+LANEWISE floats score_of(floats product, const floating *terms, int member) {
+    return product + terms[member];
 }

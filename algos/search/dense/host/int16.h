@@ -37,38 +37,40 @@ static float usual_rounding(int64_t cols) {
     return sqrtf((float)cols / 12) / LENGTH;
 }
 
-static hb_traits pack_reference(float *values, int64_t cols, bool real, void *packed, int64_t position) {
-    const int64_t pairs = pairs_of(cols), member = position % GROUP;
-    float norm = 0, residual = 0;
-#pragma omp simd reduction(+ : norm)
-    for (int64_t c = 0; c < 2 * pairs; c++) {
-        norm += values[c] * values[c];
-    }
-    const float unit = sqrtf(norm + LEAST_NORM) * (1 / LENGTH), stretch = 1 / unit;
-    int32_t squares = 0;
-#pragma omp simd reduction(+ : residual, squares)
-    for (int64_t c = 0; c < 2 * pairs; c++) {
-        const float rounded = values[c] * stretch + ROUNDER - ROUNDER;
-        residual += (values[c] - rounded * unit) * (values[c] - rounded * unit);
-        squares += (int32_t)rounded * (int32_t)rounded;
-        values[c] = rounded;
-    }
-    uint32_t *word = (uint32_t *)packed + (position - member) * (pairs + 2) + member;
-    for (int64_t c = 0; c < 2 * pairs; c += 2, word += GROUP) {
-        *word = ((uint32_t)(int32_t)values[c] & 0xffff) | (uint32_t)(int32_t)values[c + 1] << 16;
-    }
-    const float length = sqrtf((float)squares) * unit, bias = real ? -0.5f * length * length : -INFINITY;
-    memcpy(word, &unit, sizeof unit);
-    memcpy(word + GROUP, &bias, sizeof bias);
-    return hb_traits_from(length * length, residual, cols);
+/* Stretches and rounds values. The integers are in the low halves of the result's words. */
+LANEWISE bits round_to_int16(floats values, floats stretch, floats *squared_errors) {
+    const floats rounded = multiply_add(values, stretch, all(ROUNDER));
+    const floats error = multiply_add(values, stretch, ROUNDER - rounded);
+    *squared_errors = multiply_add(error, error, *squared_errors);
+    return (bits)rounded;
 }
 
-LANEWISE floats square_roots(floats values) {
-#pragma omp simd
-    for (int lane = 0; lane < HB_LANES; lane++) {
-        values[lane] = sqrtf(values[lane]);
+static hb_traits pack_reference(float *values, int64_t cols, bool real, void *packed, int64_t position) {
+    const int64_t pairs = pairs_of(cols), member = position % GROUP, vectors = hb_divide_up(cols, HB_LANES);
+    floats norms = {0}, residuals = {0};
+    for (int64_t i = 0; i < vectors; i++) {
+        norms = multiply_add(((floats *)values)[i], ((floats *)values)[i], norms);
     }
-    return values;
+    const float unit = sqrtf(sum_of(norms) + LEAST_NORM) * (1 / LENGTH), stretch = 1 / unit;
+    words squares = {0};
+    int32_t *word = (int32_t *)packed + (position - member) * (pairs + 2) + member;
+    for (int64_t i = 0; i < vectors; i++) {
+        const bits rounded = round_to_int16(((floats *)values)[i], all(stretch), &residuals) & 0xffff;
+        const halves narrowed = __builtin_convertvector(rounded, halves);
+        squares = add_products(squares, (words)rounded, (words)rounded);
+        ((halves *)values)[i] = narrowed;
+    }
+    for (int64_t pair = 0; pair < pairs; pair++, word += GROUP) {
+        memcpy(word, values + pair, sizeof *word);
+    }
+    int32_t total = 0;
+    for (int lane = 0; lane < HB_LANES; lane++) {
+        total += squares[lane];
+    }
+    const float norm = (float)total * unit * unit, bias = real ? -0.5f * norm : -INFINITY;
+    memcpy(word, &unit, sizeof unit);
+    memcpy(word + GROUP, &bias, sizeof bias);
+    return hb_traits_from(norm, sum_of(residuals) * unit * unit, cols);
 }
 
 /* Rounds the strip that starts at the panel's query `first`, given its columns and their squared norms. */
@@ -76,21 +78,17 @@ LANEWISE void round_strip(const floats *columns, floats norms, int64_t pairs, hb
                           int64_t first) {
     const floats units = square_roots(norms + LEAST_NORM) * (1 / LENGTH), stretch = 1 / units;
     words *packed = (words *)((int32_t *)panel->packed + first * pairs), squares = {0};
-    floats residuals = {0};
+    floats residuals[2] = {{0}, {0}};
     for (int64_t pair = 0; pair < pairs; pair++) {
-        const floats low = columns[2 * pair] * stretch + ROUNDER,
-                     high = columns[2 * pair + 1] * stretch + ROUNDER;
-        const floats low_error = columns[2 * pair] - (low - ROUNDER) * units,
-                     high_error = columns[2 * pair + 1] - (high - ROUNDER) * units;
-        const words both = (words)(((bits)low & 0xffff) | (bits)high << 16);
-        residuals += low_error * low_error + high_error * high_error;
+        const bits low = round_to_int16(columns[2 * pair], stretch, &residuals[0]),
+                   high = round_to_int16(columns[2 * pair + 1], stretch, &residuals[1]);
+        const words both = (words)((low & 0xffff) | high << 16);
         squares = add_products(squares, both, both);
         packed[pair] = both;
     }
-    const floats lengths = square_roots(__builtin_convertvector(squares, floats)) * units;
     *(floats *)(panel->units + first) = units;
-    *(floats *)(panel->norms + first) = lengths * lengths;
-    *(floats *)(panel->residuals + first) = residuals;
+    *(floats *)(panel->norms + first) = __builtin_convertvector(squares, floats) * units * units;
+    *(floats *)(panel->residuals + first) = (residuals[0] + residuals[1]) * units * units;
 }
 
 LANEWISE void begin_products(void) {
@@ -99,21 +97,22 @@ LANEWISE void begin_products(void) {
 LANEWISE void end_products(void) {
 }
 
-/* Multiplies the group at `position` by the strips from the panel's query `first` on. Returns its biases. */
-LANEWISE const floating *multiply(hb_positions list, int64_t position, const hb_panel *panel, int64_t first,
-                                  int strips, floats products[GROUP][STRIPS]) {
+/* Multiplies the first `members` of the group at `position` by the strips from the panel's query `first` on.
+ * Returns the group's terms for score_of. */
+LANEWISE const floating *multiply(hb_positions list, int64_t position, int members, const hb_panel *panel,
+                                  int64_t first, int strips, floats products[GROUP][STRIPS]) {
     const int64_t pairs = pairs_of(list.cols);
     const int32_t *group = (const int32_t *)list.packed + position * (pairs + 2);
     const words *queries = (const words *)((const int32_t *)panel->packed + first * pairs);
     const words *const end = queries + pairs;
     words sums[GROUP][STRIPS];
-    UNROLLED for (int member = 0; member < GROUP; member++) {
+    UNROLLED for (int member = 0; member < members; member++) {
         UNROLLED for (int strip = 0; strip < strips; strip++) {
             sums[member][strip] = (words){0};
         }
     }
     do {
-        UNROLLED for (int member = 0; member < GROUP; member++) {
+        UNROLLED for (int member = 0; member < members; member++) {
             const words reference = group[member] + (words){0};
             UNROLLED for (int strip = 0; strip < strips; strip++) {
                 sums[member][strip] = add_products(sums[member][strip], queries[strip * pairs], reference);
@@ -122,12 +121,14 @@ LANEWISE const floating *multiply(hb_positions list, int64_t position, const hb_
         group += GROUP;
     } while (++queries < end);
     const floats *units = (const floats *)(panel->units + first);
-    const floating *own_units = (const floating *)group;
-    UNROLLED for (int member = 0; member < GROUP; member++) {
+    UNROLLED for (int member = 0; member < members; member++) {
         UNROLLED for (int strip = 0; strip < strips; strip++) {
-            products[member][strip] =
-                __builtin_convertvector(sums[member][strip], floats) * units[strip] * own_units[member];
+            products[member][strip] = __builtin_convertvector(sums[member][strip], floats) * units[strip];
         }
     }
-    return own_units + GROUP;
+    return (const floating *)group;
+}
+
+LANEWISE floats score_of(floats product, const floating *terms, int member) {
+    return multiply_add(product, all(terms[member]), all(terms[GROUP + member]));
 }

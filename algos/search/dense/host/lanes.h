@@ -4,6 +4,7 @@
 
 #include "core/base.h"
 
+#include <math.h>
 #include <string.h>
 
 #ifndef HB_LANES
@@ -13,10 +14,32 @@
 typedef float floats __attribute__((vector_size(4 * HB_LANES), may_alias));
 typedef int32_t words __attribute__((vector_size(4 * HB_LANES), may_alias));
 typedef uint32_t bits __attribute__((vector_size(4 * HB_LANES)));
+typedef uint16_t halves __attribute__((vector_size(2 * HB_LANES), may_alias));
 typedef float floating __attribute__((may_alias)); /* a float among packed words */
 
+#ifdef __clang__ /* given a number, it would unroll in part, before inlining has shown the loop's length */
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 #define LANEWISE static inline __attribute__((always_inline))
+
+LANEWISE floats all(float value) {
+    return value - (floats){0};
+}
+
+LANEWISE float sum_of(floats values) {
+    typedef float quad __attribute__((vector_size(16)));
+    const union {
+        floats whole;
+        quad quads[HB_LANES / 4];
+    } parts = {values};
+    quad sums = parts.quads[0];
+    UNROLLED for (int i = 1; i < HB_LANES / 4; i++) {
+        sums += parts.quads[i];
+    }
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
 
 #if HB_LANES > 4
 #include <immintrin.h>
@@ -27,6 +50,9 @@ typedef float floating __attribute__((may_alias)); /* a float among packed words
 #define WIDE(name) _mm256_##name
 #endif
 
+#define multiply_add WIDE(fmadd_ps)
+#define multiply_subtract WIDE(fmsub_ps)
+#define square_roots WIDE(sqrt_ps)
 #define larger WIDE(max_ps)
 #define smaller WIDE(min_ps)
 #define interleave_low WIDE(unpacklo_ps)
@@ -84,6 +110,8 @@ LANEWISE floats load_quads(const float *const *rows, int64_t column) {
 #ifdef __aarch64__
 #include <arm_neon.h>
 
+#define multiply_add(a, b, c) vfmaq_f32(c, a, b)
+#define square_roots vsqrtq_f32
 #define larger vmaxnmq_f32
 #define smaller vminnmq_f32
 
@@ -103,6 +131,15 @@ LANEWISE uint64_t lanes_at_least(floats a, floats b) {
 }
 
 #else
+
+/* The other forms round it only once. */
+LANEWISE floats multiply_add(floats a, floats b, floats c) {
+    return a * b + c;
+}
+
+LANEWISE floats square_roots(floats values) {
+    return (floats){sqrtf(values[0]), sqrtf(values[1]), sqrtf(values[2]), sqrtf(values[3])};
+}
 
 LANEWISE words low_half(words pairs) {
     return (words)((bits)pairs << 16) >> 16;
@@ -126,6 +163,10 @@ LANEWISE floats smaller(floats a, floats b) {
 }
 
 #endif
+
+LANEWISE floats multiply_subtract(floats a, floats b, floats c) {
+    return multiply_add(a, b, -c);
+}
 
 LANEWISE words where_greater(floats a, floats b, words yes, words no) {
     return (yes & (a > b)) | (no & ~(a > b));

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { ROWS_AHEAD = 4 };
+enum { ROWS_AHEAD = 12 };
 
 /* Floats that are not negative are in the order of their bits. */
 static void raise_to(float *shared, float value) {
@@ -130,22 +130,22 @@ void hb_enlist_on_host(const hb_tile *tile, const void *references) {
     }
 }
 
+static inline float clamped(float value) {
+    return hb_lesser(HB_HOST_LIMIT, hb_greater(-HB_HOST_LIMIT, value));
+}
+
 HB_VECTORISED static void into_frame(const hb_references *set, int zone, int64_t reference,
                                      float *restrict values) {
     const int64_t cols = set->frame.cols, start = reference * cols;
     const float scale = set->frame.zones[zone].scale, *shift = hb_shift_of(&set->frame, zone);
     if (set->float64) {
         for (int64_t c = 0; c < cols; c++) {
-            values[c] = (float)(((const double *)set->values)[start + c] * scale - shift[c]);
+            values[c] = clamped((float)(((const double *)set->values)[start + c] * scale - shift[c]));
         }
     } else {
         for (int64_t c = 0; c < cols; c++) {
-            values[c] = ((const float *)set->values)[start + c] * scale - shift[c];
+            values[c] = clamped(((const float *)set->values)[start + c] * scale - shift[c]);
         }
-    }
-    for (int64_t c = 0; c < cols; c++) {
-        const float floored = values[c] > -HB_HOST_LIMIT ? values[c] : -HB_HOST_LIMIT;
-        values[c] = floored < HB_HOST_LIMIT ? floored : HB_HOST_LIMIT;
     }
 }
 
@@ -156,8 +156,12 @@ static void pack_list(const hb_references *set, int zone, int64_t first, int64_t
     const hb_positions list = hb_positions_of(set, zone);
     const int64_t real_end = hb_min(end, list.end);
     const float tiny = product->errors(cols).tiny;
-    for (int64_t position = first; !hb_lists_few(set, zone) && position < real_end; position++) {
-        set->members[position] = hb_scattered(set, position - list.first);
+    if (!hb_lists_few(set, zone) && first < real_end) {
+        int64_t member = hb_scattered(set, first - list.first);
+        for (int64_t position = first; position < real_end; position++) {
+            set->members[position] = (int32_t)member;
+            member += member + set->step < set->count ? set->step : set->step - set->count;
+        }
     }
     float longest = 0, rounding = 0;
     for (int64_t position = first; position < hb_min(end, hb_round_up(list.end, product->group));

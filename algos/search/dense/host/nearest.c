@@ -65,50 +65,58 @@ static void settle(assignment *job, const doubt *doubts, int64_t count) {
     job->product->sift(hb_positions_of(job->centres, job->zone), panel, challenge, job);
 }
 
-typedef struct {
-    float threshold[HB_PANEL_QUERIES], second[HB_PANEL_QUERIES], lead[HB_PANEL_QUERIES];
-} panel_bounds;
-
-/* With few centres these bounds would cost more than the product, if they were taken row by row. */
-HB_VECTORISED __attribute__((flatten)) static void bound_panel(const assignment *job, const hb_leaders *top,
-                                                               panel_bounds *restrict bounds) {
+/* Each query's lead, in zone 0's scale. With few centres these bounds would cost more than the product, if
+ * they were taken row by row. */
+HB_VECTORISED static void take_leads(const assignment *job, const hb_leaders *top, int64_t count,
+                                     float *restrict leads) {
     const hb_panel *panel = &job->panel;
     const hb_filter shared = hb_panel_filter(job->centres, job->zone, job->errors, panel, 0);
-    const float reach = hb_reach(job->centres, job->zone);
-    const int64_t cols = job->centres->frame.cols, count = panel->count;
+    const float reach = hb_reach(job->centres, job->zone), factor = hb_unmagnified(job->centres, job->zone);
+    const int64_t cols = job->centres->frame.cols;
     for (int64_t query = 0; query < count; query++) {
         hb_filter filter = shared;
         filter.query = hb_traits_from(panel->norms[query], panel->residuals[query], cols);
-        const float best = hb_estimate_of(panel, query, top->best[query]),
-                    second = hb_estimate_of(panel, query, top->second[query]);
-        bounds->threshold[query] = hb_threshold_for_rivals(&filter, best);
-        bounds->second[query] = second;
-        bounds->lead[query] = hb_lead(&filter, reach, best, second);
+        leads[query] = factor * hb_lead(&filter, reach, hb_estimate_of(panel, query, top->best[query]),
+                                        hb_estimate_of(panel, query, top->second[query]));
     }
 }
 
-/* Gives these rows their best-scoring centres, and returns how many of them are in doubt. */
-static int64_t assign(assignment *job, const int32_t *rows, int64_t count, doubt *doubts) {
-    const hb_references *centres = job->centres;
+/* For a query with no sure lead. The threshold is the tighter bound, and may yet show that it has no rival.
+ */
+static bool has_rival(const assignment *job, const hb_leaders *top, int64_t query, float *threshold) {
+    const hb_panel *panel = &job->panel;
+    const hb_filter filter = hb_panel_filter(job->centres, job->zone, job->errors, panel, query);
+    *threshold = hb_threshold_for_rivals(&filter, hb_estimate_of(panel, query, top->best[query]));
+    return hb_estimate_of(panel, query, top->second[query]) <= *threshold;
+}
+
+/* Gives a panel of these rows their best-scoring centres, and returns how many of them are in doubt. */
+static int64_t assign(assignment *job, const int32_t *rows, int64_t remaining, doubt *doubts) {
+    const hb_references centres = *job->centres;
+    const int64_t count = hb_min(HB_PANEL_QUERIES, remaining);
+    const float *values = job->rows;
     hb_panel *panel = &job->panel;
     panel->count = count;
     for (int64_t query = 0; query < count; query++) {
-        panel->rows[query] = job->rows + rows[query] * centres->frame.cols;
+        panel->rows[query] = values + rows[query] * centres.frame.cols;
     }
     hb_leaders top;
-    job->product->pack(&centres->frame, job->zone, panel, job->staging);
-    job->product->lead(hb_positions_of(centres, job->zone), panel, &top);
-    panel_bounds bounds = {0};
-    bound_panel(job, &top, &bounds);
+    float leads[HB_PANEL_QUERIES];
+    job->product->pack(&job->centres->frame, job->zone, panel, job->staging);
+    job->product->lead(hb_positions_of(job->centres, job->zone), panel,
+                       (hb_upcoming){values, rows + count, remaining - count}, &top);
+    take_leads(job, &top, count, leads);
     int64_t doubted = 0;
     for (int64_t query = 0; query < count; query++) {
-        const float second = bounds.second[query], threshold = bounds.threshold[query];
-        const int32_t row = rows[query], nearest = centres->members[top.position[query]];
+        const int32_t row = rows[query], nearest = centres.members[top.position[query]];
         job->nearest[row] = nearest;
-        job->expiry[row] =
-            second > threshold ? hb_expiry_after(centres, job->zone, nearest, bounds.lead[query]) : 0;
-        doubts[doubted] = (doubt){row, threshold};
-        doubted += second <= threshold;
+        if (leads[query] > 0) {
+            job->expiry[row] = hb_expiry_after(&centres, 0, nearest, leads[query]);
+        } else {
+            job->expiry[row] = 0;
+            doubts[doubted].row = row;
+            doubted += has_rival(job, &top, query, &doubts[doubted].threshold);
+        }
     }
     return doubted;
 }
@@ -116,11 +124,22 @@ static int64_t assign(assignment *job, const int32_t *rows, int64_t count, doubt
 static void search_zone(assignment *job, const int32_t *rows, int64_t count, doubt *doubts) {
     int64_t doubted = 0;
     for (int64_t first = 0; first < count; first += HB_PANEL_QUERIES) {
-        doubted += assign(job, rows + first, hb_min(HB_PANEL_QUERIES, count - first), doubts + doubted);
+        doubted += assign(job, rows + first, count - first, doubts + doubted);
     }
     for (int64_t first = 0; first < doubted; first += HB_PANEL_QUERIES) {
         settle(job, doubts + first, hb_min(HB_PANEL_QUERIES, doubted - first));
     }
+}
+
+static int64_t list_expired(const hb_references *centres, const int32_t *nearest, const float *expiry,
+                            int64_t rows, int32_t *restrict expired) {
+    int64_t count = 0;
+#pragma GCC unroll 4
+    for (int32_t row = 0; row < rows; row++) {
+        expired[count] = row;
+        count += !hb_label_stands(centres, nearest[row], expiry[row]);
+    }
+    return count;
 }
 
 const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *centres) {
@@ -141,14 +160,12 @@ const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *cent
     job.panel.packed = hb_take(&scratch, hb_panel_bytes(cols), 1);
     job.staging = scratch;
 
-    int64_t count = 0;
-    for (int32_t row = 0; row < tile->rows; row++) {
-        if (stale) {
-            zones[row] = hb_zone_of_query(centres, job.rows + row * cols);
-        }
-        expired[count] = row;
-        count += stale || !hb_label_stands(centres, job.nearest[row], job.expiry[row]);
+    for (int32_t row = 0; stale && row < tile->rows; row++) {
+        zones[row] = centres->frame.zone_count > 1 ? hb_zone_of_query(centres, job.rows + row * cols) : 0;
+        expired[row] = row;
     }
+    const int64_t count =
+        stale ? tile->rows : list_expired(centres, job.nearest, job.expiry, tile->rows, expired);
     hb_sort_by_zone(&centres->frame, zones, expired, count, sorted, starts);
     for (job.zone = 0; job.zone < centres->frame.zone_count; job.zone++) {
         search_zone(&job, sorted + starts[job.zone], starts[job.zone + 1] - starts[job.zone], doubts);

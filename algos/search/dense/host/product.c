@@ -10,14 +10,20 @@
 #define HB_FORM hb_product_4
 #endif
 
-enum { LANES = HB_LANES, LINE = 64, LINES_AT_ONCE = 16 };
-
-LANEWISE floats all(float value) {
-    return value - (floats){0};
-}
+enum { LANES = HB_LANES, LINE = 64 };
 
 LANEWISE floats into_frame(floats values, float scale, float shift) {
-    return smaller(larger(values * scale - shift, all(-HB_HOST_LIMIT)), all(HB_HOST_LIMIT));
+    return multiply_subtract(values, all(scale), all(shift));
+}
+
+/* Returns the new squared norms. */
+static floats clamp(floats *columns, int64_t cols) {
+    floats norms = {0};
+    for (int64_t c = 0; c < cols; c++) {
+        columns[c] = smaller(larger(columns[c], all(-HB_HOST_LIMIT)), all(HB_HOST_LIMIT));
+        norms += columns[c] * columns[c];
+    }
+    return norms;
 }
 
 /* Writes a vector for each column, and returns the squared norms. */
@@ -35,7 +41,7 @@ LANEWISE floats transpose(const float *const *restrict rows, int64_t cols, float
         UNROLLED for (int i = 0; i < 4; i++) {
             const floats column = into_frame(four[i], scale, shift[c + i]);
             columns[c + i] = column;
-            norms[i] += column * column;
+            norms[i] = multiply_add(column, column, norms[i]);
         }
     }
     for (; c < cols; c++) {
@@ -58,41 +64,60 @@ static void pack(const hb_frame *frame, int zone, hb_panel *panel, void *staging
         panel->least_scores[query] = INFINITY;
     }
     for (int64_t first = 0; first < panel->count; first += LANES) {
-        const floats norms = transpose(panel->rows + first, frame->cols, frame->zones[zone].scale,
-                                       hb_shift_of(frame, zone), staging);
+        floats norms = transpose(panel->rows + first, frame->cols, frame->zones[zone].scale,
+                                 hb_shift_of(frame, zone), staging);
+        if (lanes_at_least(norms, all(HB_HOST_LIMIT * HB_HOST_LIMIT))) {
+            norms = clamp(staging, frame->cols);
+        }
         round_strip(staging, norms, pairs_of(frame->cols), panel, first);
     }
 }
 
-LANEWISE void lead_strips(hb_positions list, const hb_panel *panel, int64_t first, int strips,
-                          hb_leaders *leaders) {
+LANEWISE void prefetch_row(const float *row, int64_t cols) {
+    const char *last = (const char *)(row + cols) - 1;
+    for (const char *byte = (const char *)row; byte < last; byte += LINE) {
+        __builtin_prefetch(byte, 0, 2);
+    }
+    __builtin_prefetch(last, 0, 2);
+}
+
+LANEWISE void lead_group(hb_positions list, int64_t position, int members, const hb_panel *panel,
+                         int64_t first, int strips, hb_leaders *leaders) {
     floats *best = (floats *)(leaders->best + first), *second = (floats *)(leaders->second + first);
     words *places = (words *)(leaders->position + first);
-    for (int strip = 0; strip < strips; strip++) {
-        best[strip] = second[strip] = all(-INFINITY);
-        places[strip] = (int32_t)list.first + (words){0};
-    }
-    const int64_t row_bytes = list.cols * (int64_t)sizeof(float);
-    uintptr_t ahead = (uintptr_t)panel->rows[first] + (uintptr_t)(HB_PANEL_QUERIES * row_bytes);
-    const uintptr_t ahead_end = ahead + (uintptr_t)(strips * LANES * row_bytes);
-    for (int64_t position = list.first; position < list.end; position += GROUP) {
-        for (int line = 0; line < LINES_AT_ONCE && ahead < ahead_end; line++, ahead += LINE) {
-            __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+    floats products[GROUP][STRIPS];
+    const floating *terms = multiply(list, position, members, panel, first, strips, products);
+    UNROLLED for (int strip = 0; strip < strips; strip++) {
+        floats leader = best[strip], runner_up = second[strip];
+        words place = places[strip];
+        UNROLLED for (int member = 0; member < members; member++) {
+            const floats entrant = score_of(products[member][strip], terms, member);
+            place = where_greater(entrant, leader, (int32_t)(position + member) + (words){0}, place);
+            runner_up = larger(runner_up, smaller(entrant, leader));
+            leader = larger(leader, entrant);
         }
-        floats products[GROUP][STRIPS];
-        const floating *biases = multiply(list, position, panel, first, strips, products);
-        UNROLLED for (int strip = 0; strip < strips; strip++) {
-            floats leader = best[strip], runner_up = second[strip];
-            words place = places[strip];
-            UNROLLED for (int member = 0; member < GROUP; member++) {
-                const floats entrant = products[member][strip] + biases[member];
-                place = where_greater(entrant, leader, (int32_t)(position + member) + (words){0}, place);
-                runner_up = larger(runner_up, smaller(entrant, leader));
-                leader = larger(leader, entrant);
-            }
-            best[strip] = leader;
-            second[strip] = runner_up;
-            places[strip] = place;
+        best[strip] = leader;
+        second[strip] = runner_up;
+        places[strip] = place;
+    }
+}
+
+LANEWISE void lead_strips(hb_positions list, const hb_panel *panel, int64_t first, int strips,
+                          hb_upcoming upcoming, hb_leaders *leaders) {
+    for (int64_t query = first; query < first + strips * LANES; query += LANES) {
+        *(floats *)(leaders->best + query) = *(floats *)(leaders->second + query) = all(-INFINITY);
+        *(words *)(leaders->position + query) = (int32_t)list.first + (words){0};
+    }
+    const int64_t rows_per_group = hb_divide_up(strips * LANES * GROUP, list.end - list.first),
+                  last_fetched = hb_min(first + strips * LANES, upcoming.count);
+    for (int64_t position = list.first, fetched = first; position < list.end; position += GROUP) {
+        for (const int64_t end = hb_min(fetched + rows_per_group, last_fetched); fetched < end; fetched++) {
+            prefetch_row(upcoming.values + upcoming.rows[fetched] * list.cols, list.cols);
+        }
+        if (list.end - position > GROUP / 2) {
+            lead_group(list, position, GROUP, panel, first, strips, leaders);
+        } else {
+            lead_group(list, position, GROUP / 2, panel, first, strips, leaders);
         }
     }
 }
@@ -102,14 +127,14 @@ static bool fills_strips(const hb_panel *panel, int64_t first) {
     return panel->count - first > (STRIPS - 1) * LANES;
 }
 
-static void lead(hb_positions list, const hb_panel *panel, hb_leaders *leaders) {
+static void lead(hb_positions list, const hb_panel *panel, hb_upcoming upcoming, hb_leaders *leaders) {
     int64_t first = 0;
     begin_products();
     for (; fills_strips(panel, first); first += STRIPS * LANES) {
-        lead_strips(list, panel, first, STRIPS, leaders);
+        lead_strips(list, panel, first, STRIPS, upcoming, leaders);
     }
     for (; first < panel->count; first += LANES) {
-        lead_strips(list, panel, first, 1, leaders);
+        lead_strips(list, panel, first, 1, upcoming, leaders);
     }
     end_products();
 }
@@ -121,22 +146,26 @@ typedef struct {
     void *context;
 } sifting;
 
-/* `passed` has a bit for each query from `first` on that some member of the group has reached. */
-static void report(const sifting *job, int64_t position, int64_t first, uint64_t passed,
-                   floats products[GROUP][STRIPS], const floating *biases) {
-    for (; passed; passed &= passed - 1) {
-        const int lane = __builtin_ctzll(passed);
-        const floating *own = (const floating *)products + lane;
-        const float least = job->panel->least_scores[first + lane];
-        unsigned members = 0;
+/* Admits the pairs that pass, among a group and the strips from the panel's query `first` on. `passed` has a
+ * bit for each query that has any. */
+LANEWISE void report(const sifting *job, int64_t position, int64_t first, int strips, uint64_t passed,
+                     floats products[GROUP][STRIPS], const floating *terms) {
+    floats scores[GROUP][STRIPS];
+    bits passers[STRIPS]; /* for each query, a bit for each member */
+    UNROLLED for (int strip = 0; strip < strips; strip++) {
+        const floats least = ((const floats *)(job->panel->least_scores + first))[strip];
+        passers[strip] = (bits){0};
         UNROLLED for (int member = 0; member < GROUP; member++) {
-            members |= (unsigned)(own[member * STRIPS * LANES] + biases[member] >= least) << member;
+            scores[member][strip] = score_of(products[member][strip], terms, member);
+            passers[strip] |= (bits)(scores[member][strip] >= least) & 1U << member;
         }
-        for (; members; members &= members - 1) {
+    }
+    for (; passed; passed &= passed - 1) {
+        const int query = __builtin_ctzll(passed);
+        for (uint32_t members = ((const uint32_t *)passers)[query]; members; members &= members - 1) {
             const int member = __builtin_ctz(members);
-            job->admit(
-                job->context, first + lane, position + member,
-                hb_estimate_of(job->panel, first + lane, own[member * STRIPS * LANES] + biases[member]));
+            job->admit(job->context, first + query, position + member,
+                       hb_estimate_of(job->panel, first + query, ((const floating *)scores[member])[query]));
         }
     }
 }
@@ -146,17 +175,19 @@ LANEWISE void sift_strips(const sifting *job, int64_t first, int strips) {
     const hb_positions list = job->list;
     for (int64_t position = list.first; position < list.end; position += GROUP) {
         floats products[GROUP][STRIPS];
-        const floating *biases = multiply(list, position, job->panel, first, strips, products);
+        const floating *terms = multiply(list, position, GROUP, job->panel, first, strips, products);
         uint64_t passed = 0;
         UNROLLED for (int strip = 0; strip < strips; strip++) {
-            floats highest[2] = {products[0][strip] + biases[0], products[1][strip] + biases[1]};
+            floats highest[2] = {score_of(products[0][strip], terms, 0),
+                                 score_of(products[1][strip], terms, 1)};
             UNROLLED for (int member = 2; member < GROUP; member++) {
-                highest[member % 2] = larger(highest[member % 2], products[member][strip] + biases[member]);
+                highest[member % 2] =
+                    larger(highest[member % 2], score_of(products[member][strip], terms, member));
             }
             passed |= lanes_at_least(larger(highest[0], highest[1]), least_scores[strip]) << strip * LANES;
         }
         if (passed) {
-            report(job, position, first, passed, products, biases);
+            report(job, position, first, strips, passed, products, terms);
         }
     }
 }

@@ -22,9 +22,9 @@ typedef struct {
     void *packed; /* hb_panel_bytes, on a 64-byte line */
 } hb_panel;
 
-static inline float hb_estimate_of(const hb_panel *panel, int64_t query, float score) {
+HB_BOUND float hb_estimate_of(const hb_panel *panel, int64_t query, float score) {
     const float estimate = 0.5f * panel->norms[query] - score;
-    return estimate > 0 ? estimate : 0;
+    return hb_either(estimate > 0, estimate, 0);
 }
 
 static inline void hb_set_panel_threshold(hb_panel *panel, int64_t query, float threshold) {
@@ -55,6 +55,13 @@ typedef struct {
     int32_t position[HB_PANEL_QUERIES];
 } hb_leaders;
 
+/* The rows of the next panel. */
+typedef struct {
+    const float *values;
+    const int32_t *rows;
+    int64_t count;
+} hb_upcoming;
+
 /* Takes a reference that has passed the threshold of a panel's query, and may lower that threshold. */
 typedef void hb_admit(void *context, int64_t query, int64_t position, float estimate);
 
@@ -67,9 +74,8 @@ typedef struct {
      * `real` passes no threshold. */
     hb_traits (*pack_reference)(float *values, int64_t cols, bool real, void *packed, int64_t position);
     void (*pack)(const hb_frame *frame, int zone, hb_panel *panel, void *staging);
-    /* Each query's two best scores, and the best one's position. Meanwhile it fetches the rows that follow.
-     */
-    void (*lead)(hb_positions list, const hb_panel *panel, hb_leaders *leaders);
+    /* Each query's two best scores, and the best one's position. Meanwhile it fetches the upcoming rows. */
+    void (*lead)(hb_positions list, const hb_panel *panel, hb_upcoming upcoming, hb_leaders *leaders);
     void (*sift)(hb_positions list, const hb_panel *panel, hb_admit *admit, void *context);
 } hb_product;
 

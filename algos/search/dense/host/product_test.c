@@ -121,7 +121,7 @@ static void check_panel(trial *test, int64_t count) {
         hb_set_panel_threshold(panel, query, FLT_MAX);
     }
     hb_leaders top;
-    product->lead(list, panel, &top);
+    product->lead(list, panel, (hb_upcoming){0}, &top);
     test->admitted = 0;
     product->sift((hb_positions){list.packed, list.cols, 0, product->group}, panel, record, test);
     product->sift((hb_positions){list.packed, list.cols, product->group, list.end}, panel, record, test);

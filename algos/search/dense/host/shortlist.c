@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { FEW = 32 }; /* values that are best kept in order by passing over them all */
+
 static void lower_threshold(hb_shortlist *list, float threshold) {
     list->threshold = threshold < list->threshold ? threshold : list->threshold;
 }
@@ -16,7 +18,14 @@ void hb_shortlist_start(const hb_measurer *measurer, hb_shortlist *list, double 
     list->count = 0;
 }
 
+/* A small heap is fully sorted, since that takes no branch that could be mispredicted. */
 static void replace_greatest(float *heap, int64_t k, float value) {
+    if (k <= FEW) {
+        for (int64_t i = 0; i < k; i++) {
+            heap[i] = hb_lesser(heap[i], hb_greater(heap[i + 1], value));
+        }
+        return;
+    }
     int64_t place = 0;
     for (int64_t child = 1; child < k; child = 2 * place + 1) {
         child += heap[child + 1] > heap[child];
@@ -49,6 +58,23 @@ static int nearest_first(const void *left, const void *right) {
     const hb_neighbour *a = left, *b = right;
     return hb_nearer(b->distance, b->index, a->distance, a->index) -
            hb_nearer(a->distance, a->index, b->distance, b->index);
+}
+
+static void sort_neighbours(hb_neighbour *neighbours, int64_t count) {
+    if (count > FEW) {
+        qsort(neighbours, (size_t)count, sizeof *neighbours, nearest_first);
+        return;
+    }
+    for (int64_t next = 1; next < count; next++) {
+        const hb_neighbour entrant = neighbours[next];
+        int64_t place = next;
+        for (; place > 0 && hb_nearer(entrant.distance, entrant.index, neighbours[place - 1].distance,
+                                      neighbours[place - 1].index);
+             place--) {
+            neighbours[place] = neighbours[place - 1];
+        }
+        neighbours[place] = entrant;
+    }
 }
 
 /* From the list's far end. */
@@ -87,7 +113,7 @@ static void measure(hb_measurer *measurer, hb_shortlist *list) {
             kept += hb_nearer(found.distance, found.index, list->distances[last], list->indices[last]);
         }
     }
-    qsort(measurer->sorted, (size_t)kept, sizeof *measurer->sorted, nearest_first);
+    sort_neighbours(measurer->sorted, kept);
     hb_merge_neighbours(list->indices, list->distances, measurer->k, measurer->sorted, kept);
     measurer->measured += list->count;
     list->count = 0;
