@@ -46,9 +46,10 @@ typedef struct {
     struct hb_allocation *newest;
     int64_t device_bytes, host_bytes;
     int64_t peak_device_bytes, peak_host_bytes;
-    hb_region workspace;            /* on the device: scratch, and the ring's slots */
-    hb_region locked;               /* page-locked, on the host */
-    hb_region merging;              /* on the host: folds on their way between ranks */
+    hb_region workspace; /* on the device: scratch, and the ring's slots */
+    hb_region locked;    /* page-locked, on the host */
+    hb_region merging;   /* on the host: folds on their way between ranks */
+    hb_region spare;     /* on the host: freed, and kept for the next allocation of about its size */
     hb_region locks[HB_MOST_LOCKS]; /* parts of arrays that are page-locked where they lie */
     int lock_count;
 } hb_memory;

@@ -8,6 +8,7 @@
 
 enum { TOUCHED_BYTES = 2 << 20 }; /* by one thread: a huge page */
 enum { LEAST_STAGING = 256 << 10 };
+enum { LEAST_SPARE = 4 << 20, MOST_SPARE = 32 << 20 };
 
 typedef enum { ON_DEVICE, ON_OPENCL, ON_HOST, LOCKED } place;
 
@@ -92,6 +93,29 @@ static hb_status lock(hb_exec *exec, const allocation *made) {
     return exec->device->lock(exec->device, made->data, made->bytes);
 }
 
+/* A loop over blocks frees and allocates much the same size again and again. malloc would map fresh pages
+ * each time, so the last such allocation is kept as a spare until the next large one. */
+static void free_on_host(hb_memory *memory, void *data, int64_t bytes) {
+    if (bytes < LEAST_SPARE || bytes > MOST_SPARE) {
+        free(data);
+        return;
+    }
+    free(memory->spare.data);
+    memory->spare = (hb_region){data, bytes};
+}
+
+static void *allocate_on_host(hb_memory *memory, int64_t bytes) {
+    const hb_region spare = memory->spare;
+    if (bytes >= LEAST_SPARE) {
+        memory->spare = (hb_region){0};
+        if (bytes <= spare.bytes && bytes >= spare.bytes - spare.bytes / 8) {
+            return spare.data;
+        }
+        free(spare.data);
+    }
+    return hb_aligned_memory(bytes);
+}
+
 static hb_status obtain(hb_exec *exec, allocation *made) {
     if (made->place == ON_DEVICE) {
         made->data = allocate_under_cap(exec, made->bytes);
@@ -105,7 +129,7 @@ static hb_status obtain(hb_exec *exec, allocation *made) {
         made->data = hb_opencl_allocate(exec, made->bytes);
         return made->data ? HB_OK : no_device_room(exec, made->bytes);
     }
-    made->data = hb_aligned_memory(made->bytes);
+    made->data = allocate_on_host(&exec->memory, made->bytes);
     if (!made->data) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory for %" PRId64 " bytes", made->bytes);
     }
@@ -180,7 +204,7 @@ void hb_free(hb_exec *exec, const void *memory) {
             exec->device->unlock(exec->device, found->data);
         }
         hb_unlock_within(exec, found->data, found->bytes);
-        free(found->data);
+        free_on_host(&exec->memory, found->data, found->bytes);
     }
     count(exec, found->place, -found->bytes);
     *link = found->older;
@@ -235,5 +259,6 @@ void hb_exec_release(hb_exec *exec) {
     while (exec->memory.newest) {
         hb_free(exec, exec->memory.newest->data);
     }
+    free(exec->memory.spare.data);
     exec->memory = (hb_memory){0};
 }

@@ -17,6 +17,26 @@ static void the_cap_counts_every_byte(void **state) {
     hb_exec_close(exec);
 }
 
+static void a_freed_block_serves_the_next_of_its_size_and_is_not_counted(void **state) {
+    (void)state;
+    enum { BYTES = 8 << 20 };
+    hb_exec *exec = begin_run("single", (hb_exec_options){.threads = 1});
+    char *first, *second, *larger;
+    assert_ok(HB_HOST_NEW(exec, first, BYTES));
+    first[BYTES / 2] = 7;
+    hb_free(exec, first);
+    assert_ok(HB_HOST_NEW(exec, second, BYTES - 100));
+    assert_ptr_equal(second, first);
+    assert_int_equal(second[BYTES / 2], 7); /* fresh pages would hold zeros */
+    hb_free(exec, second);
+    assert_ok(HB_HOST_NEW(exec, larger, BYTES + 1));
+    larger[BYTES] = 1;
+    hb_timing timing;
+    assert_ok(hb_exec_end(exec, &timing));
+    assert_int_equal(timing.peak_host_bytes, BYTES + 1);
+    hb_exec_close(exec);
+}
+
 static hb_status refuse_to_wait(hb_device *device, int event) {
     (void)device, (void)event;
     return HB_FAIL(HB_FAILED, "a copy was refused");
@@ -70,6 +90,7 @@ static void phases_and_the_timeline_are_recorded_in_order(void **state) {
 int test_accounts(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cap_counts_every_byte),
+        cmocka_unit_test(a_freed_block_serves_the_next_of_its_size_and_is_not_counted),
         cmocka_unit_test(a_failure_seen_at_a_change_of_phase_is_kept),
         cmocka_unit_test(phases_and_the_timeline_are_recorded_in_order),
     };
