@@ -7,6 +7,11 @@ if(HETBENCH_TESTS)
   target_compile_options(PkgConfig::CMOCKA INTERFACE -Wno-deprecated-declarations)
 endif()
 
+set(HB_TEST_SECONDS 600)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(HB_TEST_SECONDS 3600)
+endif()
+
 # hb_test(NAME SOURCES file... LIBRARIES library... [LABELS label...])
 # A cmocka program, build/tests/NAME. Exit status 77 means skipped.
 function(hb_test name)
@@ -19,7 +24,7 @@ function(hb_test name)
   set_target_properties(test_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT ${HB_TEST_SECONDS})
 endfunction()
 
 # More ranks than cores, unbound, and as root. As options, these would stop other MPIs' launchers.

@@ -184,6 +184,11 @@ static struct rlimit leave_40_megabytes(void) {
     assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
     const double mapped = hb_read_number("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE);
     assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)(mapped + 40e6), before.rlim_max}), 0);
+    struct rlimit after;
+    assert_int_equal(getrlimit(RLIMIT_AS, &after), 0);
+    if (after.rlim_cur == before.rlim_cur) {
+        skip(); /* qemu-user ignores this limit */
+    }
     return before;
 }
 
