@@ -9,8 +9,10 @@
 void hb_affinity(cpu_set_t *cpus) {
     CPU_ZERO(cpus);
     sched_getaffinity(0, sizeof *cpus, cpus);
-    /* Under OMP_PROC_BIND the main thread is bound to one place before main, but the team has them all. */
-    for (int place = 0; place < omp_get_num_places(); place++) {
+    /* Under OMP_PROC_BIND the main thread is bound to one place before main, but the team has them all.
+     * Without it, LLVM's OpenMP still lists one place: the processors that it had at the start. */
+    const int places = omp_get_proc_bind() == omp_proc_bind_false ? 0 : omp_get_num_places();
+    for (int place = 0; place < places; place++) {
         int ids[CPU_SETSIZE];
         const int count = omp_get_place_num_procs(place);
         if (count <= CPU_SETSIZE) {
