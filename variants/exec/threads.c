@@ -41,11 +41,16 @@ void hb_use_threads(int threads) {
 
 void hb_parallel_for(int threads, int64_t count, int64_t grain,
                      void (*work)(void *context, int64_t begin, int64_t end, int thread), void *context) {
-    if (count > 0 && count <= grain) { /* even a team of one costs a system call */
-        work(context, 0, count, 0);
+    /* Even a team of one costs a system call. And after an `if` clause that fails, LLVM 14's OpenMP gives
+     * this number of threads to the next team, where OpenBLAS then waits for ever for those that are missing.
+     */
+    if (count <= grain) {
+        if (count > 0) {
+            work(context, 0, count, 0);
+        }
         return;
     }
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > grain)
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int64_t begin = 0; begin < count; begin += grain) {
         work(context, begin, hb_min(begin + grain, count), omp_get_thread_num());
     }
