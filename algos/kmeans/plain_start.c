@@ -166,13 +166,12 @@ static void list_cells(void *context, int64_t begin, int64_t end, int thread) {
 }
 
 static hb_status list_neighbours(void *state, const float *points, int64_t count, int64_t width,
-                                 int64_t *lists) {
+                                 int64_t *lists, double *distances) {
     plain_cells own = *(const plain_cells *)state;
-    HB_SCOPED_ARENA(scratch);
     own.cells = hb_matrix_of(points, NULL, count, own.starter.points->cols);
     own.width = width;
     own.lists = lists;
-    HB_TRY(HB_NEW(&scratch, own.listed, count * width));
+    own.listed = distances;
     widen(points, count * own.cells.cols, own.wide);
     hb_parallel_for(own.starter.threads, count, 16, list_cells, &own);
     return HB_OK;

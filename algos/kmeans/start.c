@@ -139,7 +139,7 @@ static hb_status measure_cells(void *state, int64_t count, double *sizes, float 
 }
 
 static hb_status list_neighbours(void *state, const float *points, int64_t count, int64_t width,
-                                 int64_t *lists) {
+                                 int64_t *lists, double *distances) {
     const cell_passes *cells = state;
     hb_exec *exec = cells->exec;
     const hb_comm *comm = &hb_exec_options_of(exec)->comm;
@@ -150,7 +150,9 @@ static hb_status list_neighbours(void *state, const float *points, int64_t count
     HB_TRY(hb_rows_adopt(exec, (hb_shape){count, shard.cols, sizeof(float), false}, shard.values, &rows));
     HB_TRY(hb_find_neighbours(exec, rows, rows, width, true, &found));
     HB_TRY(hb_rows_gather(exec, (hb_operand){.rows = found.indices}, lists));
+    HB_TRY(hb_rows_gather(exec, (hb_operand){.rows = found.distances}, distances));
     hb_comm_broadcast(comm, lists, count * width * (int64_t)sizeof *lists, 0);
+    hb_comm_broadcast(comm, distances, count * width * (int64_t)sizeof *distances, 0);
     hb_rows_free(exec, found.indices);
     hb_rows_free(exec, found.distances);
     hb_rows_free(exec, rows);

@@ -17,9 +17,9 @@ typedef struct {
     /* Each cell's size and mean. */
     hb_status (*measure)(void *state, int64_t count, double *sizes, float *means);
 
-    /* For each of some points, its `width` nearest others. */
+    /* For each of some points, its `width` nearest others and their squared distances. */
     hb_status (*find_neighbours)(void *state, const float *points, int64_t count, int64_t width,
-                                 int64_t *lists);
+                                 int64_t *lists, double *distances);
 } hb_cell_source;
 
 hb_status hb_ward_start(const hb_cell_source *source, int64_t k, uint64_t seed, float *centres);
