@@ -40,6 +40,11 @@ void hb_device_fill(hb_exec *exec, void *device, int byte, int64_t bytes);
  * between. */
 hb_status hb_prefetch(hb_exec *exec, const void *device, int64_t bytes);
 
+/* Downloads, but calls `meanwhile` before it waits, so that the device has work while the host reads. That
+ * function may queue anything but a download. */
+hb_status hb_download_beside(hb_exec *exec, void *host, const void *device, int64_t bytes,
+                             hb_status (*meanwhile)(hb_exec *exec, void *context), void *context);
+
 /* Queues the kernel over every row of the operands, then merges the folds across ranks. */
 hb_status hb_run(hb_exec *exec, const hb_pass *pass);
 

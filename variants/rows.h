@@ -38,6 +38,13 @@ hb_status hb_rows_adopt_ragged(hb_exec *exec, int64_t total, const int64_t *offs
 /* State that passes write. Not initialised. */
 hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows);
 
+/* Likewise for a few bytes a row, in row-major order. Even the ring keeps them on the device if they leave
+ * most of its room free, which spares every pass their way there and back. */
+hb_status hb_rows_create_narrow(hb_exec *exec, hb_shape shape, hb_rows **rows);
+
+/* Says that several passes will read these rows, so that the ring page-locks them from the first one on. */
+void hb_rows_will_return(hb_rows *rows);
+
 /* What a kernel can work out again from its other operands, such as norms. It is kept between passes
  * where rows are resident, and never crosses the bus where they are streamed. See hb_view's `stale`. */
 hb_status hb_rows_derived(hb_exec *exec, hb_shape shape, hb_rows **rows);

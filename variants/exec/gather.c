@@ -6,12 +6,17 @@
 #include <string.h>
 
 enum { GRAIN_BYTES = 256 << 10 };
+enum { ROWS_AHEAD = 6, BYTES_AHEAD = 512, LINE = 64 }; /* what is prefetched of scattered rows */
 
 static void gather_range(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const hb_gather *gather = context;
     for (int64_t i = begin; i < end; i++) {
         char *to = gather->to + i * gather->row_bytes;
+        const int64_t later = gather->indices[hb_min(i + ROWS_AHEAD, end - 1)];
+        for (int64_t byte = 0; later >= 0 && byte < hb_min(gather->row_bytes, BYTES_AHEAD); byte += LINE) {
+            __builtin_prefetch(gather->from + later * gather->from_pitch + byte);
+        }
         if (gather->indices[i] < 0) {
             memset(to, 0, (size_t)gather->row_bytes);
         } else {

@@ -30,10 +30,11 @@ struct hb_rows {
     const int64_t *offsets; /* of ragged rows, on the host */
     const int64_t *device_offsets;
     int64_t streamed_bytes; /* that the ring has carried of it */
-    int64_t locked_pieces;  /* of an input, so far; see ring.c */
+    int64_t locked_pieces;  /* so far; see ring.c */
     int64_t *own_offsets;   /* a sparse shard's, counted from 0 */
     bool adopted, derived, filled;
-    bool late; /* `device` has yet to receive `host` */
+    bool returns; /* the ring has carried it once, or has been told that it will carry it again */
+    bool late;    /* `device` has yet to receive `host` */
 };
 
 /* Memory that is kept from one pass to the next, and grows on demand. */

@@ -6,8 +6,9 @@
  * the one before and the device works on the one before that.
  *
  * Staging costs the host's memory as much traffic again as the bus. So an array that comes round a second
- * time is page-locked where it lies, and from then on its tiles skip the first and the last stage. Locking
- * takes as long as a pass, so a large input is locked in pieces, each while the bus carries the one before.
+ * time, or is known to, is page-locked where it lies, and from then on its tiles skip the first and the last
+ * stage. Locking takes as long as a pass, so a large input is locked in pieces, each while the bus carries
+ * the one before.
  */
 #include "variants/exec/internal.h"
 
@@ -52,15 +53,20 @@ static int64_t tile_bytes(const hb_operand *operand, int64_t tile_rows) {
     return most * (int64_t)rows->shape.size;
 }
 
+/* See hb_rows_create_narrow. */
+static bool is_resident(const hb_rows *rows) {
+    return rows->device && !rows->offsets;
+}
+
 /* 0 for what never crosses the bus. */
 static int traffic(const hb_operand *operand) {
-    return operand->rows && !operand->rows->derived ? (int)operand->access : 0;
+    return operand->rows && !operand->rows->derived && !is_resident(operand->rows) ? (int)operand->access : 0;
 }
 
 static int64_t place(const hb_pass *pass, int64_t tile_rows, int kind, slot_layout *layout) {
     for (int i = 0; i < HB_MAX_OPERANDS; i++) {
         const hb_operand *operand = &pass->operands[i];
-        if (!operand->rows || traffic(operand) != kind) {
+        if (!operand->rows || is_resident(operand->rows) || traffic(operand) != kind) {
             continue;
         }
         if (operand->rows->offsets) {
@@ -103,15 +109,11 @@ static hb_status open_ring(ring_state *ring) {
     ring->tile_rows = choose_tile_rows(ring->exec, ring->launch);
     ring->layout = lay_out(&ring->launch->pass, ring->tile_rows);
     const slot_layout *layout = &ring->layout;
-    const int64_t locked_bytes = layout->updated_end + layout->written_end - layout->read_end;
     const int64_t scratch_bytes = hb_plan_scratch(ring->exec, ring->launch, ring->tile_rows);
-    char *device, *locked;
+    char *device;
     HB_TRY(hb_reserve_workspace(ring->exec, HB_RING_SLOTS * layout->bytes + scratch_bytes, &device));
-    HB_TRY(hb_reserve_locked(ring->exec, HB_RING_SLOTS * locked_bytes, &locked));
     for (int slot = 0; slot < HB_RING_SLOTS; slot++) {
         ring->slots[slot].device = device + slot * layout->bytes;
-        ring->slots[slot].in = locked + slot * locked_bytes;
-        ring->slots[slot].out = ring->slots[slot].in + layout->updated_end;
     }
     ring->launch->tile.scratch = device + HB_RING_SLOTS * layout->bytes;
     return HB_OK;
@@ -141,27 +143,47 @@ static bool is_locked(const hb_exec *exec, const hb_copy *copy) {
     return covered >= copy->width;
 }
 
-/* Towards the device, through `buffer` if need be. */
-static route route_of(const ring_state *ring, int operand, int64_t tile, char *buffer) {
+static hb_copy direct_copy(const ring_state *ring, int operand, int64_t tile) {
     const hb_operand *moved = &ring->launch->pass.operands[operand];
     char *device = ring->slots[tile % HB_RING_SLOTS].device + ring->layout.data[operand];
-    hb_copy copy =
-        hb_packing_copy(moved, moved->rows->host, tile * ring->tile_rows, rows_in(ring, tile), device);
-    if (is_locked(ring->exec, &copy)) {
-        return (route){.over_bus = copy};
+    return hb_packing_copy(moved, moved->rows->host, tile * ring->tile_rows, rows_in(ring, tile), device);
+}
+
+/* The slots get their buffers when a tile first needs them, since locking those takes milliseconds. */
+static hb_status open_buffers(ring_state *ring, int64_t tile) {
+    bool needed = false;
+    for (int i = 0; i < HB_MAX_OPERANDS && !ring->slots[0].in; i++) {
+        const hb_operand *operand = &ring->launch->pass.operands[i];
+        if (traffic(operand)) {
+            const hb_copy copy = direct_copy(ring, i, tile);
+            needed |= operand->rows->offsets || !is_locked(ring->exec, &copy);
+        }
     }
-    copy.to = buffer;
-    return (route){hb_flat_copy(device, buffer, copy.width * copy.height), copy};
+    if (!needed) {
+        return HB_OK;
+    }
+    const slot_layout *layout = &ring->layout;
+    const int64_t bytes = layout->updated_end + layout->written_end - layout->read_end;
+    char *locked;
+    HB_TRY(hb_reserve_locked(ring->exec, HB_RING_SLOTS * bytes, &locked));
+    for (int slot = 0; slot < HB_RING_SLOTS; slot++) {
+        ring->slots[slot].in = locked + slot * bytes;
+        ring->slots[slot].out = ring->slots[slot].in + layout->updated_end;
+    }
+    return HB_OK;
 }
 
-static route route_in(const ring_state *ring, int operand, int64_t tile) {
-    return route_of(ring, operand, tile, ring->slots[tile % HB_RING_SLOTS].in + ring->layout.data[operand]);
-}
-
-static route route_out(const ring_state *ring, int operand, int64_t tile) {
-    const int64_t offset = ring->layout.data[operand] - ring->layout.read_end;
-    const route in = route_of(ring, operand, tile, ring->slots[tile % HB_RING_SLOTS].out + offset);
-    return (route){reversed(in.over_bus), reversed(in.on_host)};
+/* Through the slot's buffer for that way, if need be. */
+static route route_of(const ring_state *ring, int operand, int64_t tile, hb_access way) {
+    hb_copy copy = direct_copy(ring, operand, tile);
+    route in = {.over_bus = copy};
+    if (!is_locked(ring->exec, &copy)) {
+        const int64_t slot = tile % HB_RING_SLOTS, offset = ring->layout.data[operand];
+        copy.to = way == HB_READ ? ring->slots[slot].in + offset
+                                 : ring->slots[slot].out + (offset - ring->layout.read_end);
+        in = (route){hb_flat_copy(in.over_bus.to, copy.to, copy.width * copy.height), copy};
+    }
+    return way == HB_READ ? in : (route){reversed(in.over_bus), reversed(in.on_host)};
 }
 
 /* The routes of all that a tile moves one way. Ragged rows have a second one, for their offsets. */
@@ -178,7 +200,7 @@ static cargo cargo_of(const ring_state *ring, int64_t tile, hb_access way) {
         if (!(traffic(operand) & way)) {
             continue;
         }
-        load.routes[load.count++] = way == HB_READ ? route_in(ring, i, tile) : route_out(ring, i, tile);
+        load.routes[load.count++] = route_of(ring, i, tile, way);
         if (operand->rows->offsets) {
             const int64_t bytes = (rows_in(ring, tile) + 1) * (int64_t)sizeof(int64_t);
             char *buffer = ring->slots[slot].in + ring->layout.offsets[i];
@@ -235,6 +257,12 @@ static hb_status compute(const ring_state *ring, int64_t tile, int slot, int tra
         if (!rows) {
             continue;
         }
+        if (is_resident(rows)) {
+            launch->row_bytes[i] = rows->stride * (int64_t)rows->shape.size;
+            const hb_copy part = hb_packing_copy(operand, rows->device, begin, launch->tile.rows, NULL);
+            launch->tile.views[i] = (hb_view){.data = (void *)part.from, .stride = rows->stride};
+            continue;
+        }
         const bool column_major = rows->shape.column_major;
         launch->row_bytes[i] = column_major ? (int64_t)rows->shape.size : hb_operand_row_bytes(operand);
         launch->tile.views[i] = (hb_view){
@@ -274,7 +302,7 @@ static int64_t piece_start(const hb_rows *rows, int64_t piece) {
 static void lock_pieces_of_tile(const ring_state *ring, int64_t tile) {
     for (int i = 0; i < HB_MAX_OPERANDS; i++) {
         hb_rows *rows = ring->launch->pass.operands[i].rows;
-        if (!rows || !locks_in_pieces(rows) || rows->streamed_bytes <= hb_rows_bytes(rows)) {
+        if (!rows || !locks_in_pieces(rows) || !rows->returns) {
             continue;
         }
         const int64_t end = (tile + 1) * ring->tile_rows * (hb_rows_bytes(rows) / rows->count);
@@ -290,6 +318,7 @@ static hb_status send_tile(ring_state *ring, int64_t tile) {
     hb_exec *exec = ring->exec;
     const int slot = (int)(tile % HB_RING_SLOTS), trace = hb_trace_tile(exec);
     lock_pieces_of_tile(ring, tile);
+    HB_TRY(open_buffers(ring, tile));
     const cargo in = cargo_of(ring, tile, HB_READ), out = cargo_of(ring, tile, HB_WRITE);
     HB_TRY(carry_on_host(exec, HB_STAGE, trace, &in, HB_EVENT_UPLOADED + slot));
     carry_over_bus(exec, HB_STAGE_UPLOAD, trace, &in, HB_EVENT_DOWNLOADED + slot, HB_EVENT_UPLOADED + slot);
@@ -310,10 +339,11 @@ static void lock_returning_arrays(hb_exec *exec, const hb_pass *pass) {
             continue;
         }
         hb_rows *rows = operand->rows;
-        const int64_t bytes = hb_rows_bytes(rows), before = rows->streamed_bytes;
         rows->streamed_bytes += tile_bytes(operand, rows->count);
-        if (before <= bytes && rows->streamed_bytes > bytes && !locks_in_pieces(rows)) {
-            hb_lock_in_place(exec, rows->host, bytes);
+        rows->returns |= rows->streamed_bytes > hb_rows_bytes(rows);
+        if (rows->returns && !rows->locked_pieces && !locks_in_pieces(rows)) {
+            rows->locked_pieces = 1;
+            hb_lock_in_place(exec, rows->host, hb_rows_bytes(rows));
         }
     }
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { COLUMN_MULTIPLE = 32 }; /* keeps every column of a column-major array aligned */
-enum { LEAST_LATE_BYTES = 64 << 20 };
+enum { LEAST_LATE_BYTES = 64 << 20, NARROW_PARTS_OF_ROOM = 4 };
 
 const hb_shape *hb_rows_shape(const hb_rows *rows) {
     return &rows->shape;
@@ -133,6 +133,17 @@ static hb_status make_room(hb_exec *exec, hb_rows *rows) {
 hb_status hb_rows_create(hb_exec *exec, hb_shape shape, hb_rows **rows) {
     HB_TRY(describe(exec, shape, rows));
     return make_room(exec, *rows);
+}
+
+hb_status hb_rows_create_narrow(hb_exec *exec, hb_shape shape, hb_rows **rows) {
+    HB_TRY(describe(exec, shape, rows));
+    return hb_streams(exec) && hb_rows_bytes(*rows) <= hb_own_room(exec) / NARROW_PARTS_OF_ROOM
+               ? hb_device_alloc(exec, elements(*rows), shape.size, &(*rows)->device)
+               : make_room(exec, *rows);
+}
+
+void hb_rows_will_return(hb_rows *rows) {
+    rows->returns = true;
 }
 
 hb_status hb_rows_create_local(hb_exec *exec, hb_shape shape, hb_rows **rows) {

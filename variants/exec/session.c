@@ -1,5 +1,6 @@
 #include "variants/exec/internal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static hb_status open_device(const hb_exec_options *options, hb_device **device) {
@@ -10,7 +11,17 @@ static hb_status open_device(const hb_exec_options *options, hb_device **device)
                         : hb_open_cuda_device(options->gpu, device);
 }
 
+/* Like the device's pool, the heap keeps what a run frees, since faulting pages in again can take longer than
+ * the work that is done on them. These are the limits that glibc reaches by itself after a large block. */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 hb_status hb_exec_open(const hb_exec_options *options, hb_exec **exec) {
+    keep_freed_memory();
     hb_exec *opened = calloc(1, sizeof *opened + (size_t)(options->comm.ranks + 1) * sizeof *opened->starts);
     if (!opened) {
         return HB_FAIL(HB_NO_MEMORY, "out of host memory");

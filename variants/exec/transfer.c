@@ -232,3 +232,18 @@ hb_status hb_download(hb_exec *exec, void *host, const void *device, int64_t byt
     memcpy(host, mirrored, (size_t)bytes);
     return HB_OK;
 }
+
+hb_status hb_download_beside(hb_exec *exec, void *host, const void *device, int64_t bytes,
+                             hb_status (*meanwhile)(hb_exec *exec, void *context), void *context) {
+    HB_TRY(hb_prefetch(exec, device, bytes));
+    const char *mirrored = find_mirrored(&exec->staging, device, bytes);
+    if (!mirrored) {
+        HB_TRY(hb_download(exec, host, device, bytes));
+        return meanwhile(exec, context);
+    }
+    count_bytes(exec, HB_DOWNLOAD, bytes);
+    HB_TRY(meanwhile(exec, context));
+    HB_TRY(exec->device->await(exec->device, HB_EVENT_COPIED));
+    memcpy(host, mirrored, (size_t)bytes);
+    return HB_OK;
+}

@@ -78,6 +78,25 @@ static void small_uploads_keep_their_values_until_their_turn(void **state) {
     hb_exec_close(exec);
 }
 
+static hb_status clear_value(hb_exec *exec, void *device) {
+    hb_device_fill(exec, device, 0, sizeof(int64_t));
+    return HB_OK;
+}
+
+static void a_download_comes_before_the_work_beside_it(void **state) {
+    (void)state;
+    for (int seed = 0; seed < SEEDS; seed++) {
+        hb_exec *exec = begin_run(seed % 4 ? "cuda" : "single", (hb_exec_options){.sim_seed = seed});
+        int64_t *device, value = 7, before = 0;
+        assert_ok(HB_DEVICE_NEW(exec, device, 1));
+        assert_ok(hb_upload(exec, device, &value, sizeof value));
+        assert_ok(hb_download_beside(exec, &before, device, sizeof before, clear_value, device));
+        assert_ok(hb_download(exec, &value, device, sizeof value));
+        assert_true(before == 7 && value == 0);
+        hb_exec_close(exec);
+    }
+}
+
 /* A tile that ran before its rows arrived would sum NaN. */
 static void late_rows_are_uploaded_during_their_first_pass(void **state) {
     (void)state;
@@ -145,6 +164,7 @@ int test_transfers(void) {
         cmocka_unit_test(a_pass_and_the_download_of_its_folds_take_one_round_trip),
         cmocka_unit_test(no_copy_spans_two_allocations),
         cmocka_unit_test(small_uploads_keep_their_values_until_their_turn),
+        cmocka_unit_test(a_download_comes_before_the_work_beside_it),
         cmocka_unit_test(late_rows_are_uploaded_during_their_first_pass),
         cmocka_unit_test(large_copies_survive_the_staging_buffers),
         cmocka_unit_test(sim_starts_as_nan_and_defers_its_work),
