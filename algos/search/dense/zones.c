@@ -22,7 +22,7 @@ typedef struct {
     float *gaps;      /* each row's least squared distance to a later one, by the sketches */
     float *distances; /* from the row in hand, likewise */
     float *centre;
-    int32_t *crowd;
+    int32_t *crowd, *near;
     bool *taken;
     int refusals;   /* of zones whose lists had no room */
     double gain;    /* of the zones so far */
@@ -92,22 +92,37 @@ HB_VECTORISED static float compare_sketches(const explorer *state, int64_t row, 
     return least;
 }
 
-/* The squared distance from a point near the row in hand, or infinity beyond `most`. */
+/* Lists in `near` the rows that the sketches allow within this squared distance of the row in hand. */
+static int64_t list_near(const explorer *state, float most) {
+    int64_t count = 0;
+    for (int32_t other = 0; other < state->sample->count; other++) {
+        state->near[count] = other;
+        count += state->distances[other] <= sketch_allowance * most;
+    }
+    return count;
+}
+
+/* A row's squared distance from a point, or any greater value if that exceeds `most`. */
 static float distance_within(const explorer *state, const float *point, int64_t other, float most) {
     const int64_t cols = state->sample->cols;
-    return state->distances[other] <= sketch_allowance * most
-               ? hb_distance_in_frame(state->sample->rows + other * cols, point, 1, cols, most)
-               : INFINITY;
+    const float *row = state->sample->rows + other * cols;
+    if (cols > HB_SKETCH_COLS) {
+        return hb_distance_in_frame(row, point, 1, cols, most);
+    }
+    float sum = 0;
+    for (int64_t c = 0; c < cols; c++) {
+        sum += (row[c] - point[c]) * (row[c] - point[c]);
+    }
+    return sum;
 }
 
 static int64_t gather_crowd(const explorer *state, int64_t leader, float reach) {
-    const float *own = state->sample->rows + leader * state->sample->cols;
+    const float *own = state->sample->rows + leader * state->sample->cols, most = reach * reach;
     int64_t size = 0;
     compare_sketches(state, leader, 0);
-    for (int64_t other = 0; other < state->sample->count; other++) {
-        if (!state->taken[other] && distance_within(state, own, other, reach * reach) < INFINITY) {
-            state->crowd[size++] = (int32_t)other;
-        }
+    for (int64_t i = 0, count = list_near(state, most); i < count; i++) {
+        const int32_t other = state->crowd[size] = state->near[i];
+        size += !state->taken[other] && distance_within(state, own, other, most) <= most;
     }
     return size;
 }
@@ -193,9 +208,10 @@ static void consider_zone(explorer *state, int64_t leader, int64_t size, float r
     const float radius = fminf(crowd.farthest * (1.2f + 4 / (float)size), 1.1f * reach);
     const float listed_reach = HB_LISTED_RADII * radius;
     double listed = 0;
-    for (int64_t other = 0; other < state->sample->count; other++) {
+    for (int64_t i = 0, count = list_near(state, listed_reach * listed_reach); i < count; i++) {
+        const int32_t other = state->near[i];
         const float distance = distance_within(state, state->centre, other, listed_reach * listed_reach);
-        listed += distance < INFINITY;
+        listed += distance <= listed_reach * listed_reach;
         state->taken[other] |= distance <= radius * radius;
     }
     const double count = (double)state->sample->count, share = (double)size / count;
@@ -261,8 +277,9 @@ hb_status hb_add_zones(hb_exec *exec, const hb_survey_request *request, const hb
     const int64_t count = sample->count;
     explorer state = {.request = request, .sample = sample, .survey = survey};
     HB_TRY(HB_HOST_NEW(exec, state.sketches, (HB_SKETCH_COLS + 2) * count + sample->cols));
-    HB_TRY(HB_HOST_NEW(exec, state.crowd, count));
+    HB_TRY(HB_HOST_NEW(exec, state.crowd, 2 * count));
     HB_TRY(HB_HOST_NEW(exec, state.taken, count));
+    state.near = state.crowd + count;
     state.gaps = state.sketches + HB_SKETCH_COLS * count;
     state.distances = state.gaps + count;
     state.centre = state.distances + count;
