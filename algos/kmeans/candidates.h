@@ -35,6 +35,7 @@ HB_INLINE uint64_t hb_entry_of(double key, int64_t row) {
 
 typedef struct {
     hb_references batch; /* the newest candidates */
+    const float *rows;   /* the same, before they were widened */
     int32_t first;       /* how many came before them */
     uint32_t round;      /* the number of the batch that is being drawn, from 1 */
     uint64_t seed;

@@ -1,11 +1,9 @@
 /* k-means's tile kernels for CUDA. The search does the heavy work; these read float32 rows as seldom as they
  * can. */
-#include "algos/cuda_tools.cuh"
+#include "algos/kmeans/distances.cuh"
 #include "algos/kmeans/kernels.h"
 
 namespace {
-
-constexpr int ROW_LANES = 8; /* that share a row: a whole 32-byte sector each step, even for narrow rows */
 
 struct Rows {
     const float *values;
@@ -22,51 +20,81 @@ __global__ void widen_rows(const hb_widen_arguments widen, int64_t first, int64_
     }
 }
 
-/* A block for each cluster. */
-__global__ void move_centres(const hb_move_arguments move, int64_t first) {
-    const int64_t cluster = first + blockIdx.x, cols = move.cols, width = cols + HB_TALLY_EXTRA;
-    const double *change = move.changes + cluster * width;
-    double *total = move.totals + cluster * width;
-    for (int64_t i = threadIdx.x; i < width; i += blockDim.x) {
-        total[i] = move.afresh ? change[i] : total[i] + change[i];
-    }
+__global__ void take_means(const hb_means_arguments groups, int64_t first) {
+    hb_take_mean(&groups, first + blockIdx.x, (int)threadIdx.x, (int)blockDim.x);
+}
+
+/* The block's first axis runs along a tally, and its second over clusters. */
+__global__ void move_centres(const hb_move_arguments move, int64_t first, int64_t end) {
+    const int64_t own = first + blockIdx.x * blockDim.y + threadIdx.y, cluster = hb_min(own, end - 1),
+                  cols = move.cols, width = cols + HB_TALLY_EXTRA;
+    const double *__restrict__ change = move.changes + cluster * width;
+    double *__restrict__ total = move.totals + cluster * width, *__restrict__ centre =
+                                                                    move.centres + cluster * cols;
+    const auto updated = [&](int64_t i) { return move.afresh ? change[i] : total[i] + change[i]; };
+    const double extra[] = {updated(cols), updated(cols + 1), updated(cols + 2)};
+    static_assert(sizeof extra == HB_TALLY_EXTRA * sizeof(double));
     __syncthreads();
-    const double size = total[cols + HB_TALLY_ROWS];
-    for (int64_t c = threadIdx.x; size > 0 && c < cols; c += blockDim.x) {
-        move.centres[cluster * cols + c] = total[c] / size;
+    if (own >= end) {
+        return;
+    }
+    for (int64_t i = threadIdx.x; i < width; i += blockDim.x) {
+        total[i] = updated(i);
+        if (i < cols && extra[HB_TALLY_ROWS] > 0) {
+            centre[i] = total[i] / extra[HB_TALLY_ROWS];
+        }
     }
     if (threadIdx.x == 0) {
-        move.report[cluster] = hb_tally_report(total + cols);
+        move.report[cluster] = hb_tally_report(extra);
         if (cluster == 0) {
             move.report[move.k] = move.changes[move.k * width];
         }
     }
 }
 
-/* This lane's part of a squared distance. */
-__device__ __forceinline__ double distance_part(const float *row, const double *centre, int64_t cols) {
-    double sum = 0;
-#pragma unroll 4
-    for (int64_t c = threadIdx.x % ROW_LANES; c < cols; c += ROW_LANES) {
-        const double difference = __ldg(row + c) - __ldg(centre + c);
-        sum += difference * difference;
-    }
-    return sum;
-}
-
-__global__ void measure(const Rows rows, const int32_t *labels, const double *centres, int64_t k,
-                        double *used) {
+/* Each group of lanes takes a few rows at once. `nearest` may be the labels themselves. */
+template <int WIDTH>
+__global__ void __launch_bounds__(HB_BLOCK)
+    measure(const Rows rows, int lanes, const int32_t *nearest, int32_t *labels, const double *centres,
+            int64_t k, double *used) {
+    __shared__ double warps[HB_BLOCK / HB_WARP];
+    const int64_t groups = hb_thread_count() / lanes;
     double inertia = 0;
-    for (int64_t row = hb_thread_index() / ROW_LANES; row < rows.count;
-         row += hb_thread_count() / ROW_LANES) {
-        const int label = labels[row];
-        inertia += distance_part(rows.values + row * rows.cols, centres + label * rows.cols, rows.cols);
-        if (threadIdx.x % ROW_LANES == 0 && used[label] == 0) {
-            used[label] = 1;
+    for (int64_t first = hb_thread_index() / lanes; first < rows.count; first += HB_ROWS_AT_ONCE * groups) {
+        const float *values[HB_ROWS_AT_ONCE];
+        const double *own[HB_ROWS_AT_ONCE];
+        int found[HB_ROWS_AT_ONCE];
+        double parts[HB_ROWS_AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < HB_ROWS_AT_ONCE; i++) {
+            const int64_t row = hb_min(first + i * groups, rows.count - 1);
+            found[i] = nearest[row];
+            values[i] = rows.values + row * rows.cols;
+            own[i] = centres + found[i] * rows.cols;
+        }
+        hb_distance_parts<WIDTH>(values, own, (int)rows.cols, lanes, parts);
+#pragma unroll
+        for (int i = 0; i < HB_ROWS_AT_ONCE && first + i * groups < rows.count; i++) {
+            inertia += parts[i];
+            if ((threadIdx.x & (lanes - 1)) == 0) {
+                if (labels != nearest) {
+                    labels[first + i * groups] = found[i];
+                }
+                if (used[found[i]] == 0) {
+                    used[found[i]] = 1;
+                }
+            }
         }
     }
     inertia = hb_lane_sum(inertia);
     if (threadIdx.x % HB_WARP == 0) {
+        warps[threadIdx.x / HB_WARP] = inertia;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        for (int warp = 1; warp < HB_BLOCK / HB_WARP; warp++) {
+            inertia += warps[warp];
+        }
         atomicAdd(used + k, inertia);
     }
 }
@@ -86,19 +114,15 @@ __device__ hb_draw best_of_block(hb_draw own) {
 
 /* Lanes measure their group's rows together, then each enters one of them, so that none idles during the
  * draw. */
-__global__ void draw_rows(const Rows rows, int64_t first, const hb_draw_arguments draw, double *distances,
-                          hb_draw *winners) {
-    const int lane = threadIdx.x % ROW_LANES;
+template <int WIDTH>
+__global__ void __launch_bounds__(HB_BLOCK)
+    draw_rows(const Rows rows, int64_t first, const hb_draw_arguments draw, double *distances,
+              hb_draw *winners) {
     hb_draw leader = {-1, 0};
     for (int64_t row = hb_thread_index(); row - threadIdx.x % HB_WARP < rows.count;
          row += hb_thread_count()) {
-        double distance = 0;
-        for (int i = 0; i < ROW_LANES; i++) {
-            const int64_t shared_row = hb_min(row - lane + i, rows.count - 1);
-            const double sum = hb_lane_sum<ROW_LANES>(
-                distance_part(rows.values + shared_row * rows.cols, draw.centre, rows.cols));
-            distance = i == lane ? sum : distance;
-        }
+        double distance =
+            hb_own_distance<WIDTH>(rows.values, row, rows.count, (int)rows.cols, draw.centre, 0);
         if (row < rows.count) {
             distances[row] = distance = draw.round == 1 ? distance : fmin(distance, distances[row]);
             leader = hb_enter_draw(&draw, leader, first + row, distance);
@@ -123,15 +147,15 @@ __global__ void merge_winners(const hb_draw *winners, unsigned count, hb_draw *f
 
 } // namespace
 
+hb_status hb_kmeans_search_on_cuda(const hb_tile *tile, const void *centres) {
+    const int32_t *nearest;
+    return hb_nearest_on_cuda(tile, (const hb_references *)centres, &nearest);
+}
+
 hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto &assign = *(const hb_assign_arguments *)arguments;
-    auto *labels = (int32_t *)tile->views[HB_KMEANS_LABELS].data;
-    const int32_t *nearest = labels;
-    if (assign.search) {
-        HB_TRY(hb_nearest_on_cuda(tile, &assign.centres, &nearest));
-    }
-    hb_kmeans_tally_on_cuda(tile, &assign, nearest);
-    return HB_OK;
+    HB_TRY(assign.source == HB_FROM_NEW_SEARCH ? hb_kmeans_search_on_cuda(tile, &assign.centres) : HB_OK);
+    return hb_kmeans_tally_on_cuda(tile, &assign);
 }
 
 hb_status hb_kmeans_widen_on_cuda(const hb_tile *tile, const void *arguments) {
@@ -140,25 +164,35 @@ hb_status hb_kmeans_widen_on_cuda(const hb_tile *tile, const void *arguments) {
     return HB_OK;
 }
 
+hb_status hb_kmeans_means_on_cuda(const hb_tile *tile, const void *arguments) {
+    take_means<<<(unsigned)tile->rows, HB_BLOCK / 2, 0, tile->cuda->stream>>>(
+        *(const hb_means_arguments *)arguments, tile->first);
+    return HB_OK;
+}
+
 hb_status hb_kmeans_move_on_cuda(const hb_tile *tile, const void *arguments) {
-    move_centres<<<(unsigned)tile->rows, HB_BLOCK / 2, 0, tile->cuda->stream>>>(
-        *(const hb_move_arguments *)arguments, tile->first);
+    const auto &move = *(const hb_move_arguments *)arguments;
+    unsigned along = 4;
+    while (along < 1024 && 2 * along < move.cols + HB_TALLY_EXTRA) {
+        along *= 2;
+    }
+    const dim3 block(along, (unsigned)hb_divide_up(HB_BLOCK, along));
+    move_centres<<<(unsigned)hb_divide_up(tile->rows, block.y), block, 0, tile->cuda->stream>>>(
+        move, tile->first, tile->first + tile->rows);
     return HB_OK;
 }
 
 hb_status hb_kmeans_finish_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto &assign = *(const hb_assign_arguments *)arguments;
     const hb_references &centres = assign.centres;
-    auto *labels = (int32_t *)tile->views[HB_KMEANS_LABELS].data;
-    if (assign.search) {
-        const int32_t *nearest;
-        HB_TRY(hb_nearest_on_cuda(tile, &centres, &nearest));
-        HB_TRY_CUDA(cudaMemcpyAsync(labels, nearest, tile->rows * sizeof *labels, cudaMemcpyDeviceToDevice,
-                                    tile->cuda->stream));
-    }
-    measure<<<hb_grid(tile, tile->rows * ROW_LANES), HB_BLOCK, 0, tile->cuda->stream>>>(
-        rows_of(tile, HB_SEARCH_QUERIES, centres.frame.cols), labels, (const double *)centres.values,
-        centres.count, (double *)tile->folds[0]);
+    HB_TRY(assign.source == HB_FROM_NEW_SEARCH ? hb_kmeans_search_on_cuda(tile, &centres) : HB_OK);
+    const Rows rows = rows_of(tile, HB_SEARCH_QUERIES, centres.frame.cols);
+    const int width = hb_load_width(rows.cols), lanes = hb_row_lanes(rows.cols);
+    const auto kernel = width == 4 ? measure<4> : width == 2 ? measure<2> : measure<1>;
+    kernel<<<hb_grid(tile, hb_divide_up(rows.count, HB_ROWS_AT_ONCE) * lanes), HB_BLOCK, 0,
+             tile->cuda->stream>>>(rows, lanes, hb_new_labels(tile, &assign),
+                                   (int32_t *)tile->views[HB_KMEANS_LABELS].data,
+                                   (const double *)centres.values, centres.count, (double *)tile->folds[0]);
     return HB_OK;
 }
 
@@ -166,9 +200,11 @@ hb_status hb_kmeans_draw_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto &draw = *(const hb_draw_arguments *)arguments;
     const auto blocks = (unsigned)hb_min(hb_grid(tile, tile->rows), HB_DRAW_BLOCKS);
     auto *winners = (hb_draw *)tile->scratch;
-    draw_rows<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(
-        rows_of(tile, HB_DRAW_POINTS, draw.cols), tile->first, draw,
-        (double *)tile->views[HB_DRAW_DISTANCES].data, winners);
+    const int width = hb_load_width(draw.cols);
+    const auto kernel = width == 4 ? draw_rows<4> : width == 2 ? draw_rows<2> : draw_rows<1>;
+    kernel<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(rows_of(tile, HB_DRAW_POINTS, draw.cols), tile->first,
+                                                        draw, (double *)tile->views[HB_DRAW_DISTANCES].data,
+                                                        winners);
     merge_winners<<<1, HB_BLOCK, 0, tile->cuda->stream>>>(winners, blocks, (hb_draw *)tile->folds[0]);
     return HB_OK;
 }

@@ -44,12 +44,21 @@ HB_VECTORISED static double distance_to(const double *centre, const float *row, 
     return sum;
 }
 
+void hb_kmeans_search_on_host(const hb_tile *tile, const void *centres) {
+    hb_nearest_on_host(tile, centres);
+}
+
+static const int32_t *find_labels(const hb_tile *tile, const hb_assign_arguments *assign) {
+    return assign->source == HB_FROM_NEW_SEARCH ? hb_nearest_on_host(tile, &assign->centres)
+                                                : hb_new_labels(tile, assign);
+}
+
 void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments) {
     const hb_assign_arguments *assign = arguments;
     const int64_t cols = assign->centres.frame.cols, width = cols + HB_TALLY_EXTRA;
     const float *rows = tile->views[HB_SEARCH_QUERIES].data;
     int32_t *labels = tile->views[HB_KMEANS_LABELS].data;
-    const int32_t *nearest = assign->search ? hb_nearest_on_host(tile, &assign->centres) : labels;
+    const int32_t *nearest = find_labels(tile, assign);
     double *changes = tile->folds[0];
     for (int32_t first = 0; first < tile->rows; first += LISTED_ROWS) {
         const int64_t end = hb_min(first + LISTED_ROWS, tile->rows);
@@ -69,6 +78,12 @@ void hb_kmeans_widen_on_host(const hb_tile *tile, const void *arguments) {
     const hb_widen_arguments *widen = arguments;
     for (int64_t i = tile->first; i < tile->first + tile->rows; i++) {
         widen->centres[i] = widen->rows[i];
+    }
+}
+
+void hb_kmeans_means_on_host(const hb_tile *tile, const void *arguments) {
+    for (int64_t group = tile->first; group < tile->first + tile->rows; group++) {
+        hb_take_mean(arguments, group, 0, 1);
     }
 }
 
@@ -98,8 +113,8 @@ void hb_kmeans_finish_on_host(const hb_tile *tile, const void *arguments) {
     const float *rows = tile->views[HB_SEARCH_QUERIES].data;
     const double *centres = assign->centres.values;
     int32_t *labels = tile->views[HB_KMEANS_LABELS].data;
-    if (assign->search) {
-        memcpy(labels, hb_nearest_on_host(tile, &assign->centres), (size_t)tile->rows * sizeof *labels);
+    if (assign->source != HB_FROM_LABELS) {
+        memcpy(labels, find_labels(tile, assign), (size_t)tile->rows * sizeof *labels);
     }
     double *used = tile->folds[0], inertia = 0;
     for (int64_t r = 0; r < tile->rows; r++) {

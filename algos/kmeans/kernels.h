@@ -31,11 +31,20 @@ HB_INLINE double hb_tally_report(const double *extra) {
 
 enum { HB_KMEANS_LABELS = HB_SEARCH_OPERANDS };
 
+/* Where a pass gets its labels from. */
+typedef enum { HB_FROM_LABELS, HB_FROM_NEW_SEARCH, HB_FROM_LAST_SEARCH } hb_label_source;
+
 typedef struct {
     hb_references centres;
-    bool search; /* else the labels stand */
+    hb_label_source source;
     bool afresh; /* counts every row as new to its cluster */
 } hb_assign_arguments;
+
+/* The pass's labels, once any search is done. */
+static inline const int32_t *hb_new_labels(const hb_tile *tile, const hb_assign_arguments *assign) {
+    const int operand = assign->source == HB_FROM_LABELS ? (int)HB_KMEANS_LABELS : (int)HB_SEARCH_NEAREST;
+    return (const int32_t *)tile->views[operand].data;
+}
 
 typedef struct {
     int64_t k, cols;
@@ -44,6 +53,23 @@ typedef struct {
     double *totals, *centres;
     double *report; /* each cluster's size or HB_DRIFTED, then the number of rows that moved */
 } hb_move_arguments;
+
+/* Turns tallies into sizes and means. Its items are the tallies. */
+typedef struct {
+    int64_t cols;
+    const double *tallies;
+    double *sizes;
+    float *means;
+} hb_means_arguments;
+
+/* Takes every `step`-th column of one mean, from `first` on. */
+HB_INLINE void hb_take_mean(const hb_means_arguments *groups, int64_t group, int first, int step) {
+    const double *tally = groups->tallies + group * (groups->cols + HB_TALLY_EXTRA);
+    const double size = groups->sizes[group] = tally[groups->cols + HB_TALLY_ROWS];
+    for (int64_t c = first; c < groups->cols; c += step) {
+        groups->means[group * groups->cols + c] = (float)(tally[c] / size);
+    }
+}
 
 /* Makes float32 rows in device memory the centres. Its items are their values. */
 typedef struct {
@@ -85,15 +111,19 @@ enum { HB_DRAW_POINTS, HB_DRAW_DISTANCES };
 enum { HB_DRAW_BLOCKS = 1024 }; /* on CUDA, each leaves its winner in the scratch */
 
 /* `finish` folds k values that are 0 for an empty cluster, then the inertia. */
+void hb_kmeans_search_on_host(const hb_tile *tile, const void *centres);
 void hb_kmeans_assign_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_widen_on_host(const hb_tile *tile, const void *arguments);
+void hb_kmeans_means_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_move_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_finish_on_host(const hb_tile *tile, const void *arguments);
 void hb_kmeans_draw_on_host(const hb_tile *tile, const void *arguments);
 
+hb_status hb_kmeans_search_on_cuda(const hb_tile *tile, const void *centres);
 hb_status hb_kmeans_assign_on_cuda(const hb_tile *tile, const void *arguments);
-void hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign, const int32_t *nearest);
+hb_status hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign);
 hb_status hb_kmeans_widen_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_kmeans_means_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_move_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_finish_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_kmeans_draw_on_cuda(const hb_tile *tile, const void *arguments);

@@ -146,6 +146,7 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     const int64_t k = (int64_t)values[HB_KMEANS_K], cols = shard->train.cols;
     hb_rows *points, *test = NULL, *test_labels = NULL;
     HB_TRY(hb_rows_input(exec, &shard->train, &points));
+    hb_rows_will_return(points);
     if (shard->test.total) {
         HB_TRY(hb_rows_input(exec, &shard->test, &test));
     }

@@ -4,10 +4,14 @@
 
 #include <string.h>
 
+static const hb_kernel search_only = {"k-means search", hb_kmeans_search_on_host,
+                                      HB_IF_CUDA(hb_kmeans_search_on_cuda)};
 static const hb_kernel assign_and_sum = {"k-means assign", hb_kmeans_assign_on_host,
                                          HB_IF_CUDA(hb_kmeans_assign_on_cuda)};
 static const hb_kernel move_centres = {"k-means move", hb_kmeans_move_on_host,
                                        HB_IF_CUDA(hb_kmeans_move_on_cuda)};
+static const hb_kernel take_means = {"k-means means", hb_kmeans_means_on_host,
+                                     HB_IF_CUDA(hb_kmeans_means_on_cuda)};
 static const hb_kernel assign_and_measure = {"k-means finish", hb_kmeans_finish_on_host,
                                              HB_IF_CUDA(hb_kmeans_finish_on_cuda)};
 
@@ -15,13 +19,12 @@ hb_status hb_lloyd_open(hb_exec *exec, hb_rows *points, int64_t k, hb_lloyd *llo
     const hb_shape *shape = hb_rows_shape(points);
     const int64_t changes = hb_changes_count(k, shape->width);
     *lloyd = (hb_lloyd){.k = k, .cols = shape->width};
-    HB_TRY(hb_search_open(exec, points, points, &lloyd->search));
-    HB_TRY(hb_search_reserve(exec, &lloyd->search, hb_batch_places(k)));
-    HB_TRY(hb_rows_create(exec, (hb_shape){shape->total, 1, sizeof(int32_t), false}, &lloyd->labels));
+    HB_TRY(hb_search_open(exec, points, hb_batch_places(k), &lloyd->search));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->centres, k * lloyd->cols));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->changes, changes));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->totals, changes));
     HB_TRY(HB_DEVICE_NEW(exec, lloyd->report, k + 1));
+    HB_TRY(hb_rows_create_narrow(exec, (hb_shape){shape->total, 1, sizeof(int32_t), false}, &lloyd->labels));
     return HB_HOST_NEW(exec, lloyd->host_report, k + 1);
 }
 
@@ -31,14 +34,39 @@ static void enter(hb_exec *exec, const hb_lloyd *lloyd, const char *phase) {
     }
 }
 
+static hb_status prepare_search(hb_exec *exec, hb_lloyd *lloyd) {
+    HB_TRY(hb_search_set_centres(exec, &lloyd->search, lloyd->centres, lloyd->k));
+    hb_declare_search(exec, &lloyd->search);
+    return HB_OK;
+}
+
+/* Keeps a device busy while the host reads the report. It changes no label, so the report may still end the
+ * run. Where the rows are streamed or on the host, a pass of its own would cost more than it saves. */
+static hb_status search_ahead(hb_exec *exec, void *context) {
+    hb_lloyd *lloyd = context;
+    const hb_variant *variant = hb_exec_options_of(exec)->variant;
+    lloyd->searched = variant->device == HB_DEVICE_CUDA && variant->feed == HB_FEED_RESIDENT;
+    if (!lloyd->searched) {
+        return HB_OK;
+    }
+    enter(exec, lloyd, "assign");
+    HB_TRY(prepare_search(exec, lloyd));
+    hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
+    pass.kernel = &search_only;
+    pass.arguments = &lloyd->search.references;
+    pass.argument_bytes = sizeof lloyd->search.references;
+    return hb_run(exec, &pass);
+}
+
 /* One pass over the rows, which folds `count` doubles into lloyd->changes. */
 static hb_status sweep(hb_exec *exec, hb_lloyd *lloyd, const hb_kernel *kernel, int64_t count, bool search,
                        bool afresh) {
-    if (search) {
-        HB_TRY(hb_search_set_centres(exec, &lloyd->search, lloyd->centres, lloyd->k));
-        hb_declare_search(exec, &lloyd->search);
-    }
-    const hb_assign_arguments arguments = {lloyd->search.references, search, afresh};
+    const hb_label_source source = !search           ? HB_FROM_LABELS
+                                   : lloyd->searched ? HB_FROM_LAST_SEARCH
+                                                     : HB_FROM_NEW_SEARCH;
+    lloyd->searched = false;
+    HB_TRY(source == HB_FROM_NEW_SEARCH ? prepare_search(exec, lloyd) : HB_OK);
+    const hb_assign_arguments arguments = {lloyd->search.references, source, afresh};
     hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
     pass.kernel = kernel;
     pass.arguments = &arguments;
@@ -62,7 +90,8 @@ static hb_status iterate(hb_exec *exec, hb_lloyd *lloyd, bool search, bool afres
                                          lloyd->totals, lloyd->centres, lloyd->report};
     hb_work(exec, HB_ARITHMETIC_FLOAT64, 2 * (double)changes, 4 * sizeof(double) * (double)changes);
     HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &move_centres, HB_ARGUMENTS(arguments)}, lloyd->k));
-    return hb_download(exec, lloyd->host_report, lloyd->report, (lloyd->k + 1) * (int64_t)sizeof(double));
+    return hb_download_beside(exec, lloyd->host_report, lloyd->report,
+                              (lloyd->k + 1) * (int64_t)sizeof(double), search_ahead, lloyd);
 }
 
 static int64_t clusters_reporting(const hb_lloyd *lloyd, double value) {
@@ -184,21 +213,19 @@ hb_status hb_lloyd_predict(hb_exec *exec, const hb_lloyd *lloyd, hb_rows *others
 hb_status hb_lloyd_measure(hb_exec *exec, const hb_lloyd *lloyd, int64_t count, double *sizes, float *means) {
     const int64_t cols = lloyd->cols, changes = hb_changes_count(count, cols);
     hb_lloyd groups = *lloyd;
-    double *tallies;
+    hb_means_arguments arguments = {.cols = cols};
     groups.search.references.count = count;
     HB_TRY(HB_DEVICE_NEW(exec, groups.changes, changes));
-    HB_TRY(HB_HOST_NEW(exec, tallies, changes));
+    HB_TRY(HB_DEVICE_NEW(exec, arguments.sizes, count));
+    HB_TRY(HB_DEVICE_NEW(exec, arguments.means, count * cols));
+    arguments.tallies = groups.changes;
     HB_TRY(sweep(exec, &groups, &assign_and_sum, changes, false, true));
-    HB_TRY(hb_download(exec, tallies, groups.changes, changes * (int64_t)sizeof *tallies));
-    for (int64_t group = 0; group < count; group++) {
-        const double *tally = tallies + group * (cols + HB_TALLY_EXTRA);
-        sizes[group] = tally[cols + HB_TALLY_ROWS];
-        for (int64_t c = 0; c < cols; c++) {
-            means[group * cols + c] = (float)(tally[c] / sizes[group]);
-        }
-    }
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &take_means, HB_ARGUMENTS(arguments)}, count));
+    HB_TRY(hb_download(exec, means, arguments.means, count * cols * (int64_t)sizeof *means));
+    HB_TRY(hb_download(exec, sizes, arguments.sizes, count * (int64_t)sizeof *sizes));
     hb_free(exec, groups.changes);
-    hb_free(exec, tallies);
+    hb_free(exec, arguments.sizes);
+    hb_free(exec, arguments.means);
     return HB_OK;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     bool own_phases; /* set it to time the steps apart; else they count in the caller's phase */
 
     hb_search search;
+    bool searched; /* it already has the nearest of the centres as they are */
     int64_t k, cols, history_room;
     double *changes, *totals, *report, *host_report;
     double least_shift, *host_centres, *earlier_centres; /* after hb_lloyd_set_tolerance */

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+static const hb_kernel widen = {"k-means widen", hb_kmeans_widen_on_host,
+                                HB_IF_CUDA(hb_kmeans_widen_on_cuda)};
+
 /* Makes the given rows the centres from number `first` on, in `start` and on the device. */
 static hb_status set_centres(hb_exec *exec, hb_lloyd *lloyd, const int64_t *rows, int64_t count,
                              int64_t first, float *start) {
@@ -29,8 +32,6 @@ hb_status hb_lloyd_first_rows(hb_exec *exec, const hb_lloyd *lloyd, float *start
 /* Resident rows need not pass through the host, which for many centres takes as long as several iterations.
  */
 static hb_status start_from_first(hb_exec *exec, hb_lloyd *lloyd, float *start) {
-    static const hb_kernel widen = {"k-means widen", hb_kmeans_widen_on_host,
-                                    HB_IF_CUDA(hb_kmeans_widen_on_cuda)};
     hb_block block;
     HB_TRY(hb_blocks_open(exec, (hb_operand){.rows = lloyd->search.queries}, lloyd->k, &block));
     HB_TRY(hb_blocks_next(exec, &block));
@@ -86,7 +87,8 @@ typedef struct {
     hb_lloyd *lloyd;
     uint64_t seed;
     hb_rows *distances;
-    double *batch, *host_batch;
+    double *batch;
+    float *uploaded; /* a batch on its way to being widened */
     uint64_t *entries;
 } cell_passes;
 
@@ -94,6 +96,13 @@ static hb_status fetch_candidates(void *state, const int64_t *rows, int64_t coun
     const cell_passes *cells = state;
     return hb_rows_fetch(cells->exec, (hb_operand){.rows = cells->lloyd->search.queries}, rows, count,
                          values);
+}
+
+static hb_status upload_rows(const cell_passes *cells, const float *rows, int64_t count, double *wide) {
+    const int64_t values = count * cells->lloyd->cols;
+    const hb_widen_arguments arguments = {.rows = cells->uploaded, .centres = wide};
+    HB_TRY(hb_upload(cells->exec, cells->uploaded, rows, values * (int64_t)sizeof *rows));
+    return hb_run_small(cells->exec, &(hb_pass){.kernel = &widen, HB_ARGUMENTS(arguments)}, values);
 }
 
 static void merge_entries(void *into, const void *from, int64_t count) {
@@ -112,15 +121,13 @@ static hb_status draw_batch(void *state, const float *candidates, int64_t first,
     const cell_passes *cells = state;
     hb_exec *exec = cells->exec;
     hb_lloyd *lloyd = cells->lloyd;
-    for (int64_t i = 0; i < count * lloyd->cols; i++) {
-        cells->host_batch[i] = candidates[i];
-    }
-    HB_TRY(hb_upload(exec, cells->batch, cells->host_batch, count * lloyd->cols * (int64_t)sizeof(double)));
+    HB_TRY(upload_rows(cells, candidates, count, cells->batch));
     HB_TRY(hb_search_set_centres(exec, &lloyd->search, cells->batch, count));
     hb_declare_search(exec, &lloyd->search);
 
-    const hb_candidate_arguments arguments = {lloyd->search.references, (int32_t)first, round, cells->seed,
-                                              hb_batch_places(lloyd->k)};
+    const hb_candidate_arguments arguments = {
+        lloyd->search.references, cells->uploaded, (int32_t)first, round, cells->seed,
+        hb_batch_places(lloyd->k)};
     const hb_access access = first ? HB_UPDATE : HB_WRITE;
     hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
     pass.kernel = &draw;
@@ -167,15 +174,16 @@ static hb_status start_by_merging(hb_exec *exec, hb_lloyd *lloyd, uint64_t seed,
     if (places > lloyd->k) {
         HB_TRY(HB_DEVICE_NEW(exec, cells.batch, places * lloyd->cols));
     }
-    HB_TRY(HB_HOST_NEW(exec, cells.host_batch, places * lloyd->cols));
+    HB_TRY(HB_DEVICE_NEW(exec, cells.uploaded, places * lloyd->cols));
     HB_TRY(HB_DEVICE_NEW(exec, cells.entries, places));
     HB_TRY(hb_rows_create(exec, (hb_shape){total, 1, sizeof(double), false}, &cells.distances));
     HB_TRY(hb_ward_start(&source, lloyd->k, seed, start));
+    HB_TRY(upload_rows(&cells, start, lloyd->k, lloyd->centres));
     hb_rows_free(exec, cells.distances);
     hb_free(exec, cells.entries);
-    hb_free(exec, cells.host_batch);
+    hb_free(exec, cells.uploaded);
     hb_free(exec, places > lloyd->k ? cells.batch : NULL);
-    return hb_lloyd_set_centres(exec, lloyd, start, 0, lloyd->k);
+    return HB_OK;
 }
 
 hb_status hb_lloyd_start(hb_exec *exec, hb_lloyd *lloyd, hb_init init, uint64_t seed, float *start) {

@@ -1,122 +1,216 @@
-/* Keeps the clusters' sums up to date on CUDA. Only rows whose label changed are read. */
+/* Keeps the clusters' sums up to date on CUDA. Only rows whose label changed are read. A block sorts them by
+ * cluster, so that each *run* of one cluster's rows is summed in registers.
+ *
+ * Atomics on one address wait for each other, so with few clusters a block keeps its own table of their
+ * tallies in shared memory. With wide rows that has room only for the extras. */
 #include "algos/cuda_grouping.cuh"
 #include "algos/kmeans/kernels.h"
 
 namespace {
 
+constexpr int RESIDENT_BLOCKS = 3, MOST_TABLE_BYTES = 40 << 10, MOST_KEPT_EXTRAS = 1024;
+constexpr int MOST_SLABS = 8, LOADS = 16, WARPS = HB_BLOCK / HB_WARP;
+
 /* A key is twice a cluster, plus one for rows that leave it. */
-struct Run {
+using Changes = hb_grouping<2>;
+
+/* A *slab* is as many columns as a group has lanes. The slabs are dealt to *panels*, and a group sums one
+ * panel of some of the changes. */
+struct Job {
+    const float *values;
+    const int32_t *nearest;
+    int32_t *labels;
     double *tallies;
-    int64_t cols;
-    int rows;
-    double sum, mass;
+    int64_t rows;
+    int k, cols;
+    bool afresh;
+    int block_rows; /* that a block sorts at a time */
+    int lanes, panels;
+    int kept; /* how many of each tally's last values are in the table */
+};
 
-    __device__ __forceinline__ void start(int, int64_t) {
-        sum = mass = rows = 0;
-    }
+__device__ __forceinline__ double *table_of_block() {
+    extern __shared__ double table[];
+    return table;
+}
 
-    __device__ __forceinline__ void add(double value) {
-        rows++;
-        sum += value;
-        mass += fabs(value);
-    }
+template <int SLABS>
+struct Run {
+    double sums[SLABS] = {}, mass = 0, departed = 0;
+    int rows = 0;
 
-    __device__ __forceinline__ void add_to_column(int key, int64_t column, double value) const {
-        if (column < cols) {
-            atomicAdd(tallies + key / 2 * (cols + HB_TALLY_EXTRA) + column, key % 2 ? -value : value);
+    __device__ __forceinline__ void add(const float (&values)[SLABS], bool leaves) {
+        const double sign = leaves ? -1 : 1;
+        double own_mass = fabs((double)values[0]);
+#pragma unroll
+        for (int i = 0; i < SLABS; i++) {
+            sums[i] += sign * values[i];
+            own_mass = i ? own_mass + fabs((double)values[i]) : own_mass;
         }
+        mass += sign * own_mass;
+        departed += leaves ? own_mass : 0;
+        rows += leaves ? -1 : 1;
     }
 
-    __device__ __forceinline__ void finish(int key, int64_t column) const {
-        double *cluster = tallies + key / 2 * (cols + HB_TALLY_EXTRA);
-        const bool leaves = key % 2;
-        add_to_column(key, column, sum);
-        const int lane = threadIdx.x % HB_WARP;
-        const double whole_mass = hb_lane_sum(mass), extra = lane == HB_TALLY_ROWS ? rows : whole_mass;
-        if (lane == HB_TALLY_ROWS ? column < HB_WARP : lane < (leaves ? HB_TALLY_EXTRA : HB_TALLY_DEPARTED)) {
-            atomicAdd(cluster + cols + lane, leaves && lane != HB_TALLY_DEPARTED ? -extra : extra);
+    __device__ __forceinline__ void finish(const Job &job, int cluster, int column) {
+        double *tally = job.tallies + (int64_t)cluster * (job.cols + HB_TALLY_EXTRA),
+               *kept = table_of_block() + cluster * job.kept;
+#pragma unroll
+        for (int i = 0, c = column; i < SLABS; i++, c += job.panels * job.lanes) {
+            if (c < job.cols) {
+                job.kept > HB_TALLY_EXTRA ? atomicAdd(kept + c, sums[i]) : atomicAdd(tally + c, sums[i]);
+            }
         }
+        const int lane = threadIdx.x & (job.lanes - 1);
+        const unsigned group = HB_ALL_LANES >> (HB_WARP - job.lanes) << (threadIdx.x % HB_WARP - lane);
+        double extra = lane % 2 ? mass : departed;
+        extra += __shfl_xor_sync(group, lane % 2 ? departed : mass, 1);
+        for (int distance = 2; distance < job.lanes; distance *= 2) {
+            extra += __shfl_xor_sync(group, extra, distance);
+        }
+        static_assert(HB_TALLY_ROWS == 0 && HB_TALLY_MASS == 1 && HB_TALLY_DEPARTED == 2);
+        extra = lane != HB_TALLY_ROWS ? extra : column == 0 ? rows : 0;
+        if (lane < HB_TALLY_EXTRA && extra != 0) {
+            job.kept ? atomicAdd(kept + job.kept - HB_TALLY_EXTRA + lane, extra)
+                     : atomicAdd(tally + job.cols + lane, extra);
+        }
+        *this = Run();
     }
 };
 
-constexpr int WIDE_COLS = 256, WIDE_SLABS = WIDE_COLS / HB_WARP, WARPS = HB_BLOCK / HB_WARP;
-
-/* Every slab of columns would add to a cluster's extras, and with wide rows those atomics wait for each
- * other. So a warp takes several slabs at once, which also keeps more loads in flight. */
-__device__ __forceinline__ void add_wide_runs(const hb_grouping<2> &changes, int count, const float *values,
-                                              int64_t cols, double *tallies) {
-    const int lane = threadIdx.x % HB_WARP, panels = (int)hb_divide_up(cols, WIDE_COLS);
-    const int parts = min(panels % WARPS ? WARPS : 1, count);
-    for (int item = threadIdx.x / HB_WARP; item < parts * panels; item += WARPS) {
-        const int part = item / panels, end = count * (part + 1) / parts;
-        const int64_t column = item % panels * WIDE_COLS + lane;
-        for (int place = count * part / parts; place < end;) {
-            const int key = changes.key(place);
-            double sums[WIDE_SLABS] = {};
-            Run run = {tallies, cols, 0, 0, 0};
-            for (; place < end && changes.key(place) == key; place++, run.rows++) {
-                const float *row = values + changes.row(place) * cols;
+template <int SLABS>
+__device__ __forceinline__ void add_range(const Job &job, const Changes &changes, int begin, int end,
+                                          const float *values, int column) {
+    constexpr int BATCH = LOADS / SLABS;
+    Run<SLABS> run;
+    int cluster = changes.key(begin) >> 1;
+    for (int first = begin; first < end; first += BATCH) {
+        float batch[BATCH][SLABS];
 #pragma unroll
-                for (int i = 0; i < WIDE_SLABS; i++) {
-                    const double value =
-                        column + i * HB_WARP < cols ? __ldg(row + column + i * HB_WARP) : 0.0f;
-                    sums[i] += value;
-                    run.mass += fabs(value);
-                }
-            }
+        for (int i = 0; i < BATCH; i++) {
+            const float *row = values + (int64_t)changes.row(min(first + i, end - 1)) * job.cols;
 #pragma unroll
-            for (int i = 1; i < WIDE_SLABS; i++) {
-                run.add_to_column(key, column + i * HB_WARP, sums[i]);
+            for (int slab = 0, c = column; slab < SLABS; slab++, c += job.panels * job.lanes) {
+                batch[i][slab] = c < job.cols ? __ldg(row + c) : 0;
             }
-            run.sum = sums[0];
-            run.finish(key, column);
+        }
+#pragma unroll
+        for (int i = 0; i < BATCH && first + i < end; i++) {
+            const int key = changes.key(first + i);
+            if (key >> 1 != cluster) {
+                run.finish(job, cluster, column);
+                cluster = key >> 1;
+            }
+            run.add(batch[i], key & 1);
         }
     }
+    run.finish(job, cluster, column);
 }
 
-__global__ void __launch_bounds__(HB_BLOCK, 4)
-    tally_changes(const hb_assign_arguments assign, const float *values, int64_t rows, int block_rows,
-                  const int32_t *nearest, int32_t *labels, double *tallies) {
-    __shared__ hb_grouping<2> changes;
-    const int64_t first = (int64_t)blockIdx.x * block_rows, cols = assign.centres.frame.cols;
-    rows = hb_min(block_rows, rows - first);
-    int keys[HB_THREAD_ROWS][2];
+/* Gives the rows from `first` on their new labels. Returns whether any of this thread's changed. */
+__device__ __forceinline__ bool relabel(const Job &job, int64_t first, int (&keys)[HB_THREAD_ROWS][2]) {
+    const int rows = (int)hb_min(job.block_rows, job.rows - first);
 #pragma unroll
     for (int i = 0, row = threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
-        keys[i][0] = row < rows ? nearest[first + row] : -1;
-        keys[i][1] = row < rows && !assign.afresh ? labels[first + row] : -1;
+        keys[i][0] = row < rows ? job.nearest[first + row] : -1;
+        keys[i][1] = row < rows && !job.afresh ? job.labels[first + row] : -1;
     }
     bool changed = false;
 #pragma unroll
     for (int i = 0, row = threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
         const int to = keys[i][0], from = keys[i][1];
         if (to != from) {
-            labels[first + row] = to;
+            job.labels[first + row] = to;
             changed = true;
         }
         keys[i][0] = to != from ? 2 * to : -1;
         keys[i][1] = to != from ? 2 * from + 1 : -1;
     }
-    if (!__syncthreads_or(changed)) {
+    return changed;
+}
+
+template <int SLABS>
+__global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) tally_changes(const Job job) {
+    __shared__ Changes changes;
+    double *table = table_of_block();
+    for (int i = threadIdx.x; i < job.k * job.kept; i += HB_BLOCK) {
+        table[i] = 0;
+    }
+    const int groups = HB_BLOCK / job.lanes, width = job.cols + HB_TALLY_EXTRA;
+    int moved = 0;
+    for (int64_t first = (int64_t)blockIdx.x * job.block_rows; first < job.rows;
+         first += (int64_t)gridDim.x * job.block_rows) {
+        int keys[HB_THREAD_ROWS][2];
+        if (!__syncthreads_or(relabel(job, first, keys))) {
+            continue;
+        }
+        const int count = changes.sort(keys), parts = max(1, min(groups / job.panels, count / 2));
+        moved += job.afresh ? count : count / 2;
+        for (int item = threadIdx.x / job.lanes; item < parts * job.panels; item += groups) {
+            const int part = item / job.panels;
+            add_range<SLABS>(job, changes, count * part / parts, count * (part + 1) / parts,
+                             job.values + first * job.cols,
+                             item % job.panels * job.lanes + (threadIdx.x & (job.lanes - 1)));
+        }
+    }
+    if (moved == 0) {
         return;
     }
-    const int count = changes.sort(keys);
+    __syncthreads();
+    for (int i = threadIdx.x; i < job.k * job.kept; i += HB_BLOCK) {
+        if (table[i] != 0) {
+            atomicAdd(job.tallies + (int64_t)(i / job.kept + 1) * width - job.kept + i % job.kept, table[i]);
+        }
+    }
     if (threadIdx.x == 0) {
-        atomicAdd(tallies + hb_changes_count(assign.centres.count, cols) - 1,
-                  assign.afresh ? count : count / 2);
+        atomicAdd(job.tallies + hb_changes_count(job.k, job.cols) - 1, moved);
     }
-    if (cols >= WIDE_COLS / 2) {
-        add_wide_runs(changes, count, values + first * cols, cols, tallies);
-    } else {
-        changes.add_runs(count, values + first * cols, cols, Run{tallies, cols, 0, 0, 0});
+}
+
+/* Long runs whose sums go to global memory are shared out by their columns, so that each is added once.
+ * Otherwise a group takes as many columns as it can. Returns the slabs in a panel. */
+int lay_out(const hb_tile *tile, Job &job) {
+    const int64_t width = job.cols + HB_TALLY_EXTRA,
+                  room = hb_min(MOST_TABLE_BYTES, tile->cuda->shared_bytes - (int64_t)sizeof(Changes));
+    job.kept = job.k * width * (int64_t)sizeof(double) <= room ? (int)width
+               : job.k <= MOST_KEPT_EXTRAS                     ? HB_TALLY_EXTRA
+                                                               : 0;
+    for (job.lanes = 4; job.lanes < HB_WARP && job.lanes < job.cols;) {
+        job.lanes *= 2;
     }
+    const int slabs = (int)hb_divide_up(job.cols, job.lanes);
+    const bool long_runs = job.kept == HB_TALLY_EXTRA && job.block_rows > 2 * job.k;
+    for (job.panels = 1;
+         job.panels * MOST_SLABS < slabs || (long_runs && job.panels < hb_min(slabs / 2, WARPS));) {
+        job.panels += (int)hb_min(job.panels, WARPS);
+    }
+    return (int)hb_divide_up(slabs, job.panels);
 }
 
 } // namespace
 
-void hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign, const int32_t *nearest) {
-    const int block_rows = hb_grouped_rows(tile);
-    tally_changes<<<(unsigned)hb_divide_up(tile->rows, block_rows), HB_BLOCK, 0, tile->cuda->stream>>>(
-        *assign, (const float *)tile->views[HB_SEARCH_QUERIES].data, tile->rows, block_rows, nearest,
-        (int32_t *)tile->views[HB_KMEANS_LABELS].data, (double *)tile->folds[0]);
+hb_status hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments *assign) {
+    Job job = {};
+    job.values = (const float *)tile->views[HB_SEARCH_QUERIES].data;
+    job.nearest = hb_new_labels(tile, assign);
+    job.labels = (int32_t *)tile->views[HB_KMEANS_LABELS].data;
+    job.tallies = (double *)tile->folds[0];
+    job.rows = tile->rows;
+    job.k = (int)assign->centres.count;
+    job.cols = (int)assign->centres.frame.cols;
+    job.afresh = assign->afresh;
+    const int64_t most_blocks = RESIDENT_BLOCKS * tile->cuda->multiprocessors,
+                  turns = hb_divide_up(job.rows, most_blocks * HB_THREAD_ROWS * HB_BLOCK);
+    job.block_rows = (int)hb_round_up(hb_divide_up(job.rows, most_blocks * turns), HB_WARP);
+    const int slabs = lay_out(tile, job), bytes = job.k * job.kept * (int)sizeof(double);
+    const auto kernel = slabs > 4   ? tally_changes<MOST_SLABS>
+                        : slabs > 2 ? tally_changes<4>
+                        : slabs > 1 ? tally_changes<2>
+                                    : tally_changes<1>;
+    if (bytes + sizeof(Changes) > 48 << 10) {
+        HB_TRY_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    }
+    kernel<<<(unsigned)hb_min(hb_divide_up(job.rows, job.block_rows), most_blocks), HB_BLOCK, bytes,
+             tile->cuda->stream>>>(job);
+    return HB_OK;
 }

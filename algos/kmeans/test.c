@@ -22,6 +22,8 @@ static void widths_and_cluster_counts_of_every_kind(void **state) {
     conform("blobs:rows=90,cols=3", "k=1");
     conform("blobs:rows=90,cols=3", "k=90");
     conform("blobs:rows=900,cols=8", "k=300 iters=2 init=first");
+    conform("blobs:rows=900,cols=16", "k=512 iters=2 init=first");
+    conform("blobs:rows=600,cols=63", "k=128 iters=2 init=first");
     conform("blobs:rows=2,cols=3,classes=2", "k=2"); /* leaves a third rank no rows */
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LISTED = 8 };
+enum { LISTED = 8, PREFETCHED_COLS = 128, LINE_COLS = 16 };
 enum { SMALL_STAGE = 1 << 19 }; /* values to compare, up to which every cell lists all the others */
 
 /* A cost is the bits of a double that is not negative. They order alike, and compare without a branch. */
@@ -132,7 +132,7 @@ static int32_t gather_partners(stage *cells, int32_t lister, bool has_moved, int
         const int32_t other = whole_of(cells, list[i].partner);
         cell_state *state = &cells->states[other];
         cells->found[count] =
-            (offer){!has_moved & stands(cells, list[i]) ? list[i].cost : NO_COST, other, state->absorbed};
+            (offer){!has_moved && stands(cells, list[i]) ? list[i].cost : NO_COST, other, state->absorbed};
         count += state->visit != cells->visits;
         state->visit = cells->visits;
     }
@@ -145,11 +145,16 @@ static void renew_offer(stage *cells, int32_t cell, int32_t absorbed) {
     cells->states[cell].visit = ++cells->visits;
     int32_t count = gather_partners(cells, cell, absorbed != cell, 0);
     count = absorbed != cell ? gather_partners(cells, absorbed, true, count) : count;
+    for (const offer *made = cells->found; made < cells->found + count; made++) {
+        for (int64_t c = 0; made->cost == NO_COST && c < hb_min(cols, PREFETCHED_COLS); c += LINE_COLS) {
+            __builtin_prefetch(cells->means + made->partner * cols + c);
+        }
+    }
     for (offer *made = cells->found; made < cells->found + count; made++) {
         if (made->cost == NO_COST) {
-            made->cost =
-                cost_of(cells, cell, made->partner,
-                        distance_between(cells->means + cell * cols, cells->means + made->partner * cols, cols));
+            made->cost = cost_of(
+                cells, cell, made->partner,
+                distance_between(cells->means + cell * cols, cells->means + made->partner * cols, cols));
         }
     }
     make_offer(cells, cell, count);

@@ -6,8 +6,10 @@ set_source_files_properties(sparse/host_product.c TARGET_DIRECTORY hb_algos
 hb_algorithm_sources(check.c search.c dense/references.c dense/survey.c dense/zones.c
   dense/host/distances.c dense/host/forms.c dense/host/lists.c dense/host/nearest.c dense/host/neighbours.c
   dense/host/shortlist.c
-  dense/cuda/collect.cu dense/cuda/copies.cu dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/neighbours.cu
+  dense/cuda/collect.cu dense/cuda/copies.cu dense/cuda/neighbours.cu
   dense/cuda/pack.cu dense/cuda/rank.cu dense/cuda/scan.cu dense/cuda/select.cu dense/cuda/zones.cu)
+
+hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)
 
 # The check's first sieve is approximate by design, so it may use fused multiply-adds.
 set_source_files_properties(check.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -7,16 +7,16 @@
  * positions must count in 30 bits. */
 enum { HOST_BLOCK_BYTES = 24 << 20, MOST_BLOCK_ROWS = 1 << 27 };
 
-hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_search *search) {
-    const hb_shape *shape = hb_rows_shape(queries);
+static hb_status derive_rows(hb_exec *exec, hb_search *search) {
+    const hb_shape *shape = hb_rows_shape(search->queries);
+    const bool packs = hb_on_cuda(exec) && !search->references.few;
     const int64_t bytes[HB_SEARCH_OPERANDS] = {
         [HB_SEARCH_ZONES] = sizeof(uint8_t),
         [HB_SEARCH_NEAREST] = sizeof(int32_t),
         [HB_SEARCH_EXPIRY] = sizeof(float),
-        [HB_SEARCH_PACKED] = hb_on_cuda(exec) ? hb_query_steps(shape->width) * HB_STEP_COLS * 2 : 0,
-        [HB_SEARCH_TRAITS] = hb_on_cuda(exec) ? sizeof(hb_traits) : 0,
+        [HB_SEARCH_PACKED] = packs ? hb_query_steps(shape->width) * HB_STEP_COLS * 2 : 0,
+        [HB_SEARCH_TRAITS] = packs ? sizeof(hb_traits) : 0,
     };
-    *search = (hb_search){.queries = queries, .typical = typical, .references.frame.cols = shape->width};
     for (int operand = 0; operand < HB_SEARCH_OPERANDS; operand++) {
         hb_shape derived = *shape;
         derived.width = bytes[operand];
@@ -28,26 +28,20 @@ hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_s
     return HB_OK;
 }
 
-void hb_search_close(hb_exec *exec, hb_search *search) {
-    for (int operand = 0; operand < HB_SEARCH_OPERANDS; operand++) {
-        hb_rows_free(exec, search->derived[operand]);
-    }
-    hb_free(exec, search->previous);
-    hb_free(exec, search->references.drift);
-    hb_references_close(exec, &search->references);
-    *search = (hb_search){0};
-}
-
-hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t centres) {
+hb_status hb_search_open(hb_exec *exec, hb_rows *queries, int64_t centres, hb_search *search) {
+    *search = (hb_search){.queries = queries, .reserved = centres};
     hb_references *set = &search->references;
-    const hb_workload workload = {.typical = search->typical,
-                                  .count = hb_rows_shape(search->typical)->total,
-                                  .queries = hb_rows_shape(search->queries)->total,
+    const hb_workload workload = {.typical = queries,
+                                  .count = hb_rows_shape(queries)->total,
+                                  .queries = hb_rows_shape(queries)->total,
                                   .references = centres,
                                   .wanted = 1,
                                   .centres = true};
     HB_TRY(hb_references_open(exec, &workload, set));
-    search->reserved = centres;
+    const int64_t steps = hb_divide_up(set->frame.cols, HB_STEP_COLS);
+    set->few = hb_on_cuda(exec) && set->frame.zone_count == 1 && steps <= HB_FEW_STEPS &&
+               centres * steps <= HB_FEW_CENTRE_STEPS;
+    HB_TRY(derive_rows(exec, search));
     if (hb_exec_options_of(exec)->variant->feed == HB_FEED_RING) {
         return HB_OK; /* streamed rows keep nothing between passes, so moves need not be followed */
     }

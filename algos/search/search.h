@@ -22,6 +22,7 @@ typedef struct {
     hb_frame frame;
     const void *values; /* count × cols */
     bool float64;       /* else the values are float32 */
+    bool few;           /* on CUDA: so few and narrow centres that one kernel holds them all, unpacked */
     int64_t first, count;
     int64_t wanted;      /* how many of the nearest a query needs */
     double listed_share; /* roughly what share of the references is in a query's list */
@@ -52,19 +53,15 @@ enum {
 
 /* A search for each query's nearest centre, which can be repeated as the centres move. */
 typedef struct {
-    hb_rows *queries, *typical;
+    hb_rows *queries;
     hb_rows *derived[HB_SEARCH_OPERANDS];
     hb_references references;
     int64_t reserved;
     double *previous; /* the centres as they last were */
 } hb_search;
 
-/* Prepares to search for `queries`, among references that are distributed like the rows of `typical`. */
-hb_status hb_search_open(hb_exec *exec, hb_rows *queries, hb_rows *typical, hb_search *search);
-void hb_search_close(hb_exec *exec, hb_search *search);
-
-/* Makes room for so many centres at a time. Call it once, before setting any. */
-hb_status hb_search_reserve(hb_exec *exec, hb_search *search, int64_t centres);
+/* Prepares to search for `queries`, among up to so many centres that are distributed like them. */
+hb_status hb_search_open(hb_exec *exec, hb_rows *queries, int64_t centres, hb_search *search);
 
 /* Makes these float64 rows, in device memory, the references. Call it again whenever they change. */
 hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *centres, int64_t count);

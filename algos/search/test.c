@@ -124,8 +124,7 @@ static void every_kind_of_data_has_few_centres_measured(void **state) {
         assert_ok(hb_upload(run.exec, centres, first_rows, values * (int64_t)sizeof *centres));
         hb_rows *points = input(run, problem.train);
         hb_search search;
-        assert_ok(hb_search_open(run.exec, points, points, &search));
-        assert_ok(hb_search_reserve(run.exec, &search, k));
+        assert_ok(hb_search_open(run.exec, points, k, &search));
         search.references.measured = run.measured;
         assert_ok(hb_search_set_centres(run.exec, &search, centres, k));
         hb_pass pass = hb_nearest_pass(run.exec, &search);

@@ -12,10 +12,12 @@ enum { LISTS_PER_REFERENCE = 5, MOST_CENTRE_POSITIONS = 1 << 22 };
     static const hb_kernel name = {#name, hb_##name##_on_host, HB_IF_CUDA(hb_##name##_on_cuda)}
 
 KERNEL(note_moves);
-KERNEL(add_largest_move);
 KERNEL(find_copies);
 KERNEL(enlist);
 KERNEL(pack_references);
+
+/* On CUDA it is part of note_moves. */
+static const hb_kernel add_largest_move = {"add_largest_move", hb_add_largest_move_on_host, NULL};
 
 static int64_t packed_bytes(const hb_exec *exec, int64_t cols) {
     return hb_on_cuda(exec) ? hb_steps_of(cols) * HB_STEP_COLS * 2
@@ -132,12 +134,17 @@ hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move
     hb_device_fill(exec, set->stats, 0, set->frame.zone_count * (int64_t)sizeof(hb_zone_stats));
     if (note) {
         HB_TRY(run_step(exec, (hb_pass){.kernel = &note_moves, HB_ARGUMENTS(*note)}, note->reserved));
+    }
+    if (note && !hb_on_cuda(exec)) {
         HB_TRY(run_step(exec, (hb_pass){.kernel = &add_largest_move, HB_ARGUMENTS(*note)}, note->reserved));
     }
     if (set->copies) {
         const int64_t scratch = copies_scratch(exec, set->count);
         HB_TRY(run_step(exec, (hb_pass){.kernel = &find_copies, HB_ARGUMENTS(*set), .scratch_bytes = scratch},
                         1));
+    }
+    if (set->few) {
+        return HB_OK;
     }
     if (set->frame.zone_count > 1) {
         HB_TRY(run_step(exec, (hb_pass){.kernel = &enlist, HB_ARGUMENTS(*set)}, set->count));

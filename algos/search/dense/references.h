@@ -30,6 +30,7 @@ typedef struct hb_zone_stats {
     int32_t held, listed;    /* the references within one radius, and within HB_LISTED_RADII */
     float longest, rounding; /* as in hb_filter */
     float largest_move;      /* of any centre; kept in zone 0 */
+    int32_t noted;           /* on CUDA: the blocks that have raised it */
 } hb_zone_stats;
 
 /* Of identical references, only the first `wanted` can be in an answer. */
@@ -202,6 +203,9 @@ HB_INLINE int64_t hb_query_steps(int64_t cols) {
     return hb_round_up(hb_steps_of(cols), hb_steps_of(cols) > HB_MOST_HELD_STEPS ? 4 : 1);
 }
 
+/* The limits of `few` in hb_references: the steps of a row, and of all centres together. */
+enum { HB_FEW_STEPS = 4, HB_FEW_CENTRE_STEPS = 512 };
+
 /* Tensor cores truncate as they add, so each column may cost 2^-23 of the largest sum. The last step does the
  * same to the norms, which are themselves good to 2^-20. They align a subnormal factor as if it were 2^-14.
  */
@@ -213,7 +217,6 @@ HB_INLINE hb_errors hb_cuda_errors(int64_t cols) {
 
 /* CUDA's kernels. Those that prepare the references do it all in one call, whatever the tile. */
 hb_status hb_note_moves_on_cuda(const hb_tile *tile, const void *arguments);
-hb_status hb_add_largest_move_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_find_copies_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);
