@@ -150,8 +150,8 @@ __global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(const __grid_constan
         hb_min((threadIdx.x < TILE ? tile_row : tile_col) * TILE + threadIdx.x % TILE, gram.rank - 1);
     accumulator sums = {};
     sum_rows<LISTED>(sums,
-                     {gram.g + start * gram.stride + column, gram.weights + start, gram.lists + first + begin,
-                      gram.stride, rows, rows},
+                     fetcher<LISTED>{gram.g + start * gram.stride + column, gram.weights + start,
+                                     gram.lists + first + begin, gram.stride, rows, rows},
                      at);
     double *matrix = gram.matrices + blockIdx.z * (gram.rank + 1) * (gram.rank + 1);
 #pragma unroll
