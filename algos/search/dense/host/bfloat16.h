@@ -9,6 +9,10 @@
 
 enum { GROUP = 2 * TILE_ROWS, STRIPS = 2, TILE_COLS = 32, TILE_BYTES = TILE_ROWS * TILE_ROW_BYTES };
 
+/* A panel meets a group faster than the outer caches deliver it. So all its strips take each group in turn,
+ * and meanwhile fetch one that is further on. */
+enum { TURN_POSITIONS = GROUP, BYTES_AHEAD = 32 << 10 };
+
 LANEWISE int64_t pairs_of(int64_t cols) {
     return hb_round_up(cols, TILE_COLS) / 2;
 }
@@ -96,6 +100,10 @@ LANEWISE const floating *multiply(hb_positions list, int64_t position, int membe
         }
         if (strips > 1 && members > TILE_ROWS) {
             MULTIPLY_TILES(3, 5, 7);
+        }
+        const char *ahead = group + BYTES_AHEAD + first / (STRIPS * HB_LANES) * TILE_BYTES;
+        UNROLLED for (int row = 0; row < TILE_ROWS; row++) {
+            __builtin_prefetch(ahead + row * TILE_ROW_BYTES, 0, 2);
         }
     }
     STORE_TILE(0, &products[0][0], sizeof products[0]);

@@ -15,6 +15,9 @@ enum { GROUP = 6, STRIPS = 4 };
 enum { GROUP = 6, STRIPS = 2 };
 #endif
 
+/* The strips stay in the nearest cache while they meet all the references. */
+enum { TURN_POSITIONS = INT32_MAX };
+
 #define LENGTH 32000.0f
 #define ROUNDER 0x1.8p23f /* adding this to a float leaves the nearest integer in its low bits */
 #define LEAST_NORM 1e-30f /* so that a row at the centre has a length to stretch */

@@ -4,6 +4,7 @@
 #include "variants/threads.h"
 
 enum { MOST_QUERIES = 1024, MOST_SCRATCH_BYTES = 32 << 20 };
+enum { TILES_PER_THREAD = 4 };    /* so that a thread on a faster core can take more */
 enum { CHUNK_BYTES = 256 << 10 }; /* of references: they stay in cache while a tile's panels meet them */
 enum { REFERENCES_PER_NEIGHBOUR = 200 }; /* a slice with fewer spends more on its lists than on the product */
 
@@ -59,6 +60,11 @@ void hb_plan_neighbours_on_host(hb_neighbour_arguments *arguments, int64_t queri
     pass->scratch_bytes_per_row =
         arguments->threads * slice_bytes_per_row(arguments) + 2 * (int64_t)sizeof(int32_t) + 1;
     pass->tile_rows = hb_max(1, hb_min(MOST_QUERIES, MOST_SCRATCH_BYTES / slice_bytes_per_row(arguments)));
+    if (threads > 1 && !shared) {
+        const int64_t panels = hb_max(queries / (threads * TILES_PER_THREAD * HB_PANEL_QUERIES),
+                                      arguments->references.frame.zone_count);
+        pass->tile_rows = hb_min(pass->tile_rows, panels * HB_PANEL_QUERIES);
+    }
 }
 
 static slice slice_of(const worklist *queries, int64_t number) {

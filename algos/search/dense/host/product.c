@@ -193,14 +193,17 @@ LANEWISE void sift_strips(const sifting *job, int64_t first, int strips) {
 }
 
 static void sift(hb_positions list, const hb_panel *panel, hb_admit *admit, void *context) {
-    const sifting job = {list, panel, admit, context};
-    int64_t query = 0;
+    sifting job = {list, panel, admit, context};
     begin_products();
-    for (; fills_strips(panel, query); query += STRIPS * LANES) {
-        sift_strips(&job, query, STRIPS);
-    }
-    for (; query < panel->count; query += LANES) {
-        sift_strips(&job, query, 1);
+    for (; job.list.first < list.end; job.list.first += TURN_POSITIONS) {
+        job.list.end = hb_min(job.list.first + TURN_POSITIONS, list.end);
+        int64_t query = 0;
+        for (; fills_strips(panel, query); query += STRIPS * LANES) {
+            sift_strips(&job, query, STRIPS);
+        }
+        for (; query < panel->count; query += LANES) {
+            sift_strips(&job, query, 1);
+        }
     }
     end_products();
 }
