@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints each shape's ratio to its fastest peer, from the output of `hetbench run atlas --json`."""
+"""Prints each shape's ratio to its fastest peer, from `hetbench run atlas --json` or an export."""
 
 import argparse
 import json
@@ -32,14 +32,19 @@ def describe(case: Case) -> str:
     return f"{name}: {case['n_rows']:,} x {case['n_cols']:,}{queries}{k}"
 
 
+def read_cases(path: Path) -> list[Case]:
+    document = json.loads(path.read_text())
+    return [case for run in document.get("runs", [document]) for case in run["cases"]]
+
+
 def score(cases: list[Case]) -> tuple[list[Row], list[str]]:
     """The rows, worst first, and why the other shapes have none. A peer counts whatever its error."""
     rows, gaps = [], []
-    for ours in (case for case in cases if not case["contender"] and case["variant"] == "cuda"):
+    for ours in (case for case in cases if case["contender"] is None and case["variant"] == "cuda"):
         peers = [
             case
             for case in cases
-            if case["contender"] and case["problem_id"] == ours["problem_id"] and case["compute_seconds"]
+            if case["contender"] is not None and case["problem_id"] == ours["problem_id"] and case["compute_seconds"]
         ]
         if ours["status"] != "ok":
             gaps.append(f"{describe(ours)}: hetbench's case is {ours['status']}")
@@ -81,9 +86,9 @@ def main() -> int:
     parser.add_argument("--figure", type=Path, metavar="FILE.svg")
     options = parser.parse_args()
     try:
-        rows, gaps = score([case for path in options.runs for case in json.loads(path.read_text())["cases"]])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f"cannot read the output of `hetbench run --json`: {error!r}")
+        rows, gaps = score([case for path in options.runs for case in read_cases(path)])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        parser.error(f"cannot read the output of `hetbench run --json` or `export`: {error!r}")
     if rows:
         print(table(rows))
         if options.figure:
