@@ -1,15 +1,23 @@
 #include "algos/dirichlet/chain.h"
 #include "variants/exec.h"
+#include "variants/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 8192, SAMPLE_VALUES = 32768 };
+enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 8192, SAMPLE_VALUES = 32768, VALUES_IN_TASK = 1024 };
 
 static hb_status new_moments(hb_arena *arena, int64_t clusters, int64_t cols, hb_moments *moments) {
     HB_TRY(HB_NEW(arena, moments->counts, clusters));
     HB_TRY(HB_NEW(arena, moments->means, clusters * cols));
     return HB_NEW(arena, moments->scatters, clusters * cols);
+}
+
+hb_status hb_sample_open(hb_arena *arena, hb_chain *chain, int64_t count) {
+    chain->sample.count = count;
+    HB_TRY(HB_NEW(arena, chain->sample.rows, count));
+    HB_TRY(HB_NEW(arena, chain->sample.dithers, count));
+    return HB_NEW(arena, chain->sample.columns, chain->cols * count);
 }
 
 hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_problem *problem,
@@ -26,14 +34,12 @@ hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_probl
                         .threads = mapper->exec ? hb_exec_options_of(mapper->exec)->threads : 1,
                         .model.clusters = clusters};
     const int64_t wanted = hb_max(HB_ROWS_FOR_CLUSTER * clusters, hb_max(LEAST_SAMPLE, SAMPLE_VALUES / cols));
-    chain->sample_rows = hb_min(hb_min(wanted, MOST_SAMPLE), chain->rows);
-    HB_TRY(HB_NEW(arena, chain->sample, cols * chain->sample_rows));
+    HB_TRY(hb_sample_open(arena, chain, hb_min(hb_min(wanted, MOST_SAMPLE), chain->rows)));
     HB_TRY(HB_NEW(arena, chain->priors, cols));
     HB_TRY(HB_NEW(arena, chain->model.log_weights, clusters));
     HB_TRY(HB_NEW(arena, chain->model.means, clusters * cols));
     HB_TRY(HB_NEW(arena, chain->model.variances, clusters * cols));
     HB_TRY(HB_NEW(arena, chain->lifetime_counts, clusters));
-    HB_TRY(HB_NEW(arena, chain->evidence, clusters));
     HB_TRY(HB_NEW(arena, chain->ranking, clusters));
     HB_TRY(new_moments(arena, clusters, cols, &chain->moments));
     HB_TRY(new_moments(arena, clusters, cols, &chain->spare));
@@ -86,10 +92,12 @@ int64_t hb_chain_sort(hb_chain *chain) {
 /* The scale is a geometric mean over the rows, which one wide cluster or one outlier cannot take over. Means
  * reach far beyond the data, so that they pull no variance up, and over many times its volume, so that an
  * empty cluster seldom lands among the rows and keeps a few. */
-void hb_chain_fit_prior(hb_chain *chain) {
-    const double reach = fmax(10, pow(HB_PRIOR_VOLUME, 1 / (double)chain->cols));
+static void fit_columns(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const hb_chain *chain = context;
+    const double reach = fmax(HB_PRIOR_REACH, pow(HB_PRIOR_VOLUME, 1 / (double)chain->cols));
     const hb_moments *moments = &chain->moments;
-    for (int64_t c = 0; c < chain->cols; c++) {
+    for (int64_t c = begin; c < end; c++) {
         hb_prior *prior = &chain->priors[c];
         const double overall = hb_column_variance(chain, c) + hb_least_variance(prior, prior->centre);
         double logarithms = 0, freedom = 0;
@@ -104,4 +112,9 @@ void hb_chain_fit_prior(hb_chain *chain) {
         prior->scale = freedom > 0 ? exp(logarithms / freedom) : overall;
         prior->strength = prior->scale / (reach * reach * overall);
     }
+}
+
+void hb_chain_fit_prior(hb_chain *chain) {
+    hb_parallel_for(chain->threads, chain->cols, hb_divide_up(VALUES_IN_TASK, chain->clusters), fit_columns,
+                    chain);
 }

@@ -8,7 +8,8 @@
  * is normal(centre, variance / strength). */
 #define HB_PRIOR_SHAPE 1.0
 
-/* Means reach over at least so many times the data's volume. */
+/* Means reach over at least so many times each column's deviation, and so many times the data's volume. */
+#define HB_PRIOR_REACH 10.0
 #define HB_PRIOR_VOLUME 1e4
 
 /* The fewest rows that the start and the splits give a new cluster, on average. */
@@ -18,7 +19,16 @@ typedef struct {
     double centre, strength, scale;
     double grain;  /* the variance of the rounding in the column's values */
     double spread; /* the column's variance, with its grain, but without what a few extreme values add */
+    double unit;   /* 1 / √spread */
+    double step;   /* between its values, times the unit */
 } hb_prior;
+
+typedef struct {
+    int64_t count;
+    int64_t *rows;
+    float *columns; /* cols × count, by hb_sample_value */
+    float *dithers; /* for each row, at random from -0.5 to 0.5 */
+} hb_row_sample;
 
 typedef struct {
     double key;
@@ -34,17 +44,18 @@ typedef struct {
     uint32_t sweep;
     int threads;
     hb_prior *priors; /* for each column */
-    int64_t sample_rows;
-    float *sample; /* cols × sample_rows, with each value moved at random within its step */
+    hb_row_sample sample;
     hb_mixture model;
     hb_moments moments, spare, whole;
     double *lifetime_counts; /* Mahout's: summed over all sweeps */
-    double *evidence;        /* for each cluster, while merging */
     hb_ranked *ranking;
     int64_t *history; /* the answer's, or NULL */
 } hb_chain;
 
 hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_problem *problem, hb_chain *chain);
+
+/* Makes room for a sample of `count` rows. */
+hb_status hb_sample_open(hb_arena *arena, hb_chain *chain, int64_t count);
 
 /* From the model to labels and moments. */
 hb_status hb_chain_map(hb_chain *chain, hb_map_mode mode);
@@ -63,6 +74,12 @@ int64_t hb_chain_sort(hb_chain *chain);
 
 static inline double hb_column_variance(const hb_chain *chain, int64_t column) {
     return chain->whole.scatters[column] / (double)chain->rows;
+}
+
+/* A value in its column's deviations, kept so small that float32 can sum its squares. */
+static inline float hb_sample_value(const hb_prior *prior, double value) {
+    const double scaled = value * prior->unit;
+    return (float)(scaled < -1e15 ? -1e15 : scaled > 1e15 ? 1e15 : scaled);
 }
 
 /* Added to each row's square. Without it, a cluster could shrink onto one value of a discrete column. */

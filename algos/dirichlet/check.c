@@ -117,24 +117,21 @@ static hb_status check_moments(const hb_mixture_claim *claim, double claimed_clu
     return HB_OK;
 }
 
-/* Labels that ignore the data are plausible under their own moments, since all clusters then look alike. But
- * burn-in merges such clusters: those that it leaves save about as many nats on the rows as their labels
- * cost. */
-static void check_informative(const hb_mixture_claim *claim, hb_verdict *verdict) {
-    const hb_matrix *points = &claim->problem->train;
-    double cost = 0, saving = 0;
-    for (int64_t k = 0; k < claim->clusters; k++) {
-        const double weight = claim->weights[k];
-        for (int64_t c = 0; weight > 0 && c < points->cols; c++) {
-            const double overall = claim->column_variances[c], own = claim->variances[k * points->cols + c];
-            saving += overall > 0 ? weight * log(overall / hb_likelihood_variance(own, overall)) / 2 : 0;
+static hb_status check_components(const hb_mixture_claim *claim, double clusters, hb_verdict *verdict) {
+    const double *params = claim->problem->params.values;
+    /* Under a large alpha, the posterior itself favours clusters that are alike. */
+    const bool burnt_in = params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS &&
+                          params[HB_DIRICHLET_ITERS] >= 10 && params[HB_DIRICHLET_ALPHA] <= 10;
+    if (hb_labelled_components(claim) > claim->clusters) {
+        return hb_judge_joins(claim, burnt_in, verdict);
+    }
+    if (burnt_in) {
+        hb_judge_differences(claim, claim->clusters, claim->weights, claim->variances, verdict);
+        if (clusters == 1) {
+            hb_judge_single_cluster(claim, verdict);
         }
-        cost -= weight > 0 ? weight * log(weight) : 0;
     }
-    if (!(saving >= cost / 10 - 0.01 - 20 / (double)points->rows)) {
-        hb_verdict_reject(verdict, "the clusters are alike: labels cost %.3g nats a row, and save %.3g", cost,
-                          saving);
-    }
+    return HB_OK;
 }
 
 /* One label that rounding flips leads a chain elsewhere, so the earlier sweeps cannot be repeated. */
@@ -184,14 +181,7 @@ hb_status hb_dirichlet_check(const hb_problem *whole, const hb_answer *answer, i
     HB_TRY(HB_NEW(&scratch, claim.column_variances, cols));
     measure_columns(&claim);
     HB_TRY(check_moments(&claim, hb_answer_metric(answer, "clusters"), verdict));
-    /* Under a large alpha, the posterior itself favours clusters that are alike. */
-    if (params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_ITERS] >= 10 &&
-        params[HB_DIRICHLET_ALPHA] <= 10) {
-        check_informative(&claim, verdict);
-        if (hb_answer_metric(answer, "clusters") == 1) {
-            hb_judge_single_cluster(&claim, verdict);
-        }
-    }
+    HB_TRY(check_components(&claim, hb_answer_metric(answer, "clusters"), verdict));
     HB_TRY(hb_judge_labels(&claim, verdict));
     check_history(whole, answer, verdict);
     double log_likelihood, allowance;

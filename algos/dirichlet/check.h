@@ -23,3 +23,14 @@ hb_status hb_judge_labels(const hb_mixture_claim *claim, hb_verdict *verdict);
 
 /* For an answer of one cluster: rejects it if the rows plainly fall into several. */
 void hb_judge_single_cluster(const hb_mixture_claim *claim, hb_verdict *verdict);
+
+/* The rows of `last_model` that have a label. They outnumber the clusters if some were joined. */
+int64_t hb_labelled_components(const hb_mixture_claim *claim);
+
+/* Rejects `count` clusters or components that are alike. */
+void hb_judge_differences(const hb_mixture_claim *claim, int64_t count, const double *weights,
+                          const double *variances, hb_verdict *verdict);
+
+/* For an answer with joined components: rejects those that lie far apart, and after burn-in any that are
+ * alike. */
+hb_status hb_judge_joins(const hb_mixture_claim *claim, bool burnt_in, hb_verdict *verdict);

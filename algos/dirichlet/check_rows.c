@@ -22,8 +22,8 @@ typedef struct {
     const hb_mixture_claim *claim;
     int64_t clusters, cols;
     double *constants, *means, *precisions;
-    double *blurs;   /* how far rounding to float32 can move a cluster's mean, in deviations */
-    int64_t *places; /* the cluster that each label stands for */
+    double *blurs;  /* how far rounding to float32 can move a cluster's mean, in deviations */
+    double *labels; /* that each cluster's rows carry */
     hb_sample sample;
     double *scores;  /* for each thread */
     findings *found; /* likewise */
@@ -36,7 +36,7 @@ static hb_status open_mixture(hb_arena *arena, const hb_mixture_claim *claim, in
     HB_TRY(HB_NEW(arena, model->means, most * cols));
     HB_TRY(HB_NEW(arena, model->precisions, most * cols));
     HB_TRY(HB_NEW(arena, model->blurs, most));
-    HB_TRY(HB_NEW(arena, model->places, claim->clusters));
+    HB_TRY(HB_NEW(arena, model->labels, most));
     HB_TRY(HB_NEW(arena, model->scores, most * claim->threads));
     return HB_NEW(arena, model->found, claim->threads);
 }
@@ -58,9 +58,7 @@ static void add_cluster(mixture *model, double label, double log_weight, const d
         squared_blur += 0x1p-46 * reach * reach / variance;
     }
     model->blurs[k] = sqrt(squared_blur);
-    if (label >= 0 && label < (double)claim->clusters) {
-        model->places[(int64_t)label] = k;
-    }
+    model->labels[k] = label;
 }
 
 static hb_status open_claimed(hb_arena *arena, const hb_mixture_claim *claim, mixture *model) {
@@ -196,16 +194,26 @@ static void judge_draw(const mixture *model, const double *scores, int64_t best,
     found->allowance += own == best ? rounding * fair.mean : rounding;
 }
 
+/* Whether a cluster with the label has the highest score, within rounding. */
+static bool is_plausible(const mixture *model, const double *scores, int64_t best, int32_t label) {
+    for (int64_t k = 0; k < model->clusters; k++) {
+        if (model->labels[k] == label &&
+            scores[best] - scores[k] <= rounding_of(model, scores, k) + rounding_of(model, scores, best)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void judge_rows(void *context, int64_t begin, int64_t end, int thread) {
     const mixture *model = context;
     const hb_mixture_claim *claim = model->claim;
     double *scores = model->scores + thread * model->clusters;
     findings found = {0};
     for (int64_t i = begin; i < end; i++) {
-        const int64_t row = hb_sample_row(&model->sample, i), own = model->places[claim->labels[row]];
+        const int64_t row = hb_sample_row(&model->sample, i);
         const int64_t best = score_row(model, row, scores);
-        if (!(scores[best] - scores[own] <=
-              rounding_of(model, scores, own) + rounding_of(model, scores, best))) {
+        if (!is_plausible(model, scores, best, claim->labels[row])) {
             found.implausible++;
             found.example = (double)row;
         }

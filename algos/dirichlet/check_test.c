@@ -121,19 +121,16 @@ static void faulty_kernels(void **state) {
     rejected("more likely");
     solve_with(always_draw, apart, "max_clusters=16 iters=3 method=mahout");
     rejected("implausible");
-    solve_with(always_draw, apart, "max_clusters=16 iters=1");
+    solve_with(always_draw, apart, "max_clusters=16 iters=1 join=none");
     rejected("implausible");
     solve_with(miss_a_cluster, apart, "max_clusters=8 iters=15");
     rejected("less likely");
 }
 
-/* Gives every `stride`th row a label by its number, and makes the moments true again. */
-static void relabel(int64_t stride) {
+/* Makes the moments true to the labels. */
+static void mend_moments(void) {
     const int64_t clusters = array("weights")->rows, rows = problem.train.rows, cols = problem.train.cols;
-    int32_t *labels = array("labels")->data;
-    for (int64_t row = 0; row < rows; row += stride) {
-        labels[row] = (int32_t)(row / stride % clusters);
-    }
+    const int32_t *labels = array("labels")->data;
     for (int64_t i = 0; i < clusters * cols; i++) {
         double count = 0, sum = 0, squares = 0;
         for (int64_t row = 0; row < rows; row++) {
@@ -146,6 +143,15 @@ static void relabel(int64_t stride) {
         ((double *)array("means")->data)[i] = sum / count;
         ((double *)array("variances")->data)[i] = (squares - sum * sum / count) / count;
     }
+}
+
+/* Gives every `stride`th row a label by its number. */
+static void relabel(int64_t stride) {
+    int32_t *labels = array("labels")->data;
+    for (int64_t row = 0; row < problem.train.rows; row += stride) {
+        labels[row] = (int32_t)(row / stride % array("weights")->rows);
+    }
+    mend_moments();
 }
 
 /* Makes the answer's own clusters the model that gave its labels. */
@@ -196,7 +202,31 @@ static void one_cluster_is_right_only_for_one_group(void **state) {
     }
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(spoiled_numbers), cmocka_unit_test(faulty_kernels),
-                    cmocka_unit_test(sweeps_that_were_left_out),
+static void joined_components_must_touch(void **state) {
+    (void)state;
+    solve("blobs:rows=2000,cols=4,classes=2,spread=10,decay=4", "max_clusters=32 iters=15");
+    accepted();
+    rejected_with(&problem.params.values[HB_DIRICHLET_JOIN], HB_JOIN_NONE, "share a label");
+
+    solve(apart, "max_clusters=8 iters=15");
+    int32_t *labels = array("labels")->data;
+    for (int64_t row = 0; row < problem.train.rows; row++) {
+        labels[row] %= 2;
+    }
+    for (int64_t k = 0; k < array("last_model")->rows; k++) {
+        double *label = (double *)array("last_model")->data + k * array("last_model")->cols + HB_LAST_LABEL;
+        *label = *label == 2 ? 0 : *label;
+    }
+    const char *const by_cluster[] = {"weights", "means", "variances"};
+    for (size_t i = 0; i < HB_COUNT(by_cluster); i++) {
+        ((hb_array *)array(by_cluster[i]))->rows = 2;
+    }
+    answer.metrics[0].value = 2;
+    mend_moments();
+    rejected("far apart");
+}
+
+HB_CONFORMANCE_MAIN(cmocka_unit_test(joined_components_must_touch), cmocka_unit_test(spoiled_numbers),
+                    cmocka_unit_test(faulty_kernels), cmocka_unit_test(sweeps_that_were_left_out),
                     cmocka_unit_test(labels_that_ignore_the_rows),
                     cmocka_unit_test(one_cluster_is_right_only_for_one_group))

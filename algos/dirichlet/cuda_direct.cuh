@@ -20,18 +20,19 @@ static __device__ __forceinline__ void load_span(const float *low, const float *
 
 /* Puts the columns from `first` on in the stage, column by column, in the frame's units. */
 static __device__ __forceinline__ void stage_columns(const hb_map_arguments &map, const strip &own,
-                                                     float *stage, int64_t first) {
-    const int64_t column = hb_min(first + own.lane, map.cols - 1);
+                                                     float *stage, int first) {
+    const int column = min(first + own.lane, (int)map.cols - 1);
     const float unit = map.units[column], shift = map.shifts[column];
-    const float *value = own.values + column;
+    strip rows = own;
+    asm volatile(""
+                 : "+r"(rows.rows)); /* or the compiler keeps all 32 rows' offsets, and spills the scores */
     __syncwarp();
 #pragma unroll
     for (int r = 0; r < HB_WARP; r += 4) {
         float four[4];
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            four[i] = fmaf(__ldg(value), unit, shift);
-            value += r + i + 1 < own.rows ? map.cols : 0;
+            four[i] = fmaf(__ldg(rows.at(r + i, column, (int)map.cols)), unit, shift);
         }
         *(float4 *)(stage + own.lane * PITCH + r) = make_float4(four[0], four[1], four[2], four[3]);
     }
@@ -43,7 +44,7 @@ static __device__ __forceinline__ void score(const hb_map_arguments &map, const 
                                              int group, float (&scores)[SPAN][SPAN]) {
     const int member = own.lane % SPAN;
     const float *term = map.terms + group * map.cols * 2 * HB_GROUP + hb_term_place(member * SPAN);
-    for (int64_t first = 0; first < map.cols; first += HB_WARP) {
+    for (int first = 0; first < map.cols; first += HB_WARP) {
         if (group == 0 || map.cols > HB_WARP) {
             stage_columns(map, own, stage, first);
         }

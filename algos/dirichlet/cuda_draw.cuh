@@ -10,6 +10,11 @@ struct strip {
     const float *values;
     int64_t first; /* the global index of its row 0 */
     int rows, lane;
+
+    __device__ __forceinline__ const float *at(int row, int column, int cols) const {
+        return (const float *)((const char *)(values + column) +
+                               (uint64_t)(unsigned)min(row, rows - 1) * (4u * cols));
+    }
 };
 
 /* exp2f without its care for results below 2^-126, which no draw can reach. */
@@ -19,20 +24,40 @@ static __device__ __forceinline__ float power_of_two(float x) {
     return power;
 }
 
+/* The first of some rising sums that exceeds the target, which the last does. A binary search in registers.
+ */
+template <int COUNT>
+static __device__ __forceinline__ int first_above(const float (&sums)[COUNT], float target) {
+    if constexpr (COUNT == 1) {
+        return 0;
+    } else {
+        const bool later = sums[COUNT / 2 - 1] <= target;
+        float half[COUNT / 2];
+#pragma unroll
+        for (int j = 0; j < COUNT / 2; j++) {
+            half[j] = later ? sums[COUNT / 2 + j] : sums[j];
+        }
+        return (later ? COUNT / 2 : 0) + first_above(half, target);
+    }
+}
+
 /* A team's choice for one row within one group, in all its lanes. */
 template <hb_map_mode MODE, int RUN>
 static __device__ __forceinline__ hb_choice pick(const float (&scores)[RUN], float uniform, int lane) {
     constexpr int TEAM = HB_GROUP / RUN;
     const int member = lane % TEAM;
-    float top = scores[0];
+    /* Scores are at most 0, but for rounding, so the highest has the least bits. Hopper compares three
+     * integers at once. */
+    unsigned least = __float_as_uint(scores[0]);
 #pragma unroll
     for (int j = 1; j < RUN; j++) {
-        top = fmaxf(top, scores[j]);
+        least = min(least, __float_as_uint(scores[j]));
     }
 #pragma unroll
     for (int distance = 1; distance < TEAM; distance *= 2) {
-        top = fmaxf(top, __shfl_xor_sync(HB_ALL_LANES, top, distance));
+        least = min(least, __shfl_xor_sync(HB_ALL_LANES, least, distance));
     }
+    const float top = __uint_as_float(least);
     float running[RUN], own = 0;
 #pragma unroll
     for (int j = 0; j < RUN; j++) {
@@ -51,16 +76,13 @@ static __device__ __forceinline__ hb_choice pick(const float (&scores)[RUN], flo
      * before the target, and stays inside that lane's part. It never lands on an impossible cluster. */
     const float target = uniform * mass - (member ? before : 0);
     const float within = fminf(fmaxf(target, own * 0x1p-24f), own * (1 - 0x1p-23f));
-    int label = 0;
-#pragma unroll
-    for (int j = RUN - 1; j >= 0; j--) {
-        label = (MODE == HB_MAP_BEST ? scores[j] == top : running[j] > within) ? j : label;
-    }
+    int label = first_above(running, within);
     bool candidate = own > 0x1p-30f && target >= 0;
     if (MODE == HB_MAP_BEST) {
-        candidate = false;
+        label = 0, candidate = false;
 #pragma unroll
-        for (int j = 0; j < RUN; j++) {
+        for (int j = RUN - 1; j >= 0; j--) {
+            label = scores[j] == top ? j : label;
             candidate |= scores[j] == top;
         }
     }

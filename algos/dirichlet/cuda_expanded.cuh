@@ -7,13 +7,14 @@
 #pragma once
 
 #include "algos/cuda_volta.cuh"
-#include "algos/dirichlet/cuda_draw.cuh"
+#include "algos/dirichlet/cuda_feed.cuh"
+#include "algos/dirichlet/cuda_hopper.cuh"
 
 #include <cuda_fp16.h>
 
 namespace expanded {
 
-constexpr int QUAD = 4, RUN = HB_GROUP / QUAD, OCTETS = HB_GROUP / 8;
+constexpr int RUN = HB_GROUP / QUAD, OCTETS = HB_GROUP / 8;
 enum { LINEAR, SQUARE, POWERS };
 
 struct model {
@@ -22,7 +23,14 @@ struct model {
     uint4 *coefficients;
     float *biases;
     int chunks;
+    unsigned held; /* where hopper::hold has put the coefficients in shared memory */
 };
+
+static inline model model_in(void *scratch, const hb_map_arguments &map) {
+    float *biases = (float *)scratch;
+    return {(uint4 *)(biases + hb_round_up(map.clusters, HB_GROUP)), biases,
+            (int)hb_divide_up(map.cols, HB_CHUNK), 0};
+}
 
 static __device__ __forceinline__ void split(float a, float b, unsigned *high, unsigned *low) {
     const __half2 rounded = __floats2half2_rn(a, b),
@@ -31,29 +39,33 @@ static __device__ __forceinline__ void split(float a, float b, unsigned *high, u
     *low = reinterpret_cast<const unsigned &>(rest);
 }
 
-/* A deviation is z·α + β. A β too large for float16 is cut to one that still leaves no chance to a row within
- * the bound. */
-static __device__ __forceinline__ double2 deviation_of(const hb_map_arguments &map, int64_t k,
-                                                       int64_t column) {
+/* A deviation is z·α + β. A β beyond `farthest` is cut to that, which must leave no chance to any row that is
+ * served. */
+static __device__ __forceinline__ double2 deviation_of(const hb_map_arguments &map, int64_t k, int64_t column,
+                                                       double farthest) {
     if (k >= map.clusters || column >= map.cols) {
         return {0, 0};
     }
-    const double slope =
-        map.terms[(k / HB_GROUP * map.cols + column) * 2 * HB_GROUP + hb_term_place(k % HB_GROUP)] *
-        (double)map.units[column];
-    const double offset = slope * (map.middles[column] - map.centres[k * map.cols + column]);
-    return {slope / map.gains[column], fmin(fmax(offset, -2e4), 2e4)};
+    const float *term = hb_term_of(&map, k, column);
+    const double slope = term[0] * (double)map.units[column],
+                 offset = slope * map.middles[column] + (double)term[0] * map.shifts[column] + term[HB_GROUP];
+    return {slope / map.gains[column], fmin(fmax(offset, -farthest), farthest)};
+}
+
+/* Where a cluster's coefficients for a part of four columns are, among those of their group and chunk. */
+static __device__ __forceinline__ int entry_of(int64_t k, int part) {
+    const int member = k % HB_GROUP, octet = member % RUN / 2, place = member / RUN * 2 + member % 2;
+    return octet * HB_WARP + place * QUAD + part % QUAD;
 }
 
 /* A warp for each cluster, a lane to four columns at a time. */
 static __global__ void prepare(const hb_map_arguments map, const model out) {
     const int64_t k = hb_thread_index() / HB_WARP;
-    const int member = k % HB_GROUP, octet = member % RUN / 2, place = member / RUN * 2 + member % 2;
     double constant = 0;
     for (int part = threadIdx.x % HB_WARP; part < out.chunks * QUAD; part += HB_WARP) {
         float values[POWERS][4];
         for (int i = 0; i < 4; i++) {
-            const double2 deviation = deviation_of(map, k, part * 4 + i);
+            const double2 deviation = deviation_of(map, k, part * 4 + i, 2e4); /* for float16 */
             values[LINEAR][i] = (float)(-2 * deviation.x * deviation.y);
             values[SQUARE][i] = (float)(-deviation.x * deviation.x);
             constant += deviation.y * deviation.y;
@@ -63,7 +75,7 @@ static __global__ void prepare(const hb_map_arguments map, const model out) {
             split(values[power][0], values[power][1], &parts.x, &parts.z);
             split(values[power][2], values[power][3], &parts.y, &parts.w);
             const int64_t step = (k / HB_GROUP * out.chunks + part / QUAD) * POWERS + power;
-            out.coefficients[(step * OCTETS + octet) * HB_WARP + place * QUAD + part % QUAD] = parts;
+            out.coefficients[step * OCTETS * HB_WARP + entry_of(k, part)] = parts;
         }
     }
     constant = hb_lane_sum(constant);
@@ -94,31 +106,22 @@ static __device__ __forceinline__ void multiply(float *first, float *second, con
 #endif
 }
 
-/* The quad's rows in this lane's four columns. Columns past the end repeat the last, and have a gain of 0. */
-static __device__ __forceinline__ void load_rows(const hb_map_arguments &map, const strip &own, int column,
-                                                 float (&z)[QUAD][4]) {
-    const int cols = (int)map.cols;
-    const bool aligned = cols % 4 == 0 && (uintptr_t)own.values % sizeof(float4) == 0;
-    const float4 middle = __ldg((const float4 *)(map.middles + column)),
-                 gain = __ldg((const float4 *)(map.gains + column));
-    float4 x[QUAD];
+/* Starts every row's sums at their clusters' values. */
+static __device__ __forceinline__ void fill(float (&scores)[QUAD][RUN], const float *biases) {
 #pragma unroll
-    for (int i = 0; i < QUAD; i++) {
-        const float *row = own.values + min(own.lane / QUAD * QUAD + i, own.rows - 1) * cols;
-        x[i] =
-            aligned
-                ? __ldg((const float4 *)(row + min(column, cols - 4)))
-                : make_float4(__ldg(row + min(column, cols - 1)), __ldg(row + min(column + 1, cols - 1)),
-                              __ldg(row + min(column + 2, cols - 1)), __ldg(row + min(column + 3, cols - 1)));
-    }
+    for (int j = 0; j < RUN; j += 4) {
+        const float4 bias = __ldg((const float4 *)(biases + threadIdx.x % QUAD * RUN + j));
 #pragma unroll
-    for (int i = 0; i < QUAD; i++) {
-        z[i][0] = (x[i].x - middle.x) * gain.x, z[i][1] = (x[i].y - middle.y) * gain.y;
-        z[i][2] = (x[i].z - middle.z) * gain.z, z[i][3] = (x[i].w - middle.w) * gain.w;
+        for (int i = 0; i < QUAD; i++) {
+            scores[i][j] = bias.x, scores[i][j + 1] = bias.y;
+            scores[i][j + 2] = bias.z, scores[i][j + 3] = bias.w;
+        }
     }
 }
 
-static __device__ __forceinline__ void add_power(const float (&values)[QUAD][4], const uint4 *coefficients,
+/* `step` counts the model's groups, chunks and powers. */
+template <bool HELD>
+static __device__ __forceinline__ void add_power(const float (&values)[QUAD][4], const model &in, int step,
                                                  float (&scores)[QUAD][RUN]) {
     unsigned high[2][4], low[2][4];
 #pragma unroll
@@ -126,6 +129,11 @@ static __device__ __forceinline__ void add_power(const float (&values)[QUAD][4],
         split(values[i / 2][i % 2 * 2], values[i / 2][i % 2 * 2 + 1], &high[i / 4][i % 4],
               &low[i / 4][i % 4]);
     }
+    if constexpr (HELD) {
+        hopper::start_products(high, low, in.held + step * 2 * hopper::MATRIX_BYTES, scores);
+        return;
+    }
+    const uint4 *coefficients = in.coefficients + (int64_t)step * OCTETS * HB_WARP + threadIdx.x % HB_WARP;
 #pragma unroll
     for (int octet = 0; octet < OCTETS; octet++) {
         const uint4 b = __ldg(coefficients + octet * HB_WARP);
@@ -140,32 +148,31 @@ static __device__ __forceinline__ void add_power(const float (&values)[QUAD][4],
 }
 
 /* Draws for the row with this lane's number. False if the row is beyond the bound. */
+template <bool HELD>
 static __device__ __forceinline__ bool draw(const hb_map_arguments &map, const model &in, const strip &own,
-                                            hb_choice *choice) {
+                                            feed &rows, hb_choice *choice) {
     const int member = own.lane % QUAD;
-    const uint4 *coefficients = in.coefficients + own.lane;
     float length = 0;
-    for (int group = 0; group * HB_GROUP < map.clusters; group++) {
+    for (int group = 0, step = 0; group * HB_GROUP < map.clusters; group++) {
         float scores[QUAD][RUN], lengths[QUAD] = {};
-#pragma unroll
-        for (int j = 0; j < RUN; j += 4) {
-            const float4 bias = __ldg((const float4 *)(in.biases + group * HB_GROUP + member * RUN + j));
-#pragma unroll
-            for (int i = 0; i < QUAD; i++) {
-                scores[i][j] = bias.x, scores[i][j + 1] = bias.y;
-                scores[i][j + 2] = bias.z, scores[i][j + 3] = bias.w;
-            }
+        fill(scores, in.biases + group * HB_GROUP);
+        if constexpr (HELD) {
+            hopper::pin(scores);
         }
-        for (int chunk = 0; chunk < in.chunks; chunk++, coefficients += POWERS * OCTETS * HB_WARP) {
+#pragma unroll 1
+        for (int chunk = 0; chunk < in.chunks; chunk++, step += POWERS) {
             float z[QUAD][4];
-            load_rows(map, own, chunk * HB_CHUNK + member * 4, z);
-            add_power(z, coefficients + LINEAR * OCTETS * HB_WARP, scores);
+            rows.take(map, chunk, z);
+            add_power<HELD>(z, in, step + LINEAR, scores);
 #pragma unroll
             for (int i = 0; i < QUAD * 4; i++) {
                 z[i / 4][i % 4] *= z[i / 4][i % 4];
                 lengths[i / 4] += z[i / 4][i % 4];
             }
-            add_power(z, coefficients + SQUARE * OCTETS * HB_WARP, scores);
+            add_power<HELD>(z, in, step + SQUARE, scores);
+            if constexpr (HELD) {
+                hopper::await_products(scores);
+            }
         }
 #pragma unroll
         for (int i = 0; i < QUAD; i++) {

@@ -2,6 +2,7 @@
 #include "algos/dirichlet/sweeps.h"
 
 static const char *const methods[] = {[HB_METHOD_GIBBS] = "gibbs", [HB_METHOD_MAHOUT] = "mahout", NULL};
+static const char *const joins[] = {[HB_JOIN_TOUCHING] = "touching", [HB_JOIN_NONE] = "none", NULL};
 
 static const hb_param_spec params[] = {
     [HB_DIRICHLET_MAX_CLUSTERS] = {.name = "max_clusters",
@@ -27,6 +28,13 @@ static const hb_param_spec params[] = {
                              .preset = "gibbs",
                              .choices = methods,
                              .help = "the blocked Gibbs sampler, or the loop of Apache Mahout 0.6"},
+    [HB_DIRICHLET_JOIN] = {.name = "join",
+                           .kind = HB_PARAM_CHOICE,
+                           .preset = "touching",
+                           .neutral = "none",
+                           .choices = joins,
+                           .help =
+                               "for gibbs: which of the mixture's components are joined into one cluster"},
     {0},
 };
 

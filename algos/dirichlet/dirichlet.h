@@ -3,11 +3,25 @@
 #include "algos/algorithm.h"
 
 /* Positions in the list of parameters. */
-enum { HB_DIRICHLET_MAX_CLUSTERS, HB_DIRICHLET_ALPHA, HB_DIRICHLET_ITERS, HB_DIRICHLET_METHOD };
+enum {
+    HB_DIRICHLET_MAX_CLUSTERS,
+    HB_DIRICHLET_ALPHA,
+    HB_DIRICHLET_ITERS,
+    HB_DIRICHLET_METHOD,
+    HB_DIRICHLET_JOIN
+};
 
 typedef enum { HB_METHOD_GIBBS, HB_METHOD_MAHOUT } hb_dirichlet_method;
 
-/* A row of the answer's `last_model`: the label that the cluster's rows carry (-1 if it has none), its log
+enum { HB_JOIN_TOUCHING, HB_JOIN_NONE };
+
+/* Whether several of the mixture's components may share a label. */
+static inline bool hb_dirichlet_joins(const hb_problem *problem) {
+    const double *params = problem->params.values;
+    return params[HB_DIRICHLET_METHOD] == HB_METHOD_GIBBS && params[HB_DIRICHLET_JOIN] == HB_JOIN_TOUCHING;
+}
+
+/* A row of the answer's `last_model`: the label that the component's rows carry (-1 if it has none), its log
  * weight, its means, then its variances. */
 enum { HB_LAST_LABEL, HB_LAST_LOG_WEIGHT, HB_LAST_MEANS };
 

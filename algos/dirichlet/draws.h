@@ -20,7 +20,7 @@ HB_INLINE hb_row_draw hb_draw_for_row(uint64_t seed, uint32_t sweep, int64_t row
 }
 
 /* The other draws come in sequences, one for each use and cluster. */
-typedef enum { HB_FOR_START, HB_FOR_STICK, HB_FOR_SHAPE, HB_FOR_SPLIT } hb_draw_use;
+typedef enum { HB_FOR_START, HB_FOR_STICK, HB_FOR_SHAPE, HB_FOR_SPLIT, HB_FOR_SAMPLE } hb_draw_use;
 
 typedef struct {
     uint64_t seed;

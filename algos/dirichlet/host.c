@@ -129,11 +129,11 @@ HB_VECTORISED static void tally(const hb_map_arguments *map, const float *rows, 
                                 int64_t count, double *tallies) {
     const int64_t cols = map->cols;
     for (int64_t r = 0; r < count; r++) {
-        const double *centre = map->centres + labels[r] * cols;
+        const float *centre = map->centres + labels[r] * cols;
         double *sums = tallies + labels[r] * hb_tally_width(cols);
 #pragma omp simd
         for (int64_t c = 0; c < cols; c++) {
-            const double difference = rows[r * cols + c] - centre[c];
+            const double difference = (double)rows[r * cols + c] - centre[c];
             sums[c] += difference;
             sums[cols + c] += difference * difference;
         }

@@ -6,7 +6,11 @@
  *
  * Expanding the square makes the scores a matrix product, for tensor cores, but loses tight clusters to
  * cancellation. The expanded form takes z = (x - middle)·gain, where a column's gain is its narrowest
- * cluster's slope, and serves only the rows within hb_expansion_bound. */
+ * cluster's slope, and serves only the rows within hb_expansion_bound.
+ *
+ * Tight clusters leave most of them no chance of a row. The screened form takes a rough product to rule out
+ * those that score below a floor, and the direct form for the rest. It serves the rows whose highest score is
+ * HB_FLOOR_MARGIN above the floor. */
 #pragma once
 
 #include "algos/dirichlet/draws.h"
@@ -19,16 +23,23 @@ enum { HB_MAP_POINTS, HB_MAP_LABELS };
 /* Scores stop falling here, so that a row far from every cluster still gets one. */
 #define HB_FARTHEST 1e30f
 
+enum { HB_FLOOR_MARGIN = 32 }; /* a row's random numbers have 23 bits */
+
+/* What CUDA tries first. */
+typedef enum { HB_FORM_DIRECT, HB_FORM_EXPANDED, HB_FORM_SCREENED } hb_score_form;
+
 typedef struct {
     hb_map_mode mode;
+    hb_score_form form;
+    float floor;
     uint64_t seed;
     uint32_t sweep;
     int64_t clusters, cols;
     const float *terms;  /* for each group and column, HB_GROUP slopes and then as many offsets */
     const float *biases; /* for whole groups; minus infinity after the last cluster */
     const float *units, *shifts;
-    const double *centres;        /* the model's means, about which the sums are taken */
-    const float *middles, *gains; /* for whole chunks; NULL unless the expanded form is to be tried */
+    const float *centres;         /* the model's means, about which the sums are taken */
+    const float *middles, *gains; /* for whole chunks; not for the direct form */
 } hb_map_arguments;
 
 enum { HB_CHUNK = 16 }; /* columns that the expanded form takes at once */
@@ -41,15 +52,25 @@ HB_INLINE float hb_expansion_bound(int64_t cols) {
     return 0x1p16f / (float)(32 + 6 * hb_divide_up(cols, HB_CHUNK));
 }
 
-/* On CUDA the scratch holds the expanded model: a bias for each cluster, then two coefficients a column. */
-HB_INLINE int64_t hb_expanded_bytes(int64_t clusters, int64_t cols) {
-    return hb_round_up(clusters, HB_GROUP) * (1 + 2 * hb_round_up(cols, HB_CHUNK)) * (int64_t)sizeof(float);
+/* On CUDA the scratch holds the form's model: a value for each cluster, and two or three for each of its
+ * columns. The screened form adds one for each column. */
+HB_INLINE int64_t hb_form_bytes(hb_score_form form, int64_t clusters, int64_t cols) {
+    const int64_t padded = hb_round_up(clusters, HB_GROUP), width = hb_round_up(cols, HB_CHUNK);
+    const int64_t values = form == HB_FORM_EXPANDED   ? padded * (1 + 2 * width)
+                           : form == HB_FORM_SCREENED ? padded * (1 + 3 * width) + width
+                                                      : 0;
+    return values * (int64_t)sizeof(float);
 }
 
 /* Where a cluster's slope is among its group's. A CUDA lane takes eight consecutive clusters in two loads,
  * and this puts the eight lanes' parts of each load in one cache line. */
 HB_INLINE int64_t hb_term_place(int64_t member) {
     return member % 8 / 4 * 32 + member / 8 * 4 + member % 4;
+}
+
+/* A cluster's slope in a column. Its offset is HB_GROUP further on. */
+HB_INLINE const float *hb_term_of(const hb_map_arguments *map, int64_t k, int64_t column) {
+    return map->terms + (k / HB_GROUP * map->cols + column) * 2 * HB_GROUP + hb_term_place(k % HB_GROUP);
 }
 
 /* The fold holds a tally for each cluster: the sums of its rows' differences from its centre, the sums of
@@ -76,6 +97,5 @@ enum { HB_MAP_STRIP = 32 }; /* rows that the host scores at once; its scratch ho
 
 void hb_dirichlet_map_on_host(const hb_tile *tile, const void *arguments);
 hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments);
-void hb_dirichlet_tally_on_cuda(const hb_tile *tile, const hb_map_arguments *map);
 
 HB_END_C

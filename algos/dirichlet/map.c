@@ -1,9 +1,13 @@
 /* The map step as a pass: packs the model into float32, and turns the folded sums into moments. */
 #include "algos/dirichlet/kernels.h"
+#include "algos/dirichlet/log_sum.h"
 #include "variants/exec.h"
+#include "variants/threads.h"
 
 #include <float.h>
 #include <string.h>
+
+enum { VALUES_IN_TASK = 2048, LEAST_SCREENED_COLS = 12 };
 
 static const hb_kernel label_and_sum = {"Dirichlet map", hb_dirichlet_map_on_host,
                                         HB_IF_CUDA(hb_dirichlet_map_on_cuda)};
@@ -30,7 +34,7 @@ static model_parts parts_of(int64_t clusters, int64_t cols) {
     parts.units = parts.gains + hb_round_up(cols, HB_CHUNK) * size;
     parts.shifts = parts.units + cols * size;
     parts.centres = parts.shifts + cols * size;
-    parts.bytes = parts.centres + clusters * cols * (int64_t)sizeof(double);
+    parts.bytes = parts.centres + clusters * cols * size;
     return parts;
 }
 
@@ -46,63 +50,110 @@ static void pack_frame(const pass_state *state, const hb_moments *whole, float *
     }
 }
 
+static float within(double value, double limit) {
+    return (float)(value < -limit ? -limit : value > limit ? limit : value);
+}
+
 static float bounded(double value) {
-    return (float)(value < -HB_FARTHEST ? -HB_FARTHEST : value > HB_FARTHEST ? HB_FARTHEST : value);
+    return within(value, HB_FARTHEST);
 }
 
-static void pack(pass_state *state, const hb_map_request *request, model_parts parts) {
-    const hb_mixture *model = request->model;
-    const int64_t cols = state->cols;
-    float *terms = (float *)state->host_model, *biases = (float *)(state->host_model + parts.biases);
-    float *units = (float *)(state->host_model + parts.units),
-          *shifts = (float *)(state->host_model + parts.shifts);
-    pack_frame(state, request->whole, units, shifts);
-    memset(terms, 0, (size_t)parts.biases);
+/* What the threads that pack a model or unpack its sums share. */
+typedef struct {
+    const pass_state *state;
+    const hb_map_request *request;
+    model_parts parts;
+} packing;
+
+static float *part_at(const packing *job, int64_t offset) {
+    return (float *)(job->state->host_model + offset);
+}
+
+static void pack_columns(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const packing *job = context;
+    const hb_mixture *model = job->request->model;
+    const int64_t cols = job->state->cols;
+    for (int64_t c = begin; c < end; c++) {
+        const double unit = part_at(job, job->parts.units)[c], shift = part_at(job, job->parts.shifts)[c],
+                     inverse = 1 / unit;
+        double steepest = 0;
+        for (int64_t k = 0; k < hb_round_up(model->clusters, HB_GROUP); k++) {
+            float *term =
+                part_at(job, 0) + (k / HB_GROUP * cols + c) * 2 * HB_GROUP + hb_term_place(k % HB_GROUP);
+            const bool real = k < model->clusters;
+            const double slope = real ? sqrt(M_LOG2E / 2 / model->variances[k * cols + c]) : 0;
+            term[0] = bounded(slope * inverse);
+            term[HB_GROUP] = real ? bounded(-(model->means[k * cols + c] * unit + shift) * term[0]) : 0;
+            steepest = slope > steepest ? slope : steepest;
+        }
+        part_at(job, job->parts.middles)[c] = (float)job->request->whole->means[c];
+        part_at(job, job->parts.gains)[c] = bounded(steepest);
+    }
+}
+
+static void pack_clusters(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const packing *job = context;
+    const hb_mixture *model = job->request->model;
+    const int64_t cols = job->state->cols;
+    for (int64_t k = begin; k < end; k++) {
+        hb_log_sum volume = {0, 1};
+        for (int64_t c = 0; c < cols; c++) {
+            hb_add_logarithm(&volume, model->variances[k * cols + c]);
+            part_at(job, job->parts.centres)[k * cols + c] = within(model->means[k * cols + c], FLT_MAX);
+        }
+        job->state->peaks[k] = (model->log_weights[k] - hb_log_total(volume) / 2) * M_LOG2E;
+    }
+}
+
+static void pack(pass_state *state, packing *job, int threads) {
+    const int64_t clusters = job->request->model->clusters;
+    const model_parts parts = job->parts;
+    pack_frame(state, job->request->whole, part_at(job, parts.units), part_at(job, parts.shifts));
+    memset(part_at(job, parts.middles), 0, (size_t)(parts.units - parts.middles));
+    hb_parallel_for(threads, state->cols, hb_divide_up(VALUES_IN_TASK, clusters), pack_columns, job);
+    hb_parallel_for(threads, clusters, hb_divide_up(VALUES_IN_TASK, state->cols), pack_clusters, job);
     state->highest = -INFINITY;
-    for (int64_t k = 0; k < model->clusters; k++) {
-        float *term = terms + k / HB_GROUP * cols * 2 * HB_GROUP + hb_term_place(k % HB_GROUP);
-        double bias = model->log_weights[k] * M_LOG2E;
-        for (int64_t c = 0; c < cols; c++, term += 2 * HB_GROUP) {
-            const double variance = model->variances[k * cols + c];
-            term[0] = bounded(sqrt(M_LOG2E / 2 / variance) / units[c]);
-            term[HB_GROUP] = bounded(-(model->means[k * cols + c] * units[c] + shifts[c]) * term[0]);
-            bias -= log2(variance) / 2;
-        }
-        state->peaks[k] = bias;
-        state->highest = fmax(state->highest, bias);
+    for (int64_t k = 0; k < clusters; k++) {
+        state->highest = fmax(state->highest, state->peaks[k]);
     }
-    for (int64_t k = 0; k < model->clusters; k++) {
-        biases[k] = bounded(state->peaks[k] - state->highest);
+    for (int64_t k = 0; k < hb_round_up(clusters, HB_GROUP); k++) {
+        part_at(job, parts.biases)[k] = k < clusters ? bounded(state->peaks[k] - state->highest) : -INFINITY;
     }
-    for (int64_t k = model->clusters; k % HB_GROUP; k++) {
-        biases[k] = -INFINITY;
-    }
-    memcpy(state->host_model + parts.centres, model->means, (size_t)(parts.bytes - parts.centres));
 }
 
-/* Returns whether the expanded form is worth trying: whether a typical row is well within its bound. */
-static bool pack_expansion(const pass_state *state, const hb_map_request *request, model_parts parts) {
-    const hb_mixture *model = request->model;
-    const int64_t cols = state->cols;
-    float *middles = (float *)(state->host_model + parts.middles),
-          *gains = (float *)(state->host_model + parts.gains);
+/* Where a typical row is well within the expanded form's bound, clusters are too wide to be worth screening.
+ */
+static hb_score_form choose_form(const packing *job) {
+    const int64_t cols = job->state->cols;
     double typical = (double)cols; /* for the highest score */
-    memset(middles, 0, (size_t)(parts.units - parts.middles));
     for (int64_t c = 0; c < cols; c++) {
-        double least = INFINITY;
-        for (int64_t k = 0; k < model->clusters; k++) {
-            const double variance = model->variances[k * cols + c];
-            least = variance < least ? variance : least;
-        }
-        const double gain = sqrt(M_LOG2E / 2 / least);
+        const double gain = part_at(job, job->parts.gains)[c];
         if (!(gain > 1 / HB_FARTHEST && gain < HB_FARTHEST)) {
-            return false;
+            return HB_FORM_DIRECT;
         }
-        middles[c] = (float)request->whole->means[c];
-        gains[c] = (float)gain;
-        typical += gain * gain * request->whole->scatters[c] / (double)state->rows;
+        typical += gain * gain * job->request->whole->scatters[c] / (double)job->state->rows;
     }
-    return typical <= 0.6 * hb_expansion_bound(cols);
+    if (typical <= 0.6 * hb_expansion_bound(cols)) {
+        return job->request->mode == HB_MAP_DRAW ? HB_FORM_EXPANDED : HB_FORM_DIRECT;
+    }
+    return cols >= LEAST_SCREENED_COLS && job->request->model->clusters > 1 ? HB_FORM_SCREENED
+                                                                            : HB_FORM_DIRECT;
+}
+
+/* Low enough for all but the rarest clusters' rows, whose squared deviations are about chi-squared. The first
+ * sweep's model fits them less well, since it comes from a few rows of each cluster. */
+static float choose_floor(const packing *job) {
+    const pass_state *state = job->state;
+    const hb_mixture *model = job->request->model;
+    const double cols = (double)state->cols, rare = log(fmax(1e-4, 8 / (double)state->rows));
+    double lowest = 0;
+    for (int64_t k = 0; k < model->clusters; k++) {
+        lowest = model->log_weights[k] > rare ? fmin(lowest, state->peaks[k] - state->highest) : lowest;
+    }
+    const double squares = (cols + 5 * sqrt(2 * cols) + 10) * (job->request->sweep == 1 ? 4 : 1);
+    return bounded(lowest - M_LOG2E / 2 * squares - HB_FLOOR_MARGIN);
 }
 
 /* Adds what the scores leave out, which is the same for every row and cluster. */
@@ -111,15 +162,19 @@ static double unpack_likelihood(const pass_state *state) {
     return state->host_tallies[0] * M_LN2 + (double)state->rows * constant;
 }
 
-static void unpack_moments(const pass_state *state, const hb_mixture *model, hb_moments *moments) {
+static void unpack_moments(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const packing *job = context;
+    const pass_state *state = job->state;
+    const hb_moments *moments = job->request->moments;
     const int64_t cols = state->cols;
-    for (int64_t k = 0; k < model->clusters; k++) {
+    for (int64_t k = begin; k < end; k++) {
         const double *sums = state->host_tallies + k * hb_tally_width(cols), *squares = sums + cols;
         const double count = moments->counts[k] = sums[2 * cols];
         const double rounding = fmin(4 * count * DBL_EPSILON, 1e-8);
         for (int64_t c = 0; c < cols; c++) {
             const double step = count > 0 ? sums[c] / count : 0, scatter = squares[c] - step * sums[c];
-            const double mean = model->means[k * cols + c] + step;
+            const double mean = part_at(job, job->parts.centres)[k * cols + c] + step;
             /* Equal values leave only rounding in the scatter, and their mean is a float32. */
             const bool all_equal =
                 count > 0 && scatter <= rounding * squares[c] &&
@@ -138,13 +193,16 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
     const bool measure = request->mode == HB_MAP_MEASURE;
     const int64_t folded = measure ? 1 : clusters * hb_tally_width(cols);
     const model_parts parts = parts_of(clusters, cols);
-    pack(state, request, parts);
-    const bool expands =
-        hb_on_cuda(exec) && request->mode == HB_MAP_DRAW && pack_expansion(state, request, parts);
+    const int threads = hb_exec_options_of(exec)->threads;
+    packing job = {state, request, parts};
+    pack(state, &job, threads);
+    const hb_score_form form = hb_on_cuda(exec) ? choose_form(&job) : HB_FORM_DIRECT;
     HB_TRY(hb_upload(exec, state->model, state->host_model, parts.bytes));
 
     const hb_map_arguments arguments = {
         .mode = request->mode,
+        .form = form,
+        .floor = form == HB_FORM_SCREENED ? choose_floor(&job) : 0,
         .seed = request->seed,
         .sweep = request->sweep,
         .clusters = clusters,
@@ -153,9 +211,9 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
         .biases = (const float *)(state->model + parts.biases),
         .units = (const float *)(state->model + parts.units),
         .shifts = (const float *)(state->model + parts.shifts),
-        .centres = (const double *)(state->model + parts.centres),
-        .middles = expands ? (const float *)(state->model + parts.middles) : NULL,
-        .gains = expands ? (const float *)(state->model + parts.gains) : NULL,
+        .centres = (const float *)(state->model + parts.centres),
+        .middles = (const float *)(state->model + parts.middles),
+        .gains = (const float *)(state->model + parts.gains),
     };
     const hb_pass pass = {
         .kernel = &label_and_sum,
@@ -163,19 +221,18 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
         .operands = {[HB_MAP_POINTS] = {.rows = state->points, .access = HB_READ},
                      [HB_MAP_LABELS] = {.rows = measure ? NULL : state->labels, .access = HB_WRITE}},
         .folds = {{&hb_sum, state->tallies, folded}},
-        .scratch_bytes = expands            ? hb_expanded_bytes(clusters, cols)
-                         : hb_on_cuda(exec) ? 0
-                                            : HB_MAP_STRIP * cols * (int64_t)sizeof(float),
+        .scratch_bytes = hb_on_cuda(exec) ? hb_form_bytes(form, clusters, cols)
+                                          : HB_MAP_STRIP * cols * (int64_t)sizeof(float),
     };
     const double values = (double)state->rows * (double)cols;
-    hb_work(exec, expands ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_FLOAT32, 4 * values * (double)clusters,
-            sizeof(float) * values);
+    hb_work(exec, form == HB_FORM_DIRECT ? HB_ARITHMETIC_FLOAT32 : HB_ARITHMETIC_FLOAT16,
+            4 * values * (double)clusters, sizeof(float) * values);
     HB_TRY(hb_run(exec, &pass));
     HB_TRY(hb_download(exec, state->host_tallies, state->tallies, folded * (int64_t)sizeof(double)));
     if (measure) {
         *request->log_likelihood = unpack_likelihood(state);
     } else {
-        unpack_moments(state, request->model, request->moments);
+        hb_parallel_for(threads, clusters, hb_divide_up(VALUES_IN_TASK, cols), unpack_moments, &job);
     }
     return HB_OK;
 }
@@ -183,6 +240,11 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
 static hb_status fetch(const hb_mapper *mapper, const int64_t *rows, int64_t count, float *values) {
     const pass_state *state = mapper->state;
     return hb_rows_fetch(mapper->exec, (hb_operand){.rows = state->points}, rows, count, values);
+}
+
+static hb_status fetch_labels(const hb_mapper *mapper, const int64_t *rows, int64_t count, int32_t *labels) {
+    const pass_state *state = mapper->state;
+    return hb_rows_fetch(mapper->exec, (hb_operand){.rows = state->labels}, rows, count, labels);
 }
 
 static hb_status add_labels(const hb_mapper *mapper, const char *name, hb_answer *answer) {
@@ -196,7 +258,7 @@ hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapp
     pass_state *state;
     HB_TRY(HB_HOST_NEW(exec, state, 1));
     *state = (pass_state){.rows = shard->train.total, .cols = cols};
-    *mapper = (hb_mapper){map, fetch, add_labels, exec, state};
+    *mapper = (hb_mapper){map, fetch, fetch_labels, add_labels, exec, state};
     HB_TRY(hb_rows_input(exec, &shard->train, &state->points));
 
     hb_phase(exec, "start");

@@ -36,6 +36,7 @@ typedef struct hb_mapper hb_mapper;
 struct hb_mapper {
     hb_status (*map)(const hb_mapper *mapper, const hb_map_request *request);
     hb_status (*fetch)(const hb_mapper *mapper, const int64_t *rows, int64_t count, float *values);
+    hb_status (*fetch_labels)(const hb_mapper *mapper, const int64_t *rows, int64_t count, int32_t *labels);
     hb_status (*add_labels)(const hb_mapper *mapper, const char *name, hb_answer *answer); /* to rank 0's */
     hb_exec *exec; /* NULL for the textbook */
     void *state;

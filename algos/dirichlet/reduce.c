@@ -4,15 +4,25 @@
 
 enum { VALUES_IN_TASK = 256 };
 
-/* Marsaglia and Tsang's method, for a shape of 1 or more. */
-static double draw_gamma(hb_sequence *sequence, double shape) {
+typedef struct {
+    double gamma, normal;
+} variates;
+
+/* Marsaglia and Tsang's method, for a shape of 1 or more. Box and Muller's makes two independent normal
+ * values at once, of which it needs only one. */
+static inline __attribute__((always_inline)) variates draw_gamma_and_normal(hb_sequence *sequence,
+                                                                            double shape) {
     const double d = shape - 1.0 / 3, step = 1 / sqrt(9 * d);
     for (;;) {
-        const double x = hb_random_normal(hb_next(sequence)), uniform = hb_next_uniform(sequence);
+        const hb_random bits = hb_next(sequence);
+        const float radius = sqrtf(-2 * logf(((float)bits.words[0] + 0.5F) * 0x1p-32F)),
+                    angle = (float)bits.words[1] * (float)(2 * M_PI * 0x1p-32);
+        const double x = radius * cosf(angle), normal = radius * sinf(angle),
+                     uniform = hb_random_uniform(bits, 1);
         const double root = 1 + step * x, v = root * root * root;
         if (v > 0 &&
             (uniform < 1 - 0.0331 * x * x * x * x || log(uniform) < x * x / 2 + d * (1 - v + log(v)))) {
-            return d * v;
+            return (variates){d * v, normal};
         }
     }
 }
@@ -20,7 +30,7 @@ static double draw_gamma(hb_sequence *sequence, double shape) {
 /* For any shape. A small one's draws underflow, but their logarithms do not. */
 static double draw_log_gamma(hb_sequence *sequence, double shape) {
     const double boost = shape < 1 ? log(hb_next_uniform(sequence)) / shape : 0;
-    return boost + log(draw_gamma(sequence, shape < 1 ? shape + 1 : shape));
+    return boost + log(draw_gamma_and_normal(sequence, shape < 1 ? shape + 1 : shape).gamma);
 }
 
 /* Cluster k breaks beta(1 + its count, alpha + the later counts) off the stick, and the last takes the rest.
@@ -53,12 +63,12 @@ static void draw_shapes(void *context, int64_t begin, int64_t end, int thread) {
             const double mean = chain->moments.means[i], strength = prior->strength + count;
             const double rate =
                 hb_posterior_rate(prior, count, mean, count > 0 ? chain->moments.scatters[i] : 0);
-            const double variance = rate / draw_gamma(&sequence, HB_PRIOR_SHAPE + count / 2);
+            const variates drawn = draw_gamma_and_normal(&sequence, HB_PRIOR_SHAPE + count / 2);
+            const double variance = rate / drawn.gamma;
             const double expected =
                 count > 0 ? mean + prior->strength / strength * (prior->centre - mean) : prior->centre;
             chain->model.variances[i] = variance;
-            chain->model.means[i] =
-                expected + sqrt(variance / strength) * hb_random_normal(hb_next(&sequence));
+            chain->model.means[i] = expected + sqrt(variance / strength) * drawn.normal;
         }
     }
 }

@@ -48,10 +48,34 @@ static const int32_t *labels_of(const hb_chain *chain, hb_arena *arena) {
 
 typedef struct {
     hb_map_mode mode;
-    bool measured; /* the chain knows the columns' moments, by which CUDA chooses its form of scores */
+    bool measured;       /* the chain knows the columns' moments, by which CUDA chooses its form of scores */
+    const float *values; /* all rows, for a model that is made from them */
     const int32_t *labels; /* the textbook's */
     hb_moments moments;
 } sweep_record;
+
+static void compare_a_sweep(hb_chain *chain, bool leads, sweep_record *expected) {
+    chain->sweep = 3;
+    assert_ok(hb_chain_map(chain, expected->mode));
+    const int32_t *labels = labels_of(chain, hb_test_arena());
+    if (!expected->labels) {
+        expected->labels = labels;
+        expected->moments = chain->moments;
+        return;
+    }
+    int flipped = 0;
+    for (int64_t row = 0; leads && row < chain->rows; row++) {
+        flipped += labels[row] != expected->labels[row];
+    }
+    assert_in_range(flipped, 0, 2);
+    for (int64_t i = 0; leads && !flipped && i < chain->clusters * chain->cols; i++) {
+        const double count = expected->moments.counts[i / chain->cols];
+        assert_near(chain->moments.counts[i / chain->cols], count, 0);
+        assert_near(count * chain->moments.means[i], count * expected->moments.means[i], 1e-9);
+        assert_near(chain->moments.scatters[i], expected->moments.scatters[i],
+                    fmax(1e-9, 1e-13 * expected->moments.scatters[i]));
+    }
+}
 
 /* The clusters overlap, so that a row's label depends on every score and on its random number. */
 static void sweep_from_a_given_model(hb_chain *chain, bool leads, void *context) {
@@ -67,25 +91,7 @@ static void sweep_from_a_given_model(hb_chain *chain, bool leads, void *context)
             chain->model.variances[i] = 2 + hb_next_uniform(&sequence) / 2;
         }
     }
-    chain->sweep = 3;
-    assert_ok(hb_chain_map(chain, expected->mode));
-    const int32_t *labels = labels_of(chain, hb_test_arena());
-    if (!expected->labels) {
-        *expected = (sweep_record){expected->mode, expected->measured, labels, chain->moments};
-        return;
-    }
-    int flipped = 0;
-    for (int64_t row = 0; leads && row < chain->rows; row++) {
-        flipped += labels[row] != expected->labels[row];
-    }
-    assert_in_range(flipped, 0, 2);
-    for (int64_t i = 0; leads && !flipped && i < chain->clusters * chain->cols; i++) {
-        const double count = expected->moments.counts[i / chain->cols];
-        assert_near(chain->moments.counts[i / chain->cols], count, 0);
-        assert_near(count * chain->moments.means[i], count * expected->moments.means[i], 1e-9);
-        assert_near(chain->moments.scatters[i], expected->moments.scatters[i],
-                    fmax(1e-9, 1e-13 * expected->moments.scatters[i]));
-    }
+    compare_a_sweep(chain, leads, expected);
 }
 
 static void one_sweep_gives_the_same_labels_everywhere(void **state) {
@@ -119,6 +125,48 @@ static void rows_beyond_the_expanded_form_get_the_same_labels(void **state) {
             sweep_record expected = {.mode = HB_MAP_DRAW, .measured = measured};
             try_textbook(&problem, sweep_from_a_given_model, &expected);
             try_variants(&problem, sweep_from_a_given_model, &expected);
+        }
+    }
+}
+
+/* Tight groups that two or more clusters each compete for. Every 50th row lies so far from its group that it
+ * is below any floor. */
+static hb_problem tight_problem(int cols, int groups, int clusters) {
+    char data[96], params[32];
+    snprintf(data, sizeof data, "blobs:rows=1403,cols=%d,classes=%d,spread=60", cols, groups);
+    snprintf(params, sizeof params, "max_clusters=%d", clusters);
+    const hb_problem problem = hb_test_dataset(&hb_dirichlet, data, params);
+    for (int64_t row = 700; row < 1403; row += 50) {
+        ((float *)problem.train.values)[row * cols + row % cols] += 25;
+    }
+    return problem;
+}
+
+/* Cluster k lies near row k. */
+static void sweep_from_a_tight_model(hb_chain *chain, bool leads, void *context) {
+    sweep_record *expected = context;
+    hb_sequence sequence = hb_sequence_of(7, 0, HB_FOR_START, 0);
+    assert_ok(hb_chain_start(chain));
+    for (int64_t k = 0; k < chain->clusters; k++) {
+        chain->model.log_weights[k] = -3 * hb_next_uniform(&sequence);
+        for (int64_t c = 0, i = k * chain->cols; c < chain->cols; c++, i++) {
+            chain->model.means[i] = expected->values[i];
+            chain->model.variances[i] = 2 + hb_next_uniform(&sequence) / 2;
+        }
+    }
+    compare_a_sweep(chain, leads, expected);
+}
+
+/* The last shape has too many candidates for a row. */
+static void screening_leaves_the_same_labels(void **state) {
+    (void)state;
+    const int shapes[][3] = {{12, 20, 64}, {32, 40, 150}, {45, 9, 30}, {130, 30, 70}, {20, 3, 100}};
+    for (size_t i = 0; i < HB_COUNT(shapes); i++) {
+        const hb_problem problem = tight_problem(shapes[i][0], shapes[i][1], shapes[i][2]);
+        for (hb_map_mode mode = HB_MAP_DRAW; mode <= HB_MAP_BEST; mode++) {
+            sweep_record expected = {.mode = mode, .values = problem.train.values};
+            try_textbook(&problem, sweep_from_a_tight_model, &expected);
+            try_variants(&problem, sweep_from_a_tight_model, &expected);
         }
     }
 }
@@ -265,7 +313,8 @@ static void mahout_accumulates_counts_and_keeps_empty_clusters(void **state) {
     try_textbook(&problem, reduce_as_mahout, NULL);
 }
 
-HB_CONFORMANCE_MAIN(cmocka_unit_test(rows_beyond_the_expanded_form_get_the_same_labels),
+HB_CONFORMANCE_MAIN(cmocka_unit_test(screening_leaves_the_same_labels),
+                    cmocka_unit_test(rows_beyond_the_expanded_form_get_the_same_labels),
                     cmocka_unit_test(one_sweep_gives_the_same_labels_everywhere),
                     cmocka_unit_test(draws_follow_the_weights),
                     cmocka_unit_test(the_textbook_has_the_exact_posterior),

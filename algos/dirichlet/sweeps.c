@@ -24,10 +24,10 @@ static void enter(const hb_chain *chain, const char *phase) {
 
 /* A Gibbs sampler alone keeps about as many clusters as it starts with. These moves climb the posterior and
  * do not preserve it, so they stop before the last fifth of the sweeps. */
-static void burn_in(hb_chain *chain, int64_t iters) {
+static hb_status burn_in(hb_chain *chain, int64_t iters) {
     const int64_t left = iters - hb_divide_up(iters, 5) - chain->sweep;
     if (left >= 0 && left % ROUND_SWEEPS < MERGES_IN_ROUND) {
-        hb_chain_merge(chain);
+        HB_TRY(hb_chain_merge(chain));
         hb_chain_fit_prior(chain);
     } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1 && left < SETTLING_ROUNDS * ROUND_SWEEPS) {
         hb_chain_split(chain, 2);
@@ -35,6 +35,7 @@ static void burn_in(hb_chain *chain, int64_t iters) {
         hb_chain_split(chain, MOST_SLICES);
         hb_chain_fit_prior(chain); /* or the old scale would widen the slices again */
     }
+    return HB_OK;
 }
 
 static hb_status sweep(hb_chain *chain, int64_t iters) {
@@ -49,7 +50,7 @@ static hb_status sweep(hb_chain *chain, int64_t iters) {
         hb_work(chain->mapper->exec, HB_ARITHMETIC_FLOAT64, 12 * values, 4 * sizeof(double) * values);
     }
     if (chain->method == HB_METHOD_GIBBS) {
-        burn_in(chain, iters);
+        HB_TRY(burn_in(chain, iters));
     }
     if (chain->method == HB_METHOD_MAHOUT || chain->sweep < iters) { /* else the model stays the draws' */
         hb_chain_reduce(chain);
@@ -57,15 +58,49 @@ static hb_status sweep(hb_chain *chain, int64_t iters) {
     return HB_OK;
 }
 
-/* The model that gave the labels and the last draws, with which a check can judge each of them. The moments
- * are sorted. */
-static hb_status add_last_model(const hb_chain *chain, int64_t found, hb_answer *answer, double **last) {
+/* Sorts the moments, and follows each of the model's components to its new place there, or to -1 if it has no
+ * rows. `found` is how many clusters have. */
+static hb_status sort_clusters(hb_chain *chain, int64_t *places, int64_t *found) {
+    HB_SCOPED_ARENA(scratch);
+    int64_t *moved;
+    HB_TRY(HB_NEW(&scratch, moved, chain->clusters));
+    *found = hb_chain_sort(chain);
+    for (int64_t place = 0; place < chain->clusters; place++) {
+        moved[chain->ranking[place].cluster] = place < *found ? place : -1;
+    }
+    for (int64_t k = 0; k < chain->clusters; k++) {
+        places[k] = places[k] < 0 ? -1 : moved[places[k]];
+    }
+    return HB_OK;
+}
+
+/* From the components' moments to those of the answer's clusters, and each component's label. */
+static hb_status name_clusters(hb_arena *arena, hb_chain *chain, bool joins, int64_t *labels, int64_t *found,
+                               hb_answer *answer) {
+    for (int64_t k = 0; k < chain->clusters; k++) {
+        labels[k] = k;
+    }
+    HB_TRY(sort_clusters(chain, labels, found));
+    if (chain->method == HB_METHOD_GIBBS && *found == chain->clusters && *found > 1) {
+        snprintf(answer->warning, sizeof answer->warning,
+                 "all %" PRId64
+                 " components are in use, so the data may have more clusters: raise max_clusters",
+                 *found);
+    }
+    if (joins && *found > 1) {
+        HB_TRY(hb_chain_join(arena, chain, *found, labels));
+        HB_TRY(sort_clusters(chain, labels, found));
+    }
+    return HB_OK;
+}
+
+/* The model that gave the labels and the last draws, with which a check can judge each of them. */
+static hb_status add_last_model(const hb_chain *chain, const int64_t *labels, hb_answer *answer) {
     const int64_t cols = chain->cols, width = HB_LAST_MEANS + 2 * cols;
-    HB_TRY(hb_answer_add_array(answer, "last_model", HB_FLOAT64, chain->clusters, width, last));
-    for (int64_t label = 0; label < chain->clusters; label++) {
-        const int64_t k = chain->ranking[label].cluster;
-        double *row = *last + k * width;
-        row[HB_LAST_LABEL] = label < found ? (double)label : -1;
+    double *row;
+    HB_TRY(hb_answer_add_array(answer, "last_model", HB_FLOAT64, chain->clusters, width, &row));
+    for (int64_t k = 0; k < chain->clusters; k++, row += width) {
+        row[HB_LAST_LABEL] = (double)labels[k];
         row[HB_LAST_LOG_WEIGHT] = chain->model.log_weights[k];
         memcpy(row + HB_LAST_MEANS, chain->model.means + k * cols, (size_t)cols * sizeof *row);
         memcpy(row + HB_LAST_MEANS + cols, chain->model.variances + k * cols, (size_t)cols * sizeof *row);
@@ -96,28 +131,23 @@ static hb_status add_clusters(hb_chain *chain, int64_t found, hb_answer *answer)
     HB_TRY(chain->mapper->map(chain->mapper, &request));
     hb_answer_add_metric(answer, "clusters", HB_METRIC_INTEGER, (double)found);
     hb_answer_add_metric(answer, "log_likelihood", HB_METRIC_REAL, log_likelihood);
-    if (chain->method == HB_METHOD_GIBBS && found == chain->clusters && found > 1) {
-        snprintf(answer->warning, sizeof answer->warning,
-                 "all %" PRId64 " clusters are in use, so the data may have more: raise max_clusters", found);
-    }
     return HB_OK;
 }
 
 typedef struct {
     int32_t *labels;
-    const double *last_model;
-    int64_t width;
+    const int64_t *component_labels;
 } renumbering;
 
 static void renumber(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const renumbering job = *(const renumbering *)context;
     for (int64_t row = begin; row < end; row++) {
-        job.labels[row] = (int32_t)job.last_model[job.labels[row] * job.width + HB_LAST_LABEL];
+        job.labels[row] = (int32_t)job.component_labels[job.labels[row]];
     }
 }
 
-static hb_status finish(hb_chain *chain, hb_answer *answer) {
+static hb_status finish(hb_chain *chain, bool joins, hb_answer *answer) {
     if (chain->method == HB_METHOD_GIBBS) {
         enter(chain, HB_DOWNLOAD);
         HB_TRY(chain->mapper->add_labels(chain->mapper, "draws", answer));
@@ -128,9 +158,11 @@ static hb_status finish(hb_chain *chain, hb_answer *answer) {
     /* label = argmax weight × normal(x | mean, variance) */
     enter(chain, "finish");
     HB_TRY(hb_chain_map(chain, HB_MAP_BEST));
-    const int64_t found = hb_chain_sort(chain), width = HB_LAST_MEANS + 2 * chain->cols;
-    double *last;
-    HB_TRY(add_last_model(chain, found, answer, &last));
+    HB_SCOPED_ARENA(scratch);
+    int64_t *component_labels, found;
+    HB_TRY(HB_NEW(&scratch, component_labels, chain->clusters));
+    HB_TRY(name_clusters(&scratch, chain, joins, component_labels, &found, answer));
+    HB_TRY(add_last_model(chain, component_labels, answer));
     HB_TRY(add_clusters(chain, found, answer));
 
     enter(chain, HB_DOWNLOAD);
@@ -139,7 +171,7 @@ static hb_status finish(hb_chain *chain, hb_answer *answer) {
     enter(chain, "finish");
     int32_t *labels = hb_answer_array(answer, "labels", HB_INT32, chain->rows, 0);
     hb_parallel_for(chain->threads, labels ? chain->rows : 0, ROWS_IN_TASK, renumber,
-                    &(renumbering){labels, last, width});
+                    &(renumbering){labels, component_labels});
     return HB_OK;
 }
 
@@ -153,5 +185,5 @@ hb_status hb_chain_run(const hb_mapper *mapper, const hb_problem *problem, hb_an
     for (chain.sweep = 1; chain.sweep <= iters; chain.sweep++) {
         HB_TRY(sweep(&chain, iters));
     }
-    return finish(&chain, answer);
+    return finish(&chain, hb_dirichlet_joins(problem), answer);
 }

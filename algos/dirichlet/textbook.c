@@ -109,6 +109,14 @@ static hb_status fetch(const hb_mapper *mapper, const int64_t *rows, int64_t cou
     return HB_OK;
 }
 
+static hb_status fetch_labels(const hb_mapper *mapper, const int64_t *rows, int64_t count, int32_t *labels) {
+    const plain_state *state = mapper->state;
+    for (int64_t i = 0; i < count; i++) {
+        labels[i] = state->labels[rows[i]];
+    }
+    return HB_OK;
+}
+
 static hb_status add_labels(const hb_mapper *mapper, const char *name, hb_answer *answer) {
     const plain_state *state = mapper->state;
     int32_t *labels;
@@ -122,7 +130,7 @@ hb_status hb_textbook_mapper_open(hb_arena *arena, const hb_problem *whole, hb_m
     plain_state *state;
     HB_TRY(HB_NEW(arena, state, 1));
     state->points = whole->train;
-    *mapper = (hb_mapper){map, fetch, add_labels, NULL, state};
+    *mapper = (hb_mapper){map, fetch, fetch_labels, add_labels, NULL, state};
     HB_TRY(HB_NEW(arena, state->labels, whole->train.rows));
     HB_TRY(HB_NEW(arena, state->constants, clusters));
     return HB_NEW(arena, state->scores, clusters);

@@ -1,67 +1,66 @@
 /* The posterior of the labels favours one cluster for two groups that overlap, since a row that could be in
  * either still pays for its label. What tells two such groups from the halves of one is a valley in the
- * density between them. This looks for it in the chain's sample of the rows. */
+ * density between them. This looks for it in the chain's sample of the rows.
+ *
+ * A normal or even group's density is log-concave: halfway between two points it is at least the geometric
+ * mean of theirs. So anything less is a valley, even on the slope from a dense group to a thin one. */
 #include "algos/dirichlet/steps.h"
 #include "variants/vectors.h"
 
-enum { LEAST_ROWS = 24, STRIP = 256 };
+enum { LEAST_ROWS = 24, STRIP = 1024 };
 static const double least_distance = 2; /* in deviations. Nearer normal densities leave no valley. */
-static const double significance = 2.5; /* in standard errors of the counts */
+static const double significance = 1.5; /* in standard errors of the counts */
 
-/* Of the two clusters on average, in one column. */
-static double precision_of(const hb_chain *chain, int64_t a, int64_t b, int64_t column) {
-    const hb_moments *moments = &chain->moments;
-    const int64_t i = a * chain->cols + column, j = b * chain->cols + column;
-    return 1 / ((moments->scatters[i] / moments->counts[a] + moments->scatters[j] / moments->counts[b]) / 2 +
-                hb_least_variance(&chain->priors[column], moments->means[i]));
-}
-
-enum { AT_A, BETWEEN, AT_B, WINDOWS };
+typedef struct {
+    int at_a, between, at_b;
+} windows;
 
 /* Counts the rows in a tube from one mean to the other: in a third of that distance about each, and between.
  */
-HB_VECTORISED static void count_rows(const hb_chain *chain, int64_t a, int64_t b, double squared_distance,
-                                     double counts[WINDOWS]) {
-    const int64_t cols = chain->cols, rows = chain->sample_rows;
-    const double *from = chain->moments.means + a * cols, *to = chain->moments.means + b * cols;
-    const double squared_radius = (double)(cols - 1) + sqrt(2 * (double)cols);
+HB_VECTORISED static windows count_rows(const hb_chain *chain, int64_t a, int64_t b,
+                                        double squared_distance) {
+    const int64_t cols = chain->cols, rows = chain->sample.count;
+    const float squared_radius = (float)((double)(cols - 1) + sqrt(2 * (double)cols)),
+                inverse = (float)(1 / squared_distance);
+    int at_a = 0, between = 0, at_b = 0;
     for (int64_t first = 0; first < rows; first += STRIP) {
         const int64_t count = hb_min(STRIP, rows - first);
-        double products[STRIP] = {0}, squares[STRIP] = {0};
+        float products[STRIP] = {0}, squares[STRIP] = {0}, stride = 0;
         for (int64_t c = 0; c < cols; c++) {
-            const double precision = precision_of(chain, a, b, c), origin = from[c], gap = to[c] - origin;
-            const float *values = chain->sample + c * rows + first;
+            const hb_line line = hb_line_between(chain, a, b, c);
+            const float *values = chain->sample.columns + c * rows + first;
+            stride = line.stride > stride ? line.stride : stride;
 #pragma omp simd
             for (int64_t r = 0; r < count; r++) {
-                products[r] += (values[r] - origin) * precision * gap;
-                squares[r] += (values[r] - origin) * precision * (values[r] - origin);
+                const float weighted = (values[r] - line.origin) * line.precision;
+                products[r] += weighted * line.gap;
+                squares[r] += weighted * (values[r] - line.origin);
             }
         }
+#pragma omp simd reduction(+ : at_a, between, at_b)
         for (int64_t r = 0; r < count; r++) {
-            const double along = products[r] / squared_distance;
-            const bool inside = squares[r] - along * products[r] <= squared_radius;
-            for (int window = 0; window < WINDOWS; window++) {
-                counts[window] += inside & (fabs(along - window / 2.0) < 1.0 / 6);
-            }
+            const float along = (products[r] + stride * chain->sample.dithers[first + r]) * inverse;
+            const int inside = squares[r] - products[r] * inverse * products[r] <= squared_radius;
+            at_a += inside & (fabsf(along) < 1.0F / 6);
+            between += inside & (fabsf(along - 0.5F) < 1.0F / 6);
+            at_b += inside & (fabsf(along - 1) < 1.0F / 6);
         }
     }
+    return (windows){at_a, between, at_b};
 }
 
 bool hb_valley_between(const hb_chain *chain, int64_t a, int64_t b) {
     const hb_moments *moments = &chain->moments;
-    if (fmin(moments->counts[a], moments->counts[b]) * (double)chain->sample_rows <
+    if (fmin(moments->counts[a], moments->counts[b]) * (double)chain->sample.count <
         LEAST_ROWS * (double)chain->rows) {
         return false;
     }
-    double squared_distance = 0, counts[WINDOWS] = {0};
-    for (int64_t c = 0; c < chain->cols; c++) {
-        const double gap = moments->means[b * chain->cols + c] - moments->means[a * chain->cols + c];
-        squared_distance += gap * gap * precision_of(chain, a, b, c);
-    }
+    const double squared_distance = hb_squared_distance(chain, a, b, INFINITY);
     if (!(squared_distance >= least_distance * least_distance)) {
         return false;
     }
-    count_rows(chain, a, b, squared_distance, counts);
-    const double peak = fmin(counts[AT_A], counts[AT_B]);
-    return peak - counts[BETWEEN] > significance * sqrt(peak + counts[BETWEEN]);
+    const windows counts = count_rows(chain, a, b, squared_distance);
+    const double expected = sqrt((double)counts.at_a * counts.at_b);
+    return expected - counts.between >
+           significance * sqrt((counts.at_a + counts.at_b) / 4.0 + counts.between);
 }

@@ -1,0 +1,153 @@
+/* Sums each cluster's count and moments over a block's rows, which have just been read and so are mostly in
+ * the cache. The rows are sorted by label, and a warp adds a run of them in registers. Its lanes form teams,
+ * each of which takes a row at a time, and a lane takes WIDTH consecutive columns. */
+#pragma once
+
+#include "algos/cuda_grouping.cuh"
+#include "algos/dirichlet/kernels.h"
+
+namespace tally {
+
+using order = hb_grouping<1>;
+
+/* Places in the order. */
+struct range {
+    int begin, end;
+};
+
+/* Where the first place's cluster ends. */
+static __device__ __forceinline__ int end_of_run(const order &sorted, range places) {
+    const int cluster = sorted.key(places.begin);
+    for (int first = places.begin;; first += HB_WARP) {
+        const int place = first + threadIdx.x % HB_WARP;
+        const unsigned others =
+            __ballot_sync(HB_ALL_LANES, place >= places.end || sorted.key(place) != cluster);
+        if (others) {
+            return first + __ffs(others) - 1;
+        }
+    }
+}
+
+template <int WIDTH>
+struct alignas(WIDTH * sizeof(float)) piece {
+    float values[WIDTH];
+};
+
+template <int WIDTH>
+struct sums {
+    double differences[WIDTH], squares[WIDTH];
+
+    /* `place` is this team's first. `values` are the lane's columns of the block's first row, and `centre`
+     * those of the cluster's. A team that has no row left takes the centre for one, which adds nothing. */
+    __device__ __forceinline__ void add(const order &sorted, range run, int teams, int place,
+                                        const float *values, const float *centre, int cols) {
+        constexpr int LOADS = 16, STEP = WIDTH == 1 ? 4 : 2; /* in flight; between branches */
+        const piece<WIDTH> origin = *(const piece<WIDTH> *)centre;
+        for (; run.begin < run.end; run.begin += LOADS * teams, place += LOADS * teams) {
+            piece<WIDTH> loaded[LOADS];
+#pragma unroll
+            for (int i = 0; i < LOADS; i++) {
+                if (i % 4 == 0 && run.begin + i * teams >= run.end) {
+                    break;
+                }
+                const int own = place + i * teams;
+                const char *row = (const char *)values +
+                                  (uint64_t)(unsigned)sorted.row(min(own, run.end - 1)) * (4u * cols);
+                loaded[i] = *(const piece<WIDTH> *)(own < run.end ? row : (const char *)centre);
+            }
+#pragma unroll
+            for (int i = 0; i < LOADS; i++) {
+                if (i % STEP == 0 && run.begin + i * teams >= run.end) {
+                    break;
+                }
+#pragma unroll
+                for (int j = 0; j < WIDTH; j++) {
+                    const double difference = (double)loaded[i].values[j] - origin.values[j];
+                    differences[j] += difference;
+                    squares[j] += difference * difference;
+                }
+            }
+        }
+    }
+};
+
+/* Adds all teams' sums to the tally, so that the lanes of each atomic take consecutive columns. */
+template <int WIDTH>
+static __device__ __forceinline__ void flush(double (&own)[WIDTH], int team_lanes, int columns, double *stage,
+                                             double *tally) {
+    const int lane = threadIdx.x % HB_WARP;
+    __syncwarp();
+#pragma unroll
+    for (int j = 0; j < WIDTH; j++) {
+        stage[lane * WIDTH + j] = own[j];
+    }
+    __syncwarp();
+    for (int column = lane; column < columns; column += HB_WARP) {
+        double sum = 0;
+        for (int i = column; i < HB_WARP * WIDTH; i += team_lanes * WIDTH) {
+            sum += stage[i];
+        }
+        atomicAdd(tally + column, sum);
+    }
+}
+
+struct workspace {
+    order sorted;
+    alignas(16) double stages[HB_BLOCK / HB_WARP][HB_WARP * 4];
+};
+
+/* Takes the columns from `first` on that a team reaches. Lanes beyond the last column repeat it. */
+template <int WIDTH>
+static __device__ __forceinline__ void add_places(const hb_map_arguments &map, workspace &shared,
+                                                  range places, const float *values, int first, int team_bits,
+                                                  double *tallies) {
+    const int cols = (int)map.cols, lane = threadIdx.x % HB_WARP, team_lanes = 1 << team_bits;
+    const int column = min(first + (lane & (team_lanes - 1)) * WIDTH, cols - WIDTH),
+              columns = min(team_lanes * WIDTH, cols - first);
+    double *stage = shared.stages[threadIdx.x / HB_WARP];
+    while (places.begin < places.end) {
+        const int cluster = shared.sorted.key(places.begin);
+        sums<WIDTH> own = {};
+        const range run = {places.begin, end_of_run(shared.sorted, places)};
+        own.add(shared.sorted, run, HB_WARP >> team_bits, run.begin + (lane >> team_bits), values + column,
+                map.centres + (int64_t)cluster * cols + column, cols);
+        double *tally = tallies + cluster * hb_tally_width(cols);
+        flush(own.differences, team_lanes, columns, stage, tally + first);
+        flush(own.squares, team_lanes, columns, stage, tally + cols + first);
+        if (first + lane == 0) {
+            atomicAdd(tally + 2 * cols, run.end - run.begin);
+        }
+        places.begin = run.end;
+    }
+}
+
+template <int WIDTH>
+static __device__ __forceinline__ void add_sorted(const hb_map_arguments &map, workspace &shared,
+                                                  const float *values, int rows, double *tallies) {
+    constexpr int WARPS = HB_BLOCK / HB_WARP;
+    const int cols = (int)map.cols, team_bits = min(32 - __clz(cols / WIDTH - 1), 5);
+    const int warp = __shfl_sync(HB_ALL_LANES, threadIdx.x / HB_WARP, 0); /* so that branches are uniform */
+    for (int first = 0; first < cols; first += HB_WARP * WIDTH) {
+        add_places<WIDTH>(map, shared, {rows * warp / WARPS, rows * (warp + 1) / WARPS}, values, first,
+                          team_bits, tallies);
+    }
+}
+
+/* The whole block must call it. */
+static __device__ __forceinline__ void add_rows(const hb_map_arguments &map, workspace &shared,
+                                                const float *values, int rows, const int32_t *labels,
+                                                double *tallies) {
+    int keys[HB_THREAD_ROWS][1];
+#pragma unroll
+    for (int i = 0, row = threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
+        keys[i][0] = row < rows ? labels[row] : -1;
+    }
+    shared.sorted.sort(keys);
+    if (map.cols % 4 == 0 && (uintptr_t)values % sizeof(float4) == 0) {
+        add_sorted<4>(map, shared, values, rows, tallies);
+    } else {
+        add_sorted<1>(map, shared, values, rows, tallies);
+    }
+}
+
+} // namespace tally
