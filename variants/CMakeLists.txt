@@ -23,7 +23,8 @@ hb_test(architectures SOURCES devices/cuda/architectures_test.c LIBRARIES hb_var
 if(HB_HAVE_CUDA)
   file(CONFIGURE OUTPUT cuda_architectures.h CONTENT "#define HB_CUDA_ARCHITECTURES \"${HB_CUDA_ARCHITECTURES}\"\n")
   set_source_files_properties(devices/cuda/gpu.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-  target_sources(hb_variants PRIVATE dense/cuda.c dense/batches.cu devices/cuda/device.c devices/cuda/gather.cu
+  target_sources(hb_variants PRIVATE dense/cuda.c dense/batches.cu dense/substitution.cu dense/symv.cu
+    devices/cuda/device.c devices/cuda/gather.cu
     devices/cuda/gpu.c devices/cuda/libraries.c)
   # Nothing refers to the last two, so they are not linked. Naming them puts their folder on dlopen's path.
   target_link_libraries(hb_variants PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusolver)

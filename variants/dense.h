@@ -45,8 +45,8 @@ void hb_dense_copy(hb_exec *exec, hb_dense to, hb_dense from);
 /* C = alpha·A·B + beta·C. Here and below, a beta of 0 does not read the result first. */
 hb_status hb_gemm(hb_exec *exec, double alpha, hb_dense a, hb_dense b, double beta, hb_dense c);
 
-/* y = alpha·A·x + beta·y, for a symmetric A. */
-hb_status hb_symv(hb_exec *exec, double alpha, hb_dense a, const double *x, double beta, double *y);
+/* y = A·x + y, for a symmetric A. */
+hb_status hb_symv(hb_exec *exec, hb_dense a, const double *x, double *y);
 
 /* C = alpha·A·Aᵀ + beta·C */
 hb_status hb_syrk(hb_exec *exec, double alpha, hb_dense a, double beta, hb_dense c);

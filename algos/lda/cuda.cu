@@ -82,9 +82,35 @@ void add_sums(const hb_tile *tile, const hb_lda_scattering *job, double *squares
         tile->rows, *job, (double *)tile->folds[HB_LDA_SUMS], squares);
 }
 
-__global__ void recentre(hb_lda_recentring job, int64_t first, int64_t count) {
-    if (hb_thread_index() < count) {
-        hb_lda_recentre_column(&job, first + hb_thread_index());
+/* A warp for each column. */
+__global__ void recentre(hb_lda_recentring job, int64_t first) {
+    const int64_t column = first + blockIdx.x;
+    double mean = 0;
+    hb_lda_spread spread = {0, 0};
+    for (int64_t label = threadIdx.x; label < job.classes; label += HB_WARP) {
+        mean += hb_lda_class_total(&job, label, column);
+    }
+    mean = hb_lane_sum(mean) / (double)job.rows;
+    for (int64_t label = threadIdx.x; label < job.classes; label += HB_WARP) {
+        hb_lda_recentre_class(&job, label, column, mean, &spread);
+    }
+    spread = {hb_lane_sum(spread.between), hb_lane_sum(spread.excess)};
+    if (threadIdx.x == 0) {
+        hb_lda_finish_column(&job, column, mean, spread);
+    }
+}
+
+__global__ void reverse(hb_lda_reversal job, int64_t first, int64_t count) {
+    for (int64_t i = hb_thread_index(); i < count; i += hb_thread_count()) {
+        hb_lda_reverse_entry(&job, first + i);
+    }
+}
+
+/* A warp for each class. */
+__global__ void weigh(hb_lda_weighing job, int64_t first) {
+    const double length = hb_lane_sum(hb_lda_weigh_centre(&job, first + blockIdx.x, threadIdx.x, HB_WARP));
+    if (threadIdx.x == 0) {
+        hb_lda_set_bias(&job, first + blockIdx.x, length);
     }
 }
 
@@ -132,8 +158,20 @@ hb_status hb_lda_scatter_on_cuda(const hb_tile *tile, const void *arguments) {
 }
 
 hb_status hb_lda_recentre_on_cuda(const hb_tile *tile, const void *arguments) {
-    recentre<<<(unsigned)hb_divide_up(tile->rows, HB_WARP), HB_WARP, 0, tile->cuda->stream>>>(
-        *(const hb_lda_recentring *)arguments, tile->first, tile->rows);
+    recentre<<<(unsigned)tile->rows, HB_WARP, 0, tile->cuda->stream>>>(*(const hb_lda_recentring *)arguments,
+                                                                       tile->first);
+    return HB_OK;
+}
+
+hb_status hb_lda_reverse_on_cuda(const hb_tile *tile, const void *arguments) {
+    reverse<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(
+        *(const hb_lda_reversal *)arguments, tile->first, tile->rows);
+    return HB_OK;
+}
+
+hb_status hb_lda_weigh_on_cuda(const hb_tile *tile, const void *arguments) {
+    weigh<<<(unsigned)tile->rows, HB_WARP, 0, tile->cuda->stream>>>(*(const hb_lda_weighing *)arguments,
+                                                                    tile->first);
     return HB_OK;
 }
 

@@ -8,10 +8,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_HOST_ORDER = 128 }; /* of an eigenproblem that one core solves sooner than a GPU */
+enum { MOST_HOST_ORDER = 64 }; /* of an eigenproblem that one core solves sooner than a GPU */
 
 /* What an error in S_w may do to the answer, before a second pass is made. The check allows as much. */
 static const double tolerated_error = 1e-7;
+
+/* The vectors C·w/√λ are orthonormal to rounding error times the ratio of the eigenvalues, which this limits.
+ */
+static const double harmless_ratio = 1e4;
 
 static void give_up(hb_answer *answer, const char *solver) {
     snprintf(answer->unconverged, sizeof answer->unconverged, "%s did not converge", solver);
@@ -74,7 +78,14 @@ static hb_status by_hessenberg(hb_exec *exec, hb_lda_model *model, hb_answer *an
     return HB_OK;
 }
 
-static hb_status solve_on_host(hb_exec *exec, hb_dense a, double *values, hb_dense vectors,
+/* Whether eigenvalues, which descend, are close enough to each other for that. */
+static bool are_comparable(const double *values, int64_t count) {
+    return values[count - 1] > fmax(values[0] / harmless_ratio, 1e-200);
+}
+
+/* In the next three, `scales` asks that each vector be divided by its √λ, if the eigenvalues are comparable.
+ */
+static hb_status solve_on_host(hb_exec *exec, hb_dense a, bool scales, double *values, hb_dense vectors,
                                hb_answer *answer) {
     const int64_t order = a.rows, count = vectors.cols;
     double *matrix;
@@ -87,13 +98,23 @@ static hb_status solve_on_host(hb_exec *exec, hb_dense a, double *values, hb_den
     }
     for (int64_t i = 0; i < count; i++) {
         values[i] = ascending[order - 1 - i];
-        memcpy(leading + i * order, matrix + (order - 1 - i) * order, (size_t)order * sizeof *matrix);
+    }
+    const hb_lda_reversal job = {order,
+                                 count,
+                                 matrix + (order - count) * order,
+                                 ascending + order - count,
+                                 leading,
+                                 scales && are_comparable(values, count)};
+    for (int64_t item = 0; item < order * count; item++) {
+        hb_lda_reverse_entry(&job, item);
     }
     return hb_lda_upload(exec, vectors, leading);
 }
 
-static hb_status solve_on_device(hb_exec *exec, hb_dense a, double *values, hb_dense vectors,
+static hb_status solve_on_device(hb_exec *exec, hb_dense a, bool scales, double *values, hb_dense vectors,
                                  hb_answer *answer) {
+    static const hb_kernel reverse = {"LDA eigenvectors", hb_lda_reverse_on_host,
+                                      HB_IF_CUDA(hb_lda_reverse_on_cuda)};
     const int64_t order = a.rows, count = vectors.cols;
     double *ascending, *on_host;
     int32_t *failure;
@@ -104,22 +125,23 @@ static hb_status solve_on_device(hb_exec *exec, hb_dense a, double *values, hb_d
     HB_TRY(hb_lda_download(exec, on_host, hb_dense_of(ascending, count, 1)));
     for (int64_t i = 0; i < count; i++) {
         values[i] = on_host[count - 1 - i];
-        hb_dense_copy(exec, hb_dense_part(vectors, 0, i, order, 1),
-                      hb_dense_part(a, 0, count - 1 - i, order, 1));
     }
-    return note_failure(exec, failure, "the library's eigensolver", answer);
+    HB_TRY(note_failure(exec, failure, "the library's eigensolver", answer));
+    const hb_lda_reversal job = {order,     count,        a.data,
+                                 ascending, vectors.data, scales && are_comparable(values, count)};
+    return hb_run_small(exec, &(hb_pass){.kernel = &reverse, HB_ARGUMENTS(job)}, order * count);
 }
 
 /* The library's leading eigenpairs of F·Fᵀ, turned to descend. */
 static hb_status by_library(hb_exec *exec, hb_lda_method method, const hb_lda_model *model, hb_dense factor,
-                            hb_dense vectors, hb_answer *answer) {
+                            bool scales, hb_dense vectors, hb_answer *answer) {
     const double order = (double)vectors.rows;
     const bool small = method == HB_LDA_LOWRANK && order <= MOST_HOST_ORDER;
     hb_dense a;
     HB_TRY(square_of(exec, factor, &a));
     hb_phase(exec, "eigensolver");
     hb_lda_work(exec, 4 * pow(order, 3) / 3, order * order);
-    HB_TRY((small ? solve_on_host : solve_on_device)(exec, a, model->eigenvalues, vectors, answer));
+    HB_TRY((small ? solve_on_host : solve_on_device)(exec, a, scales, model->eigenvalues, vectors, answer));
     release_for_next_pass(exec, model, a);
     return HB_OK;
 }
@@ -147,11 +169,15 @@ static hb_status by_low_rank(hb_exec *exec, hb_lda_model *model, hb_answer *answ
     int32_t *failure;
     HB_TRY(hb_lda_new_matrix(exec, model->classes, count, &small));
     HB_TRY(HB_DEVICE_NEW(exec, failure, 1));
-    HB_TRY(by_library(exec, HB_LDA_LOWRANK, model, hb_transposed(model->reduced), small, answer));
+    HB_TRY(by_library(exec, HB_LDA_LOWRANK, model, hb_transposed(model->reduced), true, small, answer));
 
     hb_phase(exec, "back-transformation");
-    hb_lda_work(exec, values * (double)(2 * model->classes + 4 * count), 2 * values);
+    hb_lda_work(exec, 2 * values * (double)model->classes, 2 * values);
     HB_TRY(hb_gemm(exec, 1, model->reduced, small, 0, model->vectors));
+    if (are_comparable(model->eigenvalues, count)) {
+        return HB_OK;
+    }
+    hb_lda_work(exec, 4 * values * (double)count, 0);
     HB_TRY(replace_null_vectors(exec, model));
     /* Cholesky QR is Gram-Schmidt in products. A second round repairs what rounding leaves of the first. */
     const hb_dense gram = hb_dense_of(small.data, count, count);
@@ -189,7 +215,7 @@ hb_status hb_lda_solve(hb_exec *exec, hb_lda_method method, hb_lda_model *model,
     } else if (method == HB_LDA_LOWRANK && model->classes <= model->cols) {
         HB_TRY(by_low_rank(exec, model, answer));
     } else { /* with more classes than columns, C·Cᵀ is the smaller problem */
-        HB_TRY(by_library(exec, method, model, model->reduced, model->vectors, answer));
+        HB_TRY(by_library(exec, method, model, model->reduced, false, model->vectors, answer));
     }
 
     /* v = L⁻ᵀ·u */

@@ -92,8 +92,30 @@ void hb_lda_unpack_on_host(const hb_tile *tile, const void *arguments) {
 }
 
 void hb_lda_recentre_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_lda_recentring *job = arguments;
     for (int64_t column = tile->first; column < tile->first + tile->rows; column++) {
-        hb_lda_recentre_column(arguments, column);
+        double mean = 0;
+        hb_lda_spread spread = {0, 0};
+        for (int64_t label = 0; label < job->classes; label++) {
+            mean += hb_lda_class_total(job, label, column);
+        }
+        mean /= (double)job->rows;
+        for (int64_t label = 0; label < job->classes; label++) {
+            hb_lda_recentre_class(job, label, column, mean, &spread);
+        }
+        hb_lda_finish_column(job, column, mean, spread);
+    }
+}
+
+void hb_lda_reverse_on_host(const hb_tile *tile, const void *arguments) {
+    for (int64_t item = tile->first; item < tile->first + tile->rows; item++) {
+        hb_lda_reverse_entry(arguments, item);
+    }
+}
+
+void hb_lda_weigh_on_host(const hb_tile *tile, const void *arguments) {
+    for (int64_t label = tile->first; label < tile->first + tile->rows; label++) {
+        hb_lda_set_bias(arguments, label, hb_lda_weigh_centre(arguments, label, 0, 1));
     }
 }
 

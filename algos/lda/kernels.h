@@ -53,37 +53,57 @@ typedef struct {
     double *totals;            /* the diagonal of S_w + S_b */
 } hb_lda_recentring;
 
-/* Item `cols` is the sizes. A constant column's means are exact. */
-HB_INLINE void hb_lda_recentre_column(const hb_lda_recentring *job, int64_t column) {
+/* A column is recentred in three steps. The first two visit each class, and return terms to be summed. A
+ * constant column's means are exact. */
+
+HB_INLINE double hb_lda_class_total(const hb_lda_recentring *job, int64_t label, int64_t column) {
+    const double *sums = job->sums + label * (job->cols + 1);
+    return sums[job->cols] * job->centres[label * job->cols + column] + sums[column];
+}
+
+typedef struct {
+    double between, excess; /* the diagonal entries of S_b and of D·Dᵀ */
+} hb_lda_spread;
+
+HB_INLINE void hb_lda_recentre_class(const hb_lda_recentring *job, int64_t label, int64_t column, double mean,
+                                     hb_lda_spread *spread) {
     const int64_t cols = job->cols;
-    double mean = 0, between = 0, excess = 0;
-    if (column == cols) {
-        for (int64_t label = 0; label < job->classes; label++) {
-            job->sizes[label] = job->sums[label * (cols + 1) + cols];
-        }
-        return;
+    double *sums = job->sums + label * (cols + 1);
+    const double centre = job->centres[label * cols + column], size = sums[cols], root = sqrt(size);
+    const double step = sums[column] / fmax(size, 1.0), offset = root * (centre - mean + step);
+    job->centres[label * cols + column] = (float)(centre + step);
+    job->offsets[label * cols + column] = offset;
+    sums[column] = root * step;
+    spread->between += offset * offset;
+    spread->excess += root * step * root * step;
+    if (column == 0) {
+        job->sizes[label] = size;
     }
-    for (int64_t label = 0; label < job->classes; label++) {
-        const double *sums = job->sums + label * (cols + 1);
-        mean += sums[cols] * job->centres[label * cols + column] + sums[column];
-    }
-    job->mean[column] = mean /= (double)job->rows;
-    for (int64_t label = 0; label < job->classes; label++) {
-        double *sums = job->sums + label * (cols + 1);
-        const double centre = job->centres[label * cols + column], root = sqrt(sums[cols]);
-        const double step = sums[column] / fmax(sums[cols], 1.0), offset = root * (centre - mean + step);
-        job->centres[label * cols + column] = (float)(centre + step);
-        job->offsets[label * cols + column] = offset;
-        sums[column] = root * step;
-        between += offset * offset;
-        excess += root * step * root * step;
-    }
+}
+
+HB_INLINE void hb_lda_finish_column(const hb_lda_recentring *job, int64_t column, double mean,
+                                    hb_lda_spread spread) {
+    job->mean[column] = mean;
     if (job->within) {
-        double *entry = job->within + column * (cols + 1);
-        const double total = job->totals[column] = *entry - excess + between;
+        double *entry = job->within + column * (job->cols + 1);
+        const double total = job->totals[column] = *entry - spread.excess + spread.between;
         job->summed[column] = *entry += job->ridge * (total > 0 ? total : 1);
-        job->diagonal[column] = *entry - excess;
+        job->diagonal[column] = *entry - spread.excess;
     }
+}
+
+/* Turns a library's eigenvectors, which ascend, to descend. An item for each entry. */
+typedef struct {
+    int64_t order, count;
+    const double *ascending, *eigenvalues;
+    double *descending;
+    bool scales; /* divides each by the root of its eigenvalue */
+} hb_lda_reversal;
+
+HB_INLINE void hb_lda_reverse_entry(const hb_lda_reversal *job, int64_t item) {
+    const int64_t from = job->count - 1 - item / job->order;
+    const double entry = job->ascending[from * job->order + item % job->order];
+    job->descending[item] = job->scales ? entry / sqrt(job->eigenvalues[from]) : entry;
 }
 
 /* Lays the directions out for the answer. An eigenvector's sign is arbitrary, so each one's largest entry is
@@ -94,6 +114,33 @@ typedef struct {
     double *directions; /* row-major */
     double *lengths;    /* Σ summed·v², by which a direction magnifies errors in the scatter */
 } hb_lda_finishing;
+
+/* Along the directions V the pooled covariance is I / f, with f = rows − classes. With p = Vᵀ(x − mean), and
+ * m the same of a class's mean, the class scores log(prior) − f·|p − m|²/2. Leaving out |p|², which all
+ * classes share, that is linear in x. This turns the columns of Vᵀ·B into f·m. An item for each class. */
+typedef struct {
+    int64_t components;
+    double rows, freedom;
+    const double *sizes;
+    double *centres, *biases;
+} hb_lda_weighing;
+
+/* Does every `step`th component, and returns their part of |m|². */
+HB_INLINE double hb_lda_weigh_centre(const hb_lda_weighing *job, int64_t label, int first, int step) {
+    double *centre = job->centres + label * job->components, length = 0;
+    const double root = sqrt(fmax(job->sizes[label], 1.0));
+    for (int64_t i = first; i < job->components; i += step) {
+        const double projected = centre[i] / root;
+        length += projected * projected;
+        centre[i] = job->freedom * projected;
+    }
+    return length;
+}
+
+/* An empty class never wins. */
+HB_INLINE void hb_lda_set_bias(const hb_lda_weighing *job, int64_t label, double length) {
+    job->biases[label] = log(job->sizes[label] / job->rows) - job->freedom * length / 2;
+}
 
 /* A class scores weights·(x − mean) + bias. Ties go to the lower class. */
 typedef struct {
@@ -106,11 +153,15 @@ int64_t hb_lda_predict_bytes_on_cuda(const hb_lda_classifier *classifier);
 void hb_lda_scatter_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_unpack_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_recentre_on_host(const hb_tile *tile, const void *arguments);
+void hb_lda_reverse_on_host(const hb_tile *tile, const void *arguments);
+void hb_lda_weigh_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_finish_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_predict_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_lda_scatter_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_lda_recentre_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_lda_reverse_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_lda_weigh_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_lda_finish_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments);
 

@@ -6,38 +6,21 @@
 
 static const hb_kernel pick_classes = {"LDA predict", hb_lda_predict_on_host,
                                        HB_IF_CUDA(hb_lda_predict_on_cuda)};
-
-/* Along the directions V the pooled covariance is I / f, with f = rows − classes. With p = Vᵀ(x − mean), and
- * m the same of a class's mean, the class scores log(prior) − f·|p − m|²/2. Leaving out |p|², which all
- * classes share, that is linear in x. This turns the columns of Vᵀ·B into f·m. */
-static void weigh_centres(const hb_lda_model *model, double *centres, double *biases) {
-    double freedom = (double)model->rows;
-    for (int64_t label = 0; label < model->classes; label++) {
-        freedom -= model->sizes[label] > 0;
-    }
-    freedom = fmax(freedom, 1);
-    for (int64_t label = 0; label < model->classes; label++) {
-        double *centre = centres + label * model->components;
-        const double root = sqrt(fmax(model->sizes[label], 1));
-        biases[label] = log(model->sizes[label] / (double)model->rows); /* an empty class never wins */
-        for (int64_t i = 0; i < model->components; i++) {
-            const double projected = centre[i] / root;
-            biases[label] -= freedom * projected * projected / 2;
-            centre[i] = freedom * projected;
-        }
-    }
-}
+static const hb_kernel weigh_centres = {"LDA weights", hb_lda_weigh_on_host,
+                                        HB_IF_CUDA(hb_lda_weigh_on_cuda)};
 
 static hb_status build_classifier(hb_exec *exec, const hb_lda_model *model, hb_lda_classifier *arguments) {
     const int64_t classes = model->classes, count = model->components * classes;
-    double *on_host, *on_device; /* the centres, then the biases */
-    HB_TRY(HB_HOST_NEW(exec, on_host, count + classes));
+    double freedom = (double)model->rows, *on_device; /* the centres, then the biases */
+    for (int64_t label = 0; label < classes; label++) {
+        freedom -= model->sizes[label] > 0;
+    }
     HB_TRY(HB_DEVICE_NEW(exec, on_device, count + classes));
     const hb_dense centres = hb_dense_of(on_device, model->components, classes);
+    const hb_lda_weighing job = {model->components,   (double)model->rows, fmax(freedom, 1),
+                                 model->device_sizes, on_device,           on_device + count};
     HB_TRY(hb_gemm(exec, 1, hb_transposed(model->vectors), model->offsets, 0, centres));
-    HB_TRY(hb_lda_download(exec, on_host, centres));
-    weigh_centres(model, on_host, on_host + count);
-    HB_TRY(hb_lda_upload(exec, hb_dense_of(on_device, count + classes, 1), on_host));
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &weigh_centres, HB_ARGUMENTS(job)}, classes));
     *arguments = (hb_lda_classifier){.cols = model->cols,
                                      .classes = classes,
                                      .mean = model->mean,

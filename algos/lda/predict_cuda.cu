@@ -92,7 +92,11 @@ __device__ __forceinline__ void score_group(double (&scores)[2][OCTETS][4], cons
     for (int column = own; column < packed.steps * SPAN; column += SPAN, weights += OCTETS * 2 * HB_WARP) {
         const double2 low = __ldg(packed.mean + column / 2), high = __ldg(packed.mean + column / 2 + 1);
         const double mean[4] = {low.x, low.y, high.x, high.y};
-        double2 centred[2][4];
+        double2 centred[2][4], pairs[2][OCTETS];
+#pragma unroll
+        for (int e = 0; e < 2 * OCTETS; e++) {
+            pairs[e / OCTETS][e % OCTETS] = __ldg(weights + (e % OCTETS * 2 + e / OCTETS) * HB_WARP);
+        }
 #pragma unroll
         for (int e = 0; e < 8; e++) {
             const int m = e / 4, j = e % 4;
@@ -106,14 +110,10 @@ __device__ __forceinline__ void score_group(double (&scores)[2][OCTETS][4], cons
             prefetch<OCTETS>(weights - lane + OCTETS * 2 * HB_WARP);
         }
 #pragma unroll
-        for (int e = 0; e < 2 * OCTETS; e++) {
-            const int half = e / OCTETS, n = e % OCTETS;
-            const double2 weight = __ldg(weights + (2 * n + half) * HB_WARP);
-#pragma unroll
-            for (int k = 0; k < 4; k++) {
-                hb_multiply_add(scores[k % 2][n], centred[k % 2][2 * half + k / 2],
-                                k / 2 ? weight.y : weight.x);
-            }
+        for (int e = 0; e < 4 * OCTETS; e++) { /* products that add to the same scores are far apart */
+            const int half = e / (2 * OCTETS), n = e / 2 % OCTETS, m = e % 2;
+            hb_multiply_add_twice(scores[m][n], centred[m][2 * half], centred[m][2 * half + 1],
+                                  pairs[half][n]);
         }
     }
 }

@@ -87,8 +87,8 @@ static hb_status follow_reflector(hb_exec *exec, const hb_reduction *reduction, 
     const int64_t rows = panel->rows, length = rows - j - 1, column = panel->first + j;
     const hb_dense a = reduction->reflectors,
                    product = hb_dense_of(reduction->spare.data + j * rows, length, 1);
-    HB_TRY(hb_symv(exec, 1, hb_dense_part(a, column + 1, column + 1, length, length),
-                   hb_dense_part(a, column + 1, column, length, 1).data, 1, product.data));
+    HB_TRY(hb_symv(exec, hb_dense_part(a, column + 1, column + 1, length, length),
+                   hb_dense_part(a, column + 1, column, length, 1).data, product.data));
     HB_TRY(hb_prefetch(exec, product.data, length * (int64_t)sizeof(double)));
 
     double *v = panel->v + j * rows + j + 1, *w = panel->w + j * rows + j + 1, *next = v + rows;

@@ -44,6 +44,7 @@ hb_status hb_lda_open_model(hb_exec *exec, hb_lda_model *model) {
     model->mean = all + starts[5];
     model->lengths = all + starts[6];
     model->summary = all + starts[7];
+    model->device_sizes = model->summary + SUMMARY_PARTS * cols;
     model->centres = (float *)(all + starts[8]);
     HB_TRY(HB_HOST_NEW(exec, model->eigenvalues, cols));
     return HB_HOST_NEW(exec, model->sizes, classes);
@@ -74,11 +75,11 @@ static hb_status recentre(hb_exec *exec, const hb_lda_model *model, double *with
                                    .centres = model->centres,
                                    .mean = model->mean,
                                    .offsets = model->offsets.data,
-                                   .sizes = model->summary + SUMMARY_PARTS * cols,
+                                   .sizes = model->device_sizes,
                                    .summed = model->summary + SUMMED * cols,
                                    .diagonal = model->summary + DIAGONAL * cols,
                                    .totals = model->summary + TOTALS * cols};
-    return hb_run_small(exec, &(hb_pass){.kernel = &recentre_columns, HB_ARGUMENTS(job)}, cols + 1);
+    return hb_run_small(exec, &(hb_pass){.kernel = &recentre_columns, HB_ARGUMENTS(job)}, cols);
 }
 
 hb_status hb_lda_find_centres(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model) {

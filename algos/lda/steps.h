@@ -22,7 +22,7 @@ typedef struct {
 
     /* On the device. */
     float *centres; /* classes × cols; see kernels.h */
-    double *mean;
+    double *mean, *device_sizes;
     double *summary;  /* starts with the scatter's diagonal as it was summed */
     hb_dense within;  /* S_w, then its factor L */
     hb_dense offsets; /* B, with S_b = B·Bᵀ: a column √size·(class mean − mean) for each class */

@@ -1,4 +1,4 @@
-/* Cholesky factorisations and solves of many matrices at once. cuSOLVER's batched ones suit only small
+/* Cholesky factorisations of many matrices at once. cuSOLVER's batched ones suit only small
  * matrices. */
 #include "variants/cuda_context.h"
 #include "variants/cuda_libraries.h"
@@ -7,7 +7,7 @@
 namespace {
 
 constexpr int PANEL = 32; /* columns that a warp factors, a lane for each row */
-constexpr int ROW_THREADS = 128, SOLVE_THREADS = 512;
+constexpr int ROW_THREADS = 128;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
 struct batch {
@@ -82,79 +82,6 @@ __global__ void __launch_bounds__(ROW_THREADS) divide_rows(batch all, int64_t fi
     }
 }
 
-/* One warp solves with a panel's triangle or its transpose. Each lane gives and gets its own entry. */
-template <bool TRANSPOSED>
-__device__ double solve_triangle(const double *corner, int64_t order, int width, double value) {
-    const int lane = threadIdx.x;
-    double entries[PANEL];
-#pragma unroll
-    for (int j = 0; j < PANEL; j++) {
-        entries[j] = triangle_entry(corner, order, width, TRANSPOSED ? j : lane, TRANSPOSED ? lane : j);
-    }
-    const double reciprocal = 1 / triangle_entry(corner, order, width, lane, lane);
-#pragma unroll
-    for (int step = 0; step < PANEL; step++) {
-        const int j = TRANSPOSED ? PANEL - 1 - step : step;
-        const double solved = __shfl_sync(ALL_LANES, value * reciprocal, j);
-        value -= lane == j ? 0 : entries[j] * solved;
-    }
-    return value * reciprocal;
-}
-
-/* A block for each matrix. */
-__global__ void __launch_bounds__(SOLVE_THREADS) solve_both_ways(batch all, double *vectors) {
-    __shared__ double panel[PANEL];
-    const int64_t order = all.order;
-    const int thread = threadIdx.x, lane = thread % PANEL;
-    double *x = vectors + blockIdx.x * order;
-    for (int64_t first = 0; first < order; first += PANEL) {
-        const double *corner = all.corner(blockIdx.x, first);
-        const int width = (int)hb_min(PANEL, order - first);
-        if (thread < PANEL) {
-            panel[lane] = solve_triangle<false>(corner, order, width, lane < width ? x[first + lane] : 0);
-            if (lane < width) {
-                x[first + lane] = panel[lane];
-            }
-        }
-        __syncthreads();
-        for (int64_t i = PANEL + thread; first + i < order; i += SOLVE_THREADS) {
-            double sum = 0;
-#pragma unroll
-            for (int j = 0; j < PANEL; j++) {
-                sum += corner[i + j * order] * panel[j];
-            }
-            x[first + i] -= sum;
-        }
-        __syncthreads();
-    }
-    for (int64_t first = (order - 1) / PANEL * PANEL; first >= 0; first -= PANEL) {
-        const double *corner = all.corner(blockIdx.x, first);
-        const int width = (int)hb_min(PANEL, order - first);
-        for (int j = thread / PANEL; j < PANEL; j += SOLVE_THREADS / PANEL) {
-            double sum = 0;
-#pragma unroll 16
-            for (int64_t i = PANEL + lane; i < order - first; i += PANEL) {
-                sum += corner[i + j * order] * x[first + i];
-            }
-            for (int distance = PANEL / 2; distance > 0; distance /= 2) {
-                sum += __shfl_xor_sync(ALL_LANES, sum, distance);
-            }
-            if (lane == 0) {
-                panel[j] = sum;
-            }
-        }
-        __syncthreads();
-        if (thread < PANEL) {
-            const double solved =
-                solve_triangle<true>(corner, order, width, lane < width ? x[first + lane] - panel[lane] : 0);
-            if (lane < width) {
-                x[first + lane] = solved;
-            }
-        }
-        __syncthreads();
-    }
-}
-
 } // namespace
 
 /* After each panel, the largest run of finished columns that is a power of two long and ends there updates as
@@ -179,12 +106,5 @@ hb_status hb_potrf_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call)
             tile->cuda->blas, CUBLAS_OP_N, CUBLAS_OP_T, below, (int)hb_min(run, below), run, &minus_one,
             finished, order, pitch, finished, order, pitch, &one, all.corner(0, done), order, pitch, count));
     }
-    return HB_OK;
-}
-
-hb_status hb_potrs_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call) {
-    const int64_t order = call->a.rows;
-    solve_both_ways<<<(unsigned)tile->rows, SOLVE_THREADS, 0, tile->cuda->stream>>>(
-        {call->a.data + tile->first * order * order, order, nullptr}, call->c.data + tile->first * order);
     return HB_OK;
 }

@@ -36,7 +36,12 @@ hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t byte
 hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call);
 hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments);
 
+hb_status hb_symv_on_cuda(const hb_tile *tile, const hb_dense_call *call);
 hb_status hb_potrf_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call);
+
+/* The scratch of the next two, for so many right-hand sides. */
+int64_t hb_substitution_bytes(int64_t order, int64_t vectors);
+hb_status hb_trsm_on_cuda(const hb_tile *tile, const hb_dense_call *call);
 hb_status hb_potrs_batch_on_cuda(const hb_tile *tile, const hb_dense_call *call);
 
 HB_END_C

@@ -1,4 +1,5 @@
-/* dense.h through cuBLAS and cuSOLVER, on the compute stream. */
+/* dense.h on the compute stream: through cuBLAS and cuSOLVER, but for small calls that our own kernels finish
+ * sooner. */
 #include "variants/cuda_context.h"
 #include "variants/cuda_libraries.h"
 #include "variants/dense/call.h"
@@ -20,7 +21,6 @@ hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t byte
     if (!context->blas) {
         HB_TRY(hb_cuda_libraries_load());
         HB_TRY_CUBLAS(HB_LOADED(cublasCreate)(&context->blas));
-        HB_TRY_CUBLAS(HB_LOADED(cublasSetAtomicsMode)(context->blas, CUBLAS_ATOMICS_ALLOWED)); /* for SYMV */
     }
     if (!context->solver) {
         HB_TRY(solver_status(HB_LOADED(cusolverDnCreate)(&context->solver), "cusolverDnCreate"));
@@ -40,6 +40,15 @@ hb_status hb_dense_open_on_cuda(hb_device *device, void *workspace, int64_t byte
         CUDA_R_64F, (call)->c.data, (call)->c.stride, &(double){0}, &(double){0},                            \
         (call)->c.rows - (call)->b.rows + 1, (call)->c.rows, found, CUDA_R_64F, (call)->b.data, CUDA_R_64F
 
+static int64_t solving_bytes(const hb_dense_call *call) {
+    return hb_substitution_bytes(call->a.rows, call->side == HB_LEFT ? call->c.cols : call->c.rows);
+}
+
+/* cuBLAS takes many launches for a triangular solve, which only a large one repays. */
+static bool is_small_solve(const hb_dense_call *call) {
+    return call->routine == HB_TRSM && solving_bytes(call) <= 8 << 20;
+}
+
 hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call) {
     cusolverDnHandle_t solver = hb_cuda_context_of(device)->solver;
     if (!solver) {
@@ -54,6 +63,10 @@ hb_status hb_dense_scratch_on_cuda(hb_device *device, hb_dense_call *call) {
     } else if (call->routine == HB_SYEV) {
         status = HB_LOADED(cusolverDnXsyevdx_bufferSize)(solver, EIGENPROBLEM(call, &(int64_t){0}), &bytes,
                                                          &host_bytes);
+    } else if (call->routine == HB_POTRS) {
+        bytes = (size_t)hb_substitution_bytes(call->a.rows, call->batch);
+    } else if (is_small_solve(call)) {
+        bytes = (size_t)solving_bytes(call);
     }
     call->scratch_bytes = count * (int64_t)sizeof(double) + (int64_t)bytes;
     call->host_scratch_bytes = (int64_t)host_bytes;
@@ -73,15 +86,6 @@ static hb_status find_eigenpairs(const hb_tile *tile, const hb_dense_call *call)
     return solver_status(status, "the symmetric eigensolver");
 }
 
-static hb_status solve_factored(cublasHandle_t blas, const hb_dense_call *call) {
-    for (int transposed = 0; transposed < 2; transposed++) {
-        HB_TRY_CUBLAS(HB_LOADED(cublasDtrsv)(blas, CUBLAS_FILL_MODE_LOWER,
-                                             transposed ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
-                                             (int)call->a.rows, HB_WITH_STRIDE(call->a), call->c.data, 1));
-    }
-    return HB_OK;
-}
-
 static cublasOperation_t operation(hb_dense a) {
     return a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
@@ -95,9 +99,6 @@ static cublasStatus_t call_blas(cublasHandle_t blas, const hb_dense_call *call) 
     case HB_GEMM:
         return HB_LOADED(cublasDgemm)(blas, operation(a), operation(b), rows, cols, inner, alpha,
                                       HB_WITH_STRIDE(a), HB_WITH_STRIDE(b), beta, HB_WITH_STRIDE(c));
-    case HB_SYMV:
-        return HB_LOADED(cublasDsymv)(blas, lower, rows, alpha, HB_WITH_STRIDE(a), b.data, 1, beta, c.data,
-                                      1);
     case HB_SYRK:
         return HB_LOADED(cublasDsyrk)(blas, lower, operation(a), rows, inner, alpha, HB_WITH_STRIDE(a), beta,
                                       HB_WITH_STRIDE(c));
@@ -114,17 +115,22 @@ static cublasStatus_t call_blas(cublasHandle_t blas, const hb_dense_call *call) 
 hb_status hb_dense_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_dense_call *call = arguments;
     const int count = (int)(call->scratch_bytes / (int64_t)sizeof(double));
-    if (call->batch > 1) {
-        return (call->routine == HB_POTRF ? hb_potrf_batch_on_cuda : hb_potrs_batch_on_cuda)(tile, call);
+    if (is_small_solve(call)) {
+        return hb_trsm_on_cuda(tile, call);
     }
     switch (call->routine) {
+    case HB_SYMV:
+        return hb_symv_on_cuda(tile, call);
     case HB_POTRF:
+        if (call->batch > 1) {
+            return hb_potrf_batch_on_cuda(tile, call);
+        }
         return solver_status(HB_LOADED(cusolverDnDpotrf)(tile->cuda->solver, CUBLAS_FILL_MODE_LOWER,
                                                          (int)call->c.rows, HB_WITH_STRIDE(call->c),
                                                          tile->scratch, count, call->failure),
                              "the Cholesky factorisation");
     case HB_POTRS:
-        return solve_factored(tile->cuda->blas, call);
+        return hb_potrs_batch_on_cuda(tile, call);
     case HB_SYEV:
         return find_eigenpairs(tile, call);
     default:

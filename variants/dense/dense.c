@@ -41,9 +41,9 @@ hb_status hb_gemm(hb_exec *exec, double alpha, hb_dense a, hb_dense b, double be
     return queue(exec, (hb_dense_call){HB_GEMM, alpha, beta, a, b, .c = c});
 }
 
-hb_status hb_symv(hb_exec *exec, double alpha, hb_dense a, const double *x, double beta, double *y) {
-    return queue(exec, (hb_dense_call){HB_SYMV, alpha, beta, a, hb_dense_of(x, a.rows, 1),
-                                       .c = hb_dense_of(y, a.rows, 1)});
+hb_status hb_symv(hb_exec *exec, hb_dense a, const double *x, double *y) {
+    return queue(
+        exec, (hb_dense_call){HB_SYMV, 1, 1, a, hb_dense_of(x, a.rows, 1), .c = hb_dense_of(y, a.rows, 1)});
 }
 
 hb_status hb_syrk(hb_exec *exec, double alpha, hb_dense a, double beta, hb_dense c) {

@@ -32,3 +32,17 @@ static __device__ __forceinline__ void hb_multiply_add(double (&c)[4], double2 a
     }
 #endif
 }
+
+/* Two such products into one C, which Hopper takes as one instruction. */
+static __device__ __forceinline__ void hb_multiply_add_twice(double (&c)[4], double2 first_a,
+                                                             double2 second_a, double2 b) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
+                 " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                 : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+                 : "d"(first_a.x), "d"(first_a.y), "d"(second_a.x), "d"(second_a.y), "d"(b.x), "d"(b.y));
+#else
+    hb_multiply_add(c, first_a, b.x);
+    hb_multiply_add(c, second_a, b.y);
+#endif
+}

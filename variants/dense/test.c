@@ -57,7 +57,7 @@ static void products_take_parts_and_transposes(void **state) {
     assert_matrix(c, 0, 0, 44, 0);
     assert_ok(hb_syr2k(exec, 1, y, hb_dense_part(a, 0, 1, 2, 1), 1, c));
     assert_matrix(c, 6, 10, 44, 16);
-    assert_ok(hb_symv(exec, 1, c, y.data, 1, x.data));
+    assert_ok(hb_symv(exec, c, y.data, x.data));
     assert_matrix(x, 27, 42, -1);
     assert_ok(hb_gemm(exec, 2, hb_transposed(a), y, -1, x));
     assert_matrix(x, -17, -20, 35);
@@ -65,6 +65,24 @@ static void products_take_parts_and_transposes(void **state) {
     assert_matrix(y, 3, 6);
     hb_dense_copy(exec, hb_dense_of(y.data, 1, 2), hb_diagonal(c));
     assert_matrix(y, 6, 16);
+}
+
+static void a_large_symmetric_product_reads_one_triangle(void **state) {
+    (void)state;
+    enum { ORDER = 301 };
+    HB_SCOPED_ARENA(scratch);
+    double *lower, x[ORDER], y[ORDER], expected[ORDER] = {0};
+    assert_ok(HB_NEW(&scratch, lower, ORDER * ORDER));
+    for (int at = 0; at < ORDER * ORDER; at++) {
+        const int i = at % ORDER, j = at / ORDER, value = (i * j + i + j) % 17;
+        lower[at] = i >= j ? (double)value : NAN;
+        expected[i] += value * j + (i == j ? i : 0);
+        x[i] = i;
+    }
+    const hb_dense sums = upload(ORDER, 1, x);
+    assert_ok(hb_symv(exec, upload(ORDER, ORDER, lower), upload(ORDER, 1, x).data, sums.data));
+    assert_ok(hb_download(exec, y, sums.data, sizeof y));
+    assert_memory_equal(y, expected, sizeof y);
 }
 
 static void cholesky_solves_or_names_the_minor(void **state) {
@@ -110,10 +128,46 @@ static void try_batch(int64_t order, int64_t count) {
 
 static void batches_of_any_order_are_factored_and_solved(void **state) {
     (void)state;
-    const int64_t orders[] = {1, 31, 32, 33, 130, 225};
+    const int64_t orders[] = {1, 31, 32, 65, 130, 225};
     for (size_t i = 0; i < HB_COUNT(orders); i++) {
         try_batch(orders[i], i == 4 ? 2 : 4);
     }
+}
+
+/* Multiplies a known X by L on one side, and solves for it again. Both are parts of taller matrices. */
+static void try_solve(int64_t order, int64_t count, hb_side side, bool transposed) {
+    HB_SCOPED_ARENA(scratch);
+    const bool left = side == HB_LEFT;
+    const int64_t rows = left ? order : count, cols = left ? count : order;
+    double *triangle, *b;
+    assert_ok(HB_NEW(&scratch, triangle, (order + 1) * order));
+    assert_ok(HB_NEW(&scratch, b, (rows + 1) * cols));
+    for (int64_t at = 0; at < order * order; at++) {
+        const int64_t i = at % order, j = at / order;
+        const double value = i == j ? 3 : 1 / (double)(1 + 2 * i + j);
+        const int64_t to = left == transposed ? j : i, from = i + j - to;
+        triangle[i + j * (order + 1)] = i >= j ? value : NAN;
+        for (int64_t k = 0; i >= j && k < count; k++) {
+            b[left ? to + k * (rows + 1) : k + to * (rows + 1)] += value * (double)(from - k);
+        }
+    }
+    const hb_dense l = hb_dense_part(upload(order + 1, order, triangle), 0, 0, order, order);
+    const hb_dense x = hb_dense_part(upload(rows + 1, cols, b), 0, 0, rows, cols);
+    assert_ok(hb_trsm(exec, side, transposed ? hb_transposed(l) : l, x));
+    assert_ok(hb_download(exec, b, x.data, (rows + 1) * cols * (int64_t)sizeof *b));
+    for (int64_t at = 0; at < (rows + 1) * cols; at++) {
+        const int64_t i = at % (rows + 1), j = at / (rows + 1);
+        assert_near(b[at], i == rows ? 0 : left ? i - j : j - i, 1e-9);
+    }
+}
+
+static void triangles_solve_on_either_side_and_transposed(void **state) {
+    (void)state;
+    for (int way = 0; way < 4; way++) {
+        try_solve(64, 1, way / 2 ? HB_RIGHT : HB_LEFT, way % 2);
+        try_solve(131, 70, way / 2 ? HB_RIGHT : HB_LEFT, way % 2);
+    }
+    try_solve(3, 17000, HB_LEFT, true); /* which a GPU leaves to cuBLAS */
 }
 
 static void the_largest_eigenpairs_come_first(void **state) {
@@ -135,8 +189,10 @@ static int test_on(const char *variant) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_take_parts_and_transposes),
+        cmocka_unit_test(a_large_symmetric_product_reads_one_triangle),
         cmocka_unit_test(cholesky_solves_or_names_the_minor),
         cmocka_unit_test(batches_of_any_order_are_factored_and_solved),
+        cmocka_unit_test(triangles_solve_on_either_side_and_transposed),
         cmocka_unit_test(the_largest_eigenpairs_come_first),
     };
     return cmocka_run_group_tests_name(variant, tests, open_device, close_device);
