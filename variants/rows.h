@@ -76,6 +76,10 @@ hb_status hb_rows_gather(hb_exec *exec, hb_operand operand, void *whole);
 hb_status hb_rows_fetch(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
                         void *fetched);
 
+/* The same, but into device memory, and in its turn. The array is row-major. */
+hb_status hb_rows_fetch_to_device(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
+                                  void *device);
+
 /* Shows every rank all rows of an array in turn, a block at a time: the second axis of an all-pairs pass.
  *
  *     HB_TRY(hb_blocks_open(exec, operand, most_rows, &block));

@@ -1,11 +1,13 @@
 hb_algorithm_sources(svm.c prepare.c model.c train.c factor.c features.c solve.c compress.c newton.c predict.c
+  rounds.c working_set.c express.c smo_host.c smo_cuda.cu
   columns_host.c sparse_host.c sweep_host.c
-  columns_cuda.cu sparse_cuda.cu features_cuda.cu compress_cuda.cu sweep_cuda.cu products.cu tensor_gram.cu
+  columns_cuda.cu fused_columns.cu sparse_cuda.cu features_cuda.cu compress_cuda.cu sweep_cuda.cu products.cu tensor_gram.cu
   textbook.c textbook_solve.c check.c check_training.c inspection.c outside.c)
 
 if(HETBENCH_TESTS)
   find_library(LIBSVM_LIBRARY svm REQUIRED)
   find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)
-  hb_conformance_test(svm SOURCES test.c test_defaults.c test_libsvm.c LIBRARIES ${LIBSVM_LIBRARY} KINDS large slow)
+  hb_conformance_test(svm SOURCES test.c test_defaults.c test_libsvm.c test_smo.c
+    LIBRARIES ${LIBSVM_LIBRARY} KINDS large slow)
   target_include_directories(test_svm SYSTEM PRIVATE ${LIBSVM_INCLUDE_DIR})
 endif()

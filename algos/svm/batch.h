@@ -29,6 +29,29 @@ static inline hb_status hb_svm_batch_rows(const hb_svm_batch *batch, int64_t wid
     return (batch->local ? hb_rows_create_local : hb_rows_create)(batch->run->exec, shape, rows);
 }
 
+/* rounds.c: puts in the model those machines that working sets can finish, and marks their outcomes as
+ * converged. The tasks with the most rows come first. A batch takes about `budget` bytes at most. */
+hb_status hb_svm_try_working_sets(hb_svm_training *run, hb_answer *answer, hb_svm_task *tasks, int64_t count,
+                                  int64_t budget);
+
+/* Lists the rows in order of class, in `by_class` unless that is NULL. Class c's start at starts[c]. */
+static inline void hb_svm_sort_by_class(const int32_t *labels, int64_t rows, int classes, int64_t *starts,
+                                        int64_t *by_class) {
+    memset(starts, 0, (size_t)(classes + 1) * sizeof *starts);
+    for (int64_t r = 0; r < rows; r++) {
+        starts[labels[r]]++;
+    }
+    for (int c = 1; c <= classes; c++) {
+        starts[c] += starts[c - 1];
+    }
+    for (int64_t r = rows - 1; r >= 0; r--) {
+        const int64_t place = --starts[labels[r]];
+        if (by_class) {
+            by_class[place] = r;
+        }
+    }
+}
+
 /* newton.c: fills in each task's point and outcome, and creates `duals`, with each row's y·α. */
 hb_status hb_svm_optimise(const hb_svm_batch *batch, hb_rows **duals);
 

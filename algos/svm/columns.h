@@ -140,7 +140,11 @@ typedef struct {
     int64_t done;
     const double *known;   /* the pivots' rows of G so far: pivots × done */
     const double *inverse; /* of the block's own triangle of L: pivots × pivots */
+    bool fused;            /* on CUDA: see fused_columns.cu */
 } hb_svm_extend_arguments;
+
+/* The scratch that a fused pass takes in place of a comparison's, or 0 if this GPU or build has none. */
+int64_t hb_svm_fused_bytes(const hb_svm_extend_arguments *extend);
 
 enum { HB_EXTEND_POINTS, HB_EXTEND_RESIDUALS, HB_EXTEND_KNOWN, HB_EXTEND_FRESH };
 enum { HB_EXTEND_LEADERS, HB_EXTEND_SUMS };
@@ -149,6 +153,11 @@ enum {
     HB_EXTEND_LOGARITHMS, /* of K's diagonal, with no pivots only */
     HB_EXTEND_SUM_COUNT
 };
+
+/* The RBF kernel's residuals all start at 1. */
+static inline bool hb_svm_reads_rows(const hb_svm_references *pivots) {
+    return pivots->count > 0 || pivots->kernel.kind != HB_SVM_RBF;
+}
 
 /* A row's part in the pass, once the new columns have `explained` this much more of it. Adds to `sums`. */
 HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double norm, double explained,
@@ -162,6 +171,12 @@ HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double no
     entry->residual -= explained;
     sums[HB_EXTEND_TRACE] += fmax(entry->residual, 0.0);
 }
+
+/* The kernel's values among some dense rows, as one item. Its scratch is their comparison's. */
+typedef struct {
+    hb_svm_references rows;
+    double *values;
+} hb_svm_mutual_arguments;
 
 /* values = (bias, or else the values so far) + K(X, references)·weights */
 typedef struct {
@@ -231,10 +246,12 @@ void hb_svm_compare_sparse_on_cuda(const hb_tile *tile, const hb_svm_comparison 
                                    const hb_svm_references *references);
 
 void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments);
+void hb_svm_mutual_on_host(const hb_tile *tile, const void *arguments);
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments);
 void hb_svm_vote_on_host(const hb_tile *tile, const void *arguments);
 
 hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_svm_mutual_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_svm_vote_on_cuda(const hb_tile *tile, const void *arguments);
 

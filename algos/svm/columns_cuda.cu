@@ -7,9 +7,11 @@
 namespace {
 
 /* A warp for each row. */
-__global__ void widen(const float *from, int64_t rows, int64_t cols, double *to, double *norms) {
+__global__ void widen(const float *__restrict__ from, int64_t rows, int64_t cols, double *__restrict__ to,
+                      double *norms) {
     for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
         double norm = 0;
+#pragma unroll 8
         for (int64_t i = r * cols + threadIdx.x % HB_WARP; i < (r + 1) * cols; i += HB_WARP) {
             const double value = from[i];
             to[i] = value;
@@ -46,7 +48,7 @@ __global__ void update_residuals(hb_svm_references pivots, int64_t rows, const d
         }
         explained = hb_lane_sum(explained);
         if (leader) {
-            hb_svm_update_residual(&pivots, norms[r], explained, residuals + r, own);
+            hb_svm_update_residual(&pivots, norms ? norms[r] : 0, explained, residuals + r, own);
         }
     }
     for (int i = 0; leader && i < HB_EXTEND_SUM_COUNT; i++) {
@@ -54,21 +56,13 @@ __global__ void update_residuals(hb_svm_references pivots, int64_t rows, const d
     }
 }
 
-constexpr int OWN_KEYS = 8, NEW_KEYS = HB_BLOCK * OWN_KEYS - HB_SVM_CANDIDATES, MOST_LISTS = 64;
+constexpr int OWN_KEYS = 8, NEW_KEYS = HB_BLOCK * OWN_KEYS - HB_SVM_CANDIDATES, MOST_LISTS = 128;
 
-struct keys_of_rows {
-    const hb_svm_residual *residuals;
-    int64_t first;
-    __device__ uint64_t operator[](int64_t i) const {
-        return hb_svm_key(residuals[i], first + i);
-    }
-};
-
-/* Each block merges its share of the keys into its own list. The list stays in the first threads' registers,
- * and is sorted together with each batch of new keys. */
-template <typename source>
+/* Each block lists the leaders of its share of the rows, the first with the earlier tiles'. The list stays in
+ * the first threads' registers, and is sorted together with each batch of new keys. */
 __global__ void __launch_bounds__(HB_BLOCK)
-    select_leaders(source from, int64_t count, hb_svm_leaders *lists) {
+    select_leaders(const hb_svm_residual *residuals, int64_t first_row, int64_t count,
+                   const hb_svm_leaders *earlier, hb_svm_leaders *lists) {
     using sorter = cub::BlockRadixSort<uint64_t, HB_BLOCK, OWN_KEYS>;
     __shared__ typename sorter::TempStorage storage;
     const int place = threadIdx.x * OWN_KEYS;
@@ -76,13 +70,13 @@ __global__ void __launch_bounds__(HB_BLOCK)
     uint64_t keys[OWN_KEYS];
 #pragma unroll
     for (int k = 0; k < OWN_KEYS; k++) {
-        keys[k] = holds_list ? lists[blockIdx.x].keys[place + k] : 0;
+        keys[k] = holds_list && blockIdx.x == 0 ? earlier->keys[place + k] : 0;
     }
     for (int64_t first = (int64_t)blockIdx.x * NEW_KEYS; first < count; first += gridDim.x * NEW_KEYS) {
 #pragma unroll
         for (int k = 0; k < OWN_KEYS; k++) {
             const int64_t i = first + place + k - HB_SVM_CANDIDATES;
-            keys[k] = holds_list ? keys[k] : i < count ? from[i] : 0;
+            keys[k] = holds_list ? keys[k] : i < count ? hb_svm_key(residuals[i], first_row + i) : 0;
         }
         sorter(storage).SortDescending(keys);
         __syncthreads();
@@ -92,6 +86,24 @@ __global__ void __launch_bounds__(HB_BLOCK)
         if (holds_list) {
             lists[blockIdx.x].keys[place + k] = keys[k];
         }
+    }
+}
+
+/* A warp for each key, whose place is the number of larger ones. Only keys of 0 are equal. */
+__global__ void merge_lists(const hb_svm_leaders *lists, int count, hb_svm_leaders *merged) {
+    const uint64_t key = ((const uint64_t *)lists)[hb_thread_index() / HB_WARP];
+    int place = 0;
+    for (int list = threadIdx.x % HB_WARP; list < count; list += HB_WARP) {
+        const uint64_t *keys = lists[list].keys;
+        int larger = 0;
+        for (int step = HB_SVM_CANDIDATES / 2; step > 0; step /= 2) {
+            larger += keys[larger + step - 1] > key ? step : 0;
+        }
+        place += larger + (keys[larger] > key);
+    }
+    place = hb_lane_sum(place);
+    if (threadIdx.x % HB_WARP == 0 && key && place < HB_SVM_CANDIDATES) {
+        merged->keys[place] = key;
     }
 }
 
@@ -154,29 +166,51 @@ hb_status add_columns(const hb_tile *tile, const hb_svm_extend_arguments &extend
                            {rows, count, count, left, inverse, (double *)fresh.data, fresh.stride, 1, 0});
 }
 
+hb_status extend_in_steps(const hb_tile *tile, const hb_svm_extend_arguments &extend, void **scratch) {
+    hb_svm_comparison comparison = {};
+    if (hb_svm_reads_rows(&extend.pivots)) {
+        comparison = open_comparison(tile, scratch, extend.pivots);
+    }
+    if (extend.pivots.count) {
+        HB_TRY(add_columns(tile, extend, comparison));
+    }
+    update_residuals<<<hb_grid(tile, tile->rows * HB_WARP), HB_BLOCK, 0, tile->cuda->stream>>>(
+        extend.pivots, tile->rows, comparison.row_norms, tile->views[HB_EXTEND_FRESH],
+        (hb_svm_residual *)tile->views[HB_EXTEND_RESIDUALS].data, (double *)tile->folds[HB_EXTEND_SUMS]);
+    return HB_OK;
+}
+
 } // namespace
 
 hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_svm_extend_arguments &extend = *(const hb_svm_extend_arguments *)arguments;
     cudaStream_t stream = tile->cuda->stream;
     void *scratch = tile->scratch;
-    const hb_svm_comparison comparison = open_comparison(tile, &scratch, extend.pivots);
-    if (extend.pivots.count) {
-        HB_TRY(add_columns(tile, extend, comparison));
+    if (extend.fused) {
+        hb_svm_add_fused_columns(tile, extend, &scratch);
+    } else {
+        HB_TRY(extend_in_steps(tile, extend, &scratch));
     }
-    auto *residuals = (hb_svm_residual *)tile->views[HB_EXTEND_RESIDUALS].data;
-    update_residuals<<<hb_grid(tile, tile->rows * HB_WARP), HB_BLOCK, 0, stream>>>(
-        extend.pivots, tile->rows, comparison.row_norms, tile->views[HB_EXTEND_FRESH], residuals,
-        (double *)tile->folds[HB_EXTEND_SUMS]);
-
-    const int64_t count = hb_min(hb_divide_up(tile->rows, NEW_KEYS), MOST_LISTS);
-    auto *lists = (hb_svm_leaders *)scratch;
-    HB_TRY_CUDA(cudaMemsetAsync(lists, 0, count * sizeof *lists, stream));
-    select_leaders<<<(unsigned)count, HB_BLOCK, 0, stream>>>(keys_of_rows{residuals, tile->first}, tile->rows,
-                                                             lists);
-    select_leaders<<<1, HB_BLOCK, 0, stream>>>((const uint64_t *)lists, count * HB_SVM_CANDIDATES,
-                                               (hb_svm_leaders *)tile->folds[HB_EXTEND_LEADERS]);
+    const int count = (int)hb_min(hb_divide_up(tile->rows, NEW_KEYS), MOST_LISTS);
+    auto *lists = (hb_svm_leaders *)scratch, *leaders = (hb_svm_leaders *)tile->folds[HB_EXTEND_LEADERS];
+    select_leaders<<<count, HB_BLOCK, 0, stream>>>(
+        (const hb_svm_residual *)tile->views[HB_EXTEND_RESIDUALS].data, tile->first, tile->rows, leaders,
+        lists);
+    merge_lists<<<count * HB_SVM_CANDIDATES * HB_WARP / HB_BLOCK, HB_BLOCK, 0, stream>>>(lists, count,
+                                                                                         leaders);
     return HB_OK;
+}
+
+hb_status hb_svm_mutual_on_cuda(const hb_tile *tile, const void *arguments) {
+    const hb_svm_mutual_arguments &mutual = *(const hb_svm_mutual_arguments *)arguments;
+    void *scratch = tile->scratch;
+    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, mutual.rows.count, &mutual.rows);
+    comparison.rows = comparison.references;
+    comparison.row_norms = comparison.reference_norms;
+    comparison.values = mutual.values;
+    hb_tile rows = *tile;
+    rows.rows = mutual.rows.count;
+    return compare(&rows, comparison, mutual.rows);
 }
 
 hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments) {

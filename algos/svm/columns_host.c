@@ -108,6 +108,14 @@ void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments) {
     }
 }
 
+void hb_svm_mutual_on_host(const hb_tile *tile, const void *arguments) {
+    const hb_svm_mutual_arguments *mutual = arguments;
+    void *scratch = tile->scratch;
+    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, mutual->rows.count, &mutual->rows);
+    comparison.values = mutual->values;
+    hb_svm_compare_on_host(&comparison, mutual->rows.points, mutual->rows.count, &mutual->rows);
+}
+
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {
     const hb_svm_decide_arguments *decide = arguments;
     const hb_svm_comparison comparison = open_comparison(tile, &decide->references);

@@ -1,11 +1,15 @@
 /* Pivoted incomplete Cholesky, a block of columns for each pass over the factor. */
 #include "algos/svm/factor.h"
+#include "variants/dense.h"
+#include "variants/vectors.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 
 static const hb_kernel extend_factor = {"SVM factor", hb_svm_extend_on_host,
                                         HB_IF_CUDA(hb_svm_extend_on_cuda)};
+
+static const hb_kernel compare_mutually = {"SVM candidates", hb_svm_mutual_on_host,
+                                           HB_IF_CUDA(hb_svm_mutual_on_cuda)};
 
 typedef struct {
     hb_svm_leaders leaders;
@@ -22,25 +26,23 @@ typedef struct {
     hb_sparse_index device_index; /* in their place, where the rows are sparse */
     double *device_known, *device_inverse;
 
-    /* The block's candidates, and what has been fetched or worked out for each. */
+    /* The block's candidates. Dense ones are compared on the device, unless G is streamed from the host. */
+    bool compares_on_device;
     int64_t count, indices[HB_SVM_CANDIDATES];
     hb_svm_residual entries[HB_SVM_CANDIDATES];
-    float *features;
-    hb_sparse_index index;
-    double *known, *fresh; /* their rows of G: the columns so far, and this block's */
-    void *scratch;
+    double *remainder; /* K - GGᵀ among them */
+    double *fresh;     /* their part of the block's columns of G, a column after another */
 
     int64_t taken, chosen[HB_SVM_CANDIDATES]; /* the candidates that became pivots, in order */
 } factoring;
 
-/* Moves a host array to a larger one: `rows` rows of `bytes` each. */
-static hb_status enlarge(hb_exec *exec, void *pointer, int64_t rows, int64_t bytes, int64_t new_rows,
-                         int64_t new_bytes) {
-    char *old, *enlarged;
+/* Moves a host array's first `count` values, of eight bytes each, to a larger one. */
+static hb_status enlarge(hb_exec *exec, void *pointer, int64_t count, int64_t new_count) {
+    double *old, *enlarged;
     memcpy(&old, pointer, sizeof old);
-    HB_TRY(hb_host_alloc(exec, new_rows, (size_t)new_bytes, &enlarged));
-    for (int64_t row = 0; row < rows; row++) {
-        memcpy(enlarged + row * new_bytes, old + row * bytes, (size_t)bytes);
+    HB_TRY(HB_HOST_NEW(exec, enlarged, new_count));
+    if (count) {
+        memcpy(enlarged, old, (size_t)count * sizeof *old);
     }
     hb_free(exec, old);
     memcpy(pointer, &enlarged, sizeof enlarged);
@@ -51,42 +53,61 @@ static hb_status enlarge(hb_exec *exec, void *pointer, int64_t rows, int64_t byt
 static hb_status grow(factoring *work, int64_t capacity) {
     hb_exec *exec = work->exec;
     hb_svm_factor *factor = work->factor;
-    const int64_t total = work->shard->train.total, rank = factor->rank, size = sizeof(double);
-    const int64_t point_bytes = hb_dense_cols(&work->shard->train) * (int64_t)sizeof(float);
+    const int64_t total = work->shard->train.total, block = hb_min(capacity, HB_SVM_CANDIDATES);
+    const int64_t width = hb_round_up(capacity, hb_on_cuda(exec) ? 4 : 1); /* for aligned loads */
     factor->capacity = capacity;
-    HB_TRY(rank ? hb_rows_widen(exec, &factor->rows, capacity)
-                : hb_rows_create(exec, (hb_shape){total, capacity, sizeof(double), false}, &factor->rows));
-    HB_TRY(enlarge(exec, &factor->pivots, rank, size, capacity, size));
-    HB_TRY(enlarge(exec, &factor->points, rank, point_bytes, capacity, point_bytes));
-    HB_TRY(enlarge(exec, &factor->triangle, rank, rank * size, capacity, capacity * size));
-    HB_TRY(enlarge(exec, &work->known, 0, 0, hb_min(total, HB_SVM_CANDIDATES), capacity * size));
+    HB_TRY(factor->rank
+               ? hb_rows_widen(exec, &factor->rows, width)
+               : hb_rows_create(exec, (hb_shape){total, width, sizeof(double), false}, &factor->rows));
+    HB_TRY(enlarge(exec, &factor->pivots, factor->rank, capacity));
+    HB_TRY(enlarge(exec, &factor->block_sizes, factor->blocks, capacity));
+    HB_TRY(enlarge(exec, &factor->inverses, factor->inverse_values, block * capacity));
     hb_free(exec, work->device_known);
-    return HB_DEVICE_NEW(exec, work->device_known, hb_min(capacity, HB_SVM_CANDIDATES) * capacity);
+    return HB_DEVICE_NEW(exec, work->device_known,
+                         (work->compares_on_device ? hb_min(total, HB_SVM_CANDIDATES) : block) * capacity);
 }
 
 static hb_status open_factoring(factoring *work) {
     hb_exec *exec = work->exec;
     const int64_t total = work->shard->train.total, cols = hb_dense_cols(&work->shard->train);
-    const int64_t block = hb_min(work->factor->capacity, HB_SVM_CANDIDATES);
-    const hb_svm_references all = hb_svm_references_of(work->shard, NULL, hb_min(total, HB_SVM_CANDIDATES));
-    const hb_pass sizes = hb_svm_comparing_pass(NULL, &all);
+    const int64_t most = hb_min(total, HB_SVM_CANDIDATES);
+    const int64_t block = work->compares_on_device ? most : hb_min(work->factor->capacity, most);
     HB_TRY(
         hb_rows_create(exec, (hb_shape){total, 1, sizeof(hb_svm_residual), false}, &work->factor->residuals));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_found, 1));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_points, block * cols));
     HB_TRY(HB_DEVICE_NEW(exec, work->device_inverse, block * block));
-    HB_TRY(HB_HOST_NEW(exec, work->features, all.count * cols));
-    HB_TRY(HB_HOST_NEW(exec, work->fresh, all.count * HB_SVM_CANDIDATES));
-    return hb_host_alloc(exec, sizes.scratch_bytes + all.count * sizes.scratch_bytes_per_row, 1,
-                         &work->scratch);
+    HB_TRY(HB_HOST_NEW(exec, work->remainder, most * most));
+    return HB_HOST_NEW(exec, work->fresh, most * most);
 }
 
 static void close_factoring(const factoring *work) {
-    const void *memory[] = {work->device_found, work->device_points, work->device_known, work->device_inverse,
-                            work->features,     work->known,         work->fresh,        work->scratch};
+    const void *memory[] = {work->device_found,   work->device_points, work->device_known,
+                            work->device_inverse, work->remainder,     work->fresh};
     for (size_t i = 0; i < HB_COUNT(memory); i++) {
         hb_free(work->exec, memory[i]);
     }
+}
+
+/* Gives an extend pass its kernel and scratch. It is fused where the design, the GPU and the room allow. */
+static hb_pass extending_pass(const factoring *work, hb_svm_extend_arguments *arguments) {
+    hb_pass pass = hb_svm_comparing_pass(&extend_factor, &arguments->pivots);
+#if HB_HAVE_CUDA
+    if (hb_on_cuda(work->exec) && !hb_svm_reads_rows(&arguments->pivots)) {
+        pass.scratch_bytes_per_row = 0;
+    } else if (hb_on_cuda(work->exec) && arguments->pivots.design == HB_SVM_TUNED && work->taken &&
+               !hb_rows_are_sparse(work->points)) {
+        const int64_t bytes = hb_svm_fused_bytes(arguments);
+        arguments->fused = bytes <= hb_device_room(work->exec) / 8 && bytes > 0;
+        pass = arguments->fused ? (hb_pass){.kernel = &extend_factor, .scratch_bytes = bytes} : pass;
+    }
+#endif
+    pass.arguments = arguments;
+    pass.argument_bytes = sizeof *arguments;
+    pass.scratch_bytes += sizeof(hb_svm_leaders); /* on CUDA, for each thousand rows or more */
+    pass.scratch_bytes_per_row += 1;
+    pass.tile_rows = hb_svm_copied_rows(work->exec, pass.scratch_bytes_per_row);
+    return pass;
 }
 
 /* Adds the columns of the pivots just taken, and finds the next candidates. */
@@ -94,14 +115,9 @@ static hb_status extend(factoring *work) {
     hb_svm_factor *factor = work->factor;
     const int64_t taken = work->taken, done = factor->rank;
     hb_svm_extend_arguments arguments = {hb_svm_references_of(work->shard, work->device_points, taken), done,
-                                         work->device_known, work->device_inverse};
+                                         work->device_known, .inverse = work->device_inverse};
     arguments.pivots.index = work->device_index;
-    hb_pass pass = hb_svm_comparing_pass(&extend_factor, &arguments.pivots);
-    pass.arguments = &arguments;
-    pass.argument_bytes = sizeof arguments;
-    pass.scratch_bytes += sizeof(hb_svm_leaders); /* on CUDA, for each thousand rows or more */
-    pass.scratch_bytes_per_row += 1;
-    pass.tile_rows = hb_svm_copied_rows(work->exec, pass.scratch_bytes_per_row);
+    hb_pass pass = extending_pass(work, &arguments);
     pass.operands[HB_EXTEND_POINTS] = (hb_operand){.rows = work->points, .access = HB_READ};
     pass.operands[HB_EXTEND_RESIDUALS] =
         (hb_operand){work->factor->residuals, .access = taken ? HB_UPDATE : HB_WRITE};
@@ -127,44 +143,89 @@ static hb_status index_rows(const factoring *work, const int64_t *indices, int64
     return hb_svm_index(work->exec, &fetched, for_kernels, index);
 }
 
-static hb_status fetch_candidates(factoring *work) {
+/* Gives the device these rows' features, and their rows of G so far. */
+static hb_status send_rows(factoring *work, const int64_t *indices, int64_t count) {
+    const hb_operand known = {.rows = work->factor->rows, .columns = work->factor->rank};
+    HB_TRY(known.columns ? hb_rows_fetch_to_device(work->exec, known, indices, count, work->device_known)
+                         : HB_OK);
+    return hb_rows_are_sparse(work->points)
+               ? index_rows(work, indices, count, true, &work->device_index)
+               : hb_rows_fetch_to_device(work->exec, (hb_operand){.rows = work->points}, indices, count,
+                                         work->device_points);
+}
+
+static int64_t comparison_bytes(const hb_svm_references *candidates) {
+    const hb_pass sizes = hb_svm_comparing_pass(NULL, candidates);
+    return sizes.scratch_bytes + candidates->count * sizes.scratch_bytes_per_row;
+}
+
+/* The last block's inverse is no longer needed, so the remainder takes its place. */
+static hb_status find_remainder_on_device(factoring *work) {
+    const int64_t count = work->count, done = work->factor->rank;
+    const hb_svm_mutual_arguments mutual = {hb_svm_references_of(work->shard, work->device_points, count),
+                                            work->device_inverse};
+    const hb_dense known = hb_dense_of(work->device_known, done, count);
+    HB_TRY(send_rows(work, work->indices, count));
+    HB_TRY(hb_run_small(
+        work->exec,
+        &(hb_pass){&compare_mutually, HB_ARGUMENTS(mutual), .scratch_bytes = comparison_bytes(&mutual.rows)},
+        1));
+    HB_TRY(done ? hb_gemm(work->exec, -1, hb_transposed(known), known, 1,
+                          hb_dense_of(mutual.values, count, count))
+                : HB_OK);
+    return hb_download(work->exec, work->remainder, mutual.values, count * count * (int64_t)sizeof(double));
+}
+
+static hb_status find_remainder_on_host(const factoring *work) {
+    hb_exec *exec = work->exec;
+    const int64_t count = work->count, done = work->factor->rank;
+    hb_svm_references candidates = hb_svm_references_of(work->shard, NULL, count);
+    const int64_t bytes = count * (done * (int64_t)sizeof(double) + candidates.cols * (int64_t)sizeof(float));
+    char *memory;
+    HB_TRY(HB_HOST_NEW(exec, memory, bytes + comparison_bytes(&candidates)));
+    void *scratch = memory;
+    double *known = hb_take(&scratch, count * done, sizeof *known);
+    float *features = hb_take(&scratch, count * candidates.cols, sizeof *features);
+    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, count, &candidates);
+    comparison.values = work->remainder;
+    if (hb_rows_are_sparse(work->points)) {
+        hb_sparse_index *index = &candidates.index;
+        HB_TRY(index_rows(work, work->indices, count, false, index));
+        comparison.sparse = (hb_view){.data = (void *)index->rows.entries, .offsets = index->rows.offsets};
+        hb_svm_sparse_norms_on_host(&comparison, count);
+        hb_svm_compare_sparse_on_host(&comparison, count, &candidates);
+        hb_free(exec, index->memory);
+    } else {
+        HB_TRY(hb_rows_fetch(exec, (hb_operand){.rows = work->points}, work->indices, count, features));
+        candidates.points = features;
+        hb_svm_compare_on_host(&comparison, features, count, &candidates);
+    }
+    if (done) {
+        HB_TRY(hb_rows_fetch(exec, (hb_operand){.rows = work->factor->rows, .columns = done}, work->indices,
+                             count, known));
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, (int)count, (int)done, -1, known,
+                    (int)done, known, (int)done, 1, work->remainder, (int)count);
+    }
+    hb_free(exec, memory);
+    return HB_OK;
+}
+
+static hb_status compare_candidates(factoring *work) {
     const uint64_t *keys = work->found.leaders.keys;
     for (work->count = 0; work->count < HB_SVM_CANDIDATES && keys[work->count]; work->count++) {
         work->indices[work->count] = hb_svm_row_of_key(keys[work->count]);
     }
-    const hb_operand known = {.rows = work->factor->rows, .columns = work->factor->rank};
-    if (known.columns) {
-        HB_TRY(hb_rows_fetch(work->exec, known, work->indices, work->count, work->known));
-    }
-    HB_TRY(hb_rows_are_sparse(work->points)
-               ? index_rows(work, work->indices, work->count, false, &work->index)
-               : hb_rows_fetch(work->exec, (hb_operand){.rows = work->points}, work->indices, work->count,
-                               work->features));
-    return hb_rows_fetch(work->exec, (hb_operand){.rows = work->factor->residuals}, work->indices,
-                         work->count, work->entries);
+    HB_TRY(hb_rows_fetch(work->exec, (hb_operand){.rows = work->factor->residuals}, work->indices,
+                         work->count, work->entries));
+    return work->compares_on_device ? find_remainder_on_device(work) : find_remainder_on_host(work);
 }
 
-/* K - GGᵀ among the candidates. */
-static const double *remainder_of_candidates(const factoring *work) {
-    const int count = (int)work->count, done = (int)work->factor->rank;
-    hb_svm_references candidates = hb_svm_references_of(work->shard, work->features, count);
-    void *scratch = work->scratch;
-    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, count, &candidates);
-    if (hb_rows_are_sparse(work->points)) {
-        candidates.index = work->index;
-        comparison.sparse =
-            (hb_view){.data = (void *)work->index.rows.entries, .offsets = work->index.rows.offsets};
-        hb_svm_sparse_norms_on_host(&comparison, count);
-        hb_svm_compare_sparse_on_host(&comparison, count, &candidates);
-        hb_free(work->exec, work->index.memory);
-    } else {
-        hb_svm_compare_on_host(&comparison, work->features, count, &candidates);
+/* x = x - multiple·y */
+HB_VECTORISED static void subtract(double *x, double multiple, const double *y, int64_t length) {
+#pragma omp simd
+    for (int64_t i = 0; i < length; i++) {
+        x[i] -= multiple * y[i];
     }
-    if (done) {
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, count, done, -1, work->known, done,
-                    work->known, done, 1, comparison.values, count);
-    }
-    return comparison.values;
 }
 
 /* The candidate with the best key of at least `least`, or -1. */
@@ -183,55 +244,58 @@ static int64_t best_candidate(const factoring *work, uint64_t least) {
 /* Greedy Cholesky among the candidates. Those that earlier pivots mostly explain wait for a later block:
  * taking them would waste columns, and magnify rounding errors in the other rows. */
 static void choose_pivots(factoring *work) {
-    const double *remainder = remainder_of_candidates(work);
+    const int64_t count = work->count;
     const int64_t first_level = (int64_t)(work->found.leaders.keys[0] >> HB_SVM_INDEX_BITS);
     const uint64_t least = (uint64_t)hb_max(first_level - (HB_SVM_BLOCK_OCTAVES << HB_SVM_RESIDUAL_BITS), 1)
                            << HB_SVM_INDEX_BITS;
     int64_t pivot = 0;
     for (work->taken = 0; pivot >= 0 && work->factor->rank + work->taken < work->factor->capacity;) {
         const double root = sqrt(work->entries[pivot].residual);
-        const double *own = work->fresh + pivot * HB_SVM_CANDIDATES;
-        for (int64_t i = 0; i < work->count; i++) {
-            double *row = work->fresh + i * HB_SVM_CANDIDATES;
-            const double left =
-                remainder[pivot * work->count + i] - cblas_ddot((int)work->taken, row, 1, own, 1);
-            row[work->taken] = i == pivot ? root : left / root;
-            work->entries[i].residual -= row[work->taken] * row[work->taken];
+        double *column = work->fresh + work->taken * count;
+        memcpy(column, work->remainder + pivot * count, (size_t)count * sizeof *column);
+        for (const double *earlier = work->fresh; earlier < column; earlier += count) {
+            subtract(column, earlier[pivot], earlier, count);
+        }
+        for (int64_t i = 0; i < count; i++) {
+            column[i] = i == pivot ? root : column[i] / root;
+            work->entries[i].residual -= column[i] * column[i];
         }
         work->chosen[work->taken++] = pivot;
         pivot = best_candidate(work, least);
     }
     hb_svm_agree(work->exec, &work->taken, sizeof work->taken);
     hb_svm_agree(work->exec, work->chosen, sizeof work->chosen);
-    hb_svm_agree(work->exec, work->fresh, work->count * HB_SVM_CANDIDATES * (int64_t)sizeof(double));
+    hb_svm_agree(work->exec, work->fresh, count * work->taken * (int64_t)sizeof(double));
+}
+
+/* Inverts the chosen candidates' triangle of the new columns, a row at a time. */
+static void invert_triangle(const factoring *work, double *inverse) {
+    const int64_t taken = work->taken;
+    memset(inverse, 0, (size_t)(taken * taken) * sizeof *inverse);
+    for (int64_t i = 0; i < taken; i++) {
+        const double *entries = work->fresh + work->chosen[i];
+        double *row = inverse + i * taken;
+        row[i] = 1 / entries[i * work->count];
+        for (int64_t j = 0; j < i; j++) {
+            subtract(row, row[i] * entries[j * work->count], inverse + j * taken,
+                     hb_min(hb_round_up(j + 1, 8), taken));
+        }
+    }
 }
 
 /* Appends the chosen candidates to the pivots, and gives the device what it needs for their columns. */
 static hb_status adopt_pivots(factoring *work) {
     hb_svm_factor *factor = work->factor;
-    const int64_t done = factor->rank, taken = work->taken, cols = hb_dense_cols(&work->shard->train);
+    const int64_t taken = work->taken;
+    double *inverse = factor->inverses + factor->inverse_values;
     for (int64_t j = 0; j < taken; j++) {
-        const int64_t candidate = work->chosen[j];
-        double *row = factor->triangle + (done + j) * factor->capacity;
-        factor->pivots[done + j] = work->indices[candidate];
-        memcpy(factor->points + (done + j) * cols, work->features + candidate * cols,
-               (size_t)cols * sizeof(float));
-        memcpy(row, work->known + candidate * done, (size_t)done * sizeof *row);
-        memcpy(row + done, work->fresh + candidate * HB_SVM_CANDIDATES, (size_t)(j + 1) * sizeof *row);
+        factor->pivots[factor->rank + j] = work->indices[work->chosen[j]];
     }
-    double *known = work->known, *inverse = work->fresh; /* the candidates' rows are no longer needed */
-    memset(inverse, 0, (size_t)(taken * taken) * sizeof *inverse);
-    for (int64_t j = 0; j < taken; j++) {
-        const double *row = factor->triangle + (done + j) * factor->capacity;
-        memcpy(known + j * done, row, (size_t)done * sizeof *row);
-        memcpy(inverse + j * taken, row + done, (size_t)(j + 1) * sizeof *row);
-    }
-    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)taken, inverse, (int)taken);
-    HB_TRY(hb_rows_are_sparse(work->points)
-               ? index_rows(work, factor->pivots + done, taken, true, &work->device_index)
-               : hb_upload(work->exec, work->device_points, factor->points + done * cols,
-                           taken * cols * (int64_t)sizeof(float)));
-    HB_TRY(hb_upload(work->exec, work->device_known, known, taken * done * (int64_t)sizeof *known));
+    HB_TRY(send_rows(work, factor->pivots + factor->rank, taken));
+    invert_triangle(work, inverse);
+    factor->largest_diagonal = fmax(factor->largest_diagonal, work->entries[0].diagonal);
+    factor->block_sizes[factor->blocks++] = taken;
+    factor->inverse_values += taken * taken;
     return hb_upload(work->exec, work->device_inverse, inverse, taken * taken * (int64_t)sizeof *inverse);
 }
 
@@ -239,6 +303,8 @@ hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *poin
     const double share = shard->params.values[HB_SVM_RESIDUAL];
     const int64_t most = hb_svm_most_pivots(shard);
     factoring work = {.exec = exec, .shard = shard, .factor = factor, .points = points};
+    work.compares_on_device =
+        hb_exec_options_of(exec)->variant->feed == HB_FEED_RESIDENT && !hb_rows_are_sparse(points);
     *factor = (hb_svm_factor){0};
     HB_TRY(grow(&work, share > 0 ? hb_min(most, HB_SVM_FIRST_RANK) : most));
     HB_TRY(open_factoring(&work));
@@ -255,7 +321,7 @@ hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *poin
             }
         }
         hb_phase(exec, "pivots");
-        HB_TRY(fetch_candidates(&work));
+        HB_TRY(compare_candidates(&work));
         choose_pivots(&work);
         HB_TRY(adopt_pivots(&work));
         hb_phase(exec, "factor");

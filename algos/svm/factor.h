@@ -11,11 +11,13 @@ typedef struct {
     hb_rows *residuals; /* of hb_svm_residual */
     double residual_trace, kernel_trace;
     double typical_diagonal; /* the geometric mean of K(x, x) */
+    double largest_diagonal;
     /* In host memory, on every rank: */
     int64_t *pivots;
-    float *points;    /* the pivots' features, if they are dense */
-    double *triangle; /* L, the pivots' rows of G: row-major, `capacity` apart */
-    double *centre;   /* in place of those three, with basis=features */
+    int64_t blocks, *block_sizes; /* the pivots that each pass added */
+    int64_t inverse_values;
+    double *inverses; /* each block's, one after another; see hb_svm_extend_arguments */
+    double *centre;   /* in place of all those, with basis=features */
 } hb_svm_factor;
 
 hb_status hb_svm_factorise(hb_exec *exec, const hb_problem *shard, hb_rows *points, hb_svm_factor *factor);

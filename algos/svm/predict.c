@@ -2,7 +2,7 @@
 #include "algos/svm/features.h"
 #include "algos/svm/solve.h"
 
-enum { MOST_BLOCK_ROWS = 8192, MOST_GROUP_BYTES = 512 << 20 };
+enum { MOST_BLOCK_ROWS = 8192 };
 
 static const hb_kernel decide_rows = {"SVM decide", hb_svm_decide_on_host, HB_IF_CUDA(hb_svm_decide_on_cuda)};
 static const hb_kernel weigh_rows = {"SVM weigh", hb_svm_weigh_on_host, HB_IF_CUDA(hb_svm_weigh_on_cuda)};
@@ -86,7 +86,7 @@ static hb_status upload_weights(const predicting *work, int64_t first, int64_t c
 
 static hb_status upload_references(predicting *work, int64_t first, hb_svm_references *references) {
     const hb_svm_training *run = work->run;
-    const int64_t count = references->count, cols = references->cols;
+    const int64_t count = references->count;
     if (hb_rows_are_sparse(run->points)) {
         hb_matrix rows;
         HB_TRY(work->by_all_rows
@@ -99,8 +99,8 @@ static hb_status upload_references(predicting *work, int64_t first, hb_svm_refer
         references->points = work->rows.data;
         return HB_OK;
     }
-    return hb_upload(work->exec, work->pivots, run->factor.points + first * cols,
-                     count * cols * (int64_t)sizeof(float));
+    return hb_rows_fetch_to_device(work->exec, (hb_operand){.rows = run->points}, run->factor.pivots + first,
+                                   count, work->pivots);
 }
 
 /* Adds a block's terms to the group's values. */
@@ -129,12 +129,7 @@ static hb_status add_terms(predicting *work, int64_t first, int64_t count) {
 }
 
 static hb_status open_predicting(predicting *work) {
-    const hb_matrix *train = &work->run->shard->train;
-    if (work->by_all_rows) {
-        HB_TRY(HB_HOST_NEW(work->exec, work->labels, train->total));
-        memcpy(work->labels + train->first, train->labels, (size_t)train->rows * sizeof *work->labels);
-        HB_TRY(hb_svm_complete(work->run, work->labels, sizeof *work->labels, true));
-    }
+    HB_TRY(work->by_all_rows ? hb_svm_all_labels(work->run, &work->labels) : HB_OK);
     HB_TRY(open_blocks(work));
     HB_TRY(HB_HOST_NEW(work->exec, work->host_weights, work->most_terms * work->most_machines));
     HB_TRY(HB_DEVICE_NEW(work->exec, work->weights, work->most_terms * work->most_machines));
@@ -150,7 +145,7 @@ hb_status hb_svm_predict(const hb_svm_training *run, hb_rows *queries, hb_rows *
     predicting work = {run, exec, queries, .by_all_rows = hb_svm_by_all_rows(run->shard),
                        .by_features = hb_svm_by_features(run->shard)};
     work.terms = work.by_all_rows ? run->shard->train.total : run->model.terms;
-    const int64_t group_bytes = hb_min(MOST_GROUP_BYTES, hb_device_room(exec) / 4);
+    const int64_t group_bytes = hb_min(HB_SVM_GROUP_BYTES, hb_device_room(exec) / 4);
     work.most_machines = hb_min(
         machines, hb_max(outputs, group_bytes / size / hb_max(total, work.by_features ? work.terms : 1)));
 

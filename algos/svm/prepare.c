@@ -5,6 +5,8 @@
 #include <math.h>
 
 enum { DEFAULT_FACTOR_VALUES = 1 << 26 }; /* 512 MiB */
+enum { LEAST_SMO_RANK = 512 };
+static const double most_smo_cost = 100;
 static const double default_residual = 0.1;
 /* Of a column, against the data's largest value. */
 static const double blurred_range = 1e-3, lost_range = 1e-5;
@@ -127,6 +129,16 @@ static hb_status choose_factor(hb_problem *whole) {
     return HB_OK;
 }
 
+/* Working sets save most where Newton's matrix is large. Other kernels, and a large C, make SMO crawl. */
+static void choose_method(hb_problem *whole) {
+    double *values = whole->params.values;
+    if (isnan(values[HB_SVM_METHOD])) {
+        const bool suits = values[HB_SVM_KERNEL] == HB_SVM_RBF && values[HB_SVM_C] <= most_smo_cost &&
+                           hb_svm_most_pivots(whole) >= LEAST_SMO_RANK;
+        values[HB_SVM_METHOD] = suits ? HB_SVM_SMO : HB_SVM_INTERIOR;
+    }
+}
+
 hb_status hb_svm_prepare(hb_problem *whole) {
     if (!whole->train.labels || whole->classes == 0) {
         return HB_FAIL(HB_BAD_INPUT,
@@ -139,6 +151,7 @@ hb_status hb_svm_prepare(hb_problem *whole) {
         whole->params.values[HB_SVM_GAMMA] = default_gamma(&whole->train);
     }
     HB_TRY(choose_factor(whole));
+    choose_method(whole);
     HB_TRY(refuse_overflow(hb_svm_kernel_of(whole), &whole->train, "training"));
     return refuse_overflow(hb_svm_kernel_of(whole), &whole->test, "test");
 }

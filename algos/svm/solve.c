@@ -26,21 +26,10 @@ static hb_status sort_rows(schedule *plan) {
     const int classes = plan->run->shard->classes;
     HB_TRY(HB_HOST_NEW(exec, plan->starts, classes + 1));
     HB_TRY(HB_HOST_NEW(exec, plan->sizes, classes));
-    memset(plan->starts, 0, (size_t)(classes + 1) * sizeof *plan->starts);
-    for (int64_t r = 0; r < train->rows; r++) {
-        plan->starts[train->labels[r]]++;
-    }
-    for (int64_t c = 0, end = 0; c <= classes; c++) {
-        if (c < classes) {
-            plan->sizes[c] = (double)plan->starts[c];
-        }
-        plan->starts[c] = end += plan->starts[c];
-    }
-    if (hb_svm_by_pairs(plan->run->shard)) {
-        HB_TRY(HB_HOST_NEW(exec, plan->by_class, train->rows));
-        for (int64_t r = train->rows - 1; r >= 0; r--) {
-            plan->by_class[--plan->starts[train->labels[r]]] = r;
-        }
+    HB_TRY(hb_svm_by_pairs(plan->run->shard) ? HB_HOST_NEW(exec, plan->by_class, train->rows) : HB_OK);
+    hb_svm_sort_by_class(train->labels, train->rows, classes, plan->starts, plan->by_class);
+    for (int c = 0; c < classes; c++) {
+        plan->sizes[c] = (double)(plan->starts[c + 1] - plan->starts[c]);
     }
     return hb_merge_ranks(exec, &hb_sum, plan->sizes, classes);
 }
@@ -80,7 +69,7 @@ static int64_t bytes_of(const schedule *plan, int64_t rows, bool compressed) {
 }
 
 /* A machine on all rows is compressed only where its Newton matrix is large, since all it gains is a
- * triangular factor. The first pivot has the largest K(x, x). */
+ * triangular factor. */
 static bool is_compressed(const schedule *plan, const hb_svm_task *task, int64_t room) {
     const hb_svm_factor *factor = &plan->run->factor;
     const hb_problem *shard = plan->run->shard;
@@ -88,9 +77,13 @@ static bool is_compressed(const schedule *plan, const hb_svm_task *task, int64_t
                           ? factor->rank >= LEAST_COMPRESSED_RANK
                           : factor->rank > HB_SVM_FIRST_RANK && !hb_on_cuda(plan->run->exec);
     return pays && task->rows <= factor->rank && !hb_svm_by_features(shard) &&
-           shard->params.values[HB_SVM_C] * factor->triangle[0] * factor->triangle[0] <=
-               most_compressed_cost &&
+           shard->params.values[HB_SVM_C] * factor->largest_diagonal <= most_compressed_cost &&
            bytes_of(plan, task->rows, true) <= room;
+}
+
+static int64_t budget_of(const schedule *plan, int64_t room) {
+    const bool host = hb_exec_options_of(plan->run->exec)->variant->device == HB_DEVICE_HOST;
+    return hb_min(room, host ? most_host_batch_bytes : most_batch_bytes);
 }
 
 /* How many tasks, from this one on, make a batch. Host threads take a machine each if there are enough for
@@ -102,7 +95,7 @@ static int batch_size(const schedule *plan, int64_t first, bool compressed, int6
         plan->run->shard->params.values[HB_SVM_DESIGN] != HB_SVM_TUNED || (host && options->threads == 1)) {
         return 1;
     }
-    const int64_t budget = hb_min(room, host ? most_host_batch_bytes : most_batch_bytes);
+    const int64_t budget = budget_of(plan, room);
     const int64_t most = hb_min(hb_min(HB_SVM_MOST_BATCH, plan->count - first),
                                 budget / bytes_of(plan, plan->tasks[first].rows, compressed));
     int count = 1;
@@ -209,20 +202,21 @@ static hb_status train(const schedule *plan, hb_svm_batch batch, bool compressed
     return HB_OK;
 }
 
-/* From each w to the weights of the pivots, β = L⁻ᵀw, or from the centred features to the raw ones. */
-static void express(const hb_svm_training *run) {
-    const int rank = (int)run->factor.rank, machines = (int)hb_svm_machines(run->shard),
-              stride = (int)run->factor.capacity;
-    if (hb_svm_by_features(run->shard)) {
-        cblas_dgemv(CblasRowMajor, CblasTrans, rank, machines, -1, run->model.beta, machines,
-                    run->factor.centre, 1, 1, run->model.bias, 1);
-    } else if (machines == 1) {
-        cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, rank, run->factor.triangle, stride,
-                    run->model.beta, 1);
-    } else {
-        cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, rank, machines, 1,
-                    run->factor.triangle, stride, run->model.beta, machines);
+/* Leaves the interior-point method only those tasks that working sets do not finish. */
+static hb_status try_working_sets(schedule *plan, int64_t room) {
+    const double *values = plan->run->shard->params.values;
+    if (values[HB_SVM_METHOD] != HB_SVM_SMO || values[HB_SVM_DESIGN] != HB_SVM_TUNED) {
+        return HB_OK;
     }
+    HB_TRY(hb_svm_try_working_sets(plan->run, plan->answer, plan->tasks, plan->count, budget_of(plan, room)));
+    int64_t kept = 0;
+    for (int64_t i = 0; i < plan->count; i++) {
+        if (!plan->tasks[i].outcome.converged) {
+            plan->tasks[kept++] = plan->tasks[i];
+        }
+    }
+    plan->count = kept;
+    return HB_OK;
 }
 
 hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer) {
@@ -230,6 +224,7 @@ hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer) {
     HB_TRY(sort_rows(&plan));
     HB_TRY(list_tasks(&plan));
     const int64_t room = hb_device_room(run->exec) / 2;
+    HB_TRY(try_working_sets(&plan, room));
     for (int64_t first = 0; first < plan.count;) {
         const bool compressed = is_compressed(&plan, &plan.tasks[first], room);
         int count = batch_size(&plan, first, compressed, room);
@@ -245,6 +240,5 @@ hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer) {
         HB_TRY(train(&plan, batch, compressed));
         first += count;
     }
-    express(run);
     return HB_OK;
 }

@@ -9,6 +9,7 @@ static const char *const designs[] = {
 static const char *const strategies[] = {
     [HB_SVM_ONE_AGAINST_ONE] = "ovo", [HB_SVM_ONE_AGAINST_REST] = "ovr", NULL};
 static const char *const bases[] = {[HB_SVM_PIVOTS] = "pivots", [HB_SVM_FEATURES] = "features", NULL};
+static const char *const methods[] = {[HB_SVM_INTERIOR] = "interior", [HB_SVM_SMO] = "smo", NULL};
 static const char *const cuda_variants[] = {"cuda", "mpi-cuda", "streaming", "mpi-streaming", NULL};
 
 static const hb_param_spec params[] = {
@@ -42,6 +43,10 @@ static const hb_param_spec params[] = {
     [HB_SVM_BASIS] = {"basis", HB_PARAM_CHOICE, NULL,
                       "what beta weighs; by default the features for a linear kernel on badly scaled columns",
                       .choices = bases, .neutral = "pivots"},
+    [HB_SVM_METHOD] =
+        {"method", HB_PARAM_CHOICE, NULL,
+         "PSVM's interior-point method, or working sets first; by default smo for rbf from rank 512",
+         .choices = methods, .neutral = "interior"},
     {0},
 };
 

@@ -19,6 +19,7 @@ enum {
     HB_SVM_MULTICLASS,
     HB_SVM_RESIDUAL,
     HB_SVM_BASIS,
+    HB_SVM_METHOD,
 };
 
 typedef enum { HB_SVM_RBF, HB_SVM_LINEAR, HB_SVM_POLY } hb_svm_kind;
@@ -26,6 +27,7 @@ typedef enum { HB_SVM_BY_PIVOTS, HB_SVM_BY_PSVM } hb_svm_rule;
 typedef enum { HB_SVM_TUNED, HB_SVM_CUBLAS, HB_SVM_PLAIN } hb_svm_design;
 typedef enum { HB_SVM_ONE_AGAINST_ONE, HB_SVM_ONE_AGAINST_REST } hb_svm_multiclass;
 typedef enum { HB_SVM_PIVOTS, HB_SVM_FEATURES } hb_svm_basis;
+typedef enum { HB_SVM_INTERIOR, HB_SVM_SMO } hb_svm_method;
 
 typedef struct {
     hb_svm_kind kind;
@@ -135,8 +137,9 @@ enum {
 #define HB_SVM_SCRAMBLE UINT64_C(0x4f1bbcdcbfb)
 #define HB_SVM_NEGLIGIBLE 1e-12 /* a residual, as a share of the row's own K(x, x) */
 
+#define HB_SVM_TOLERANCE 1e-9 /* of the duality gap and of yᵀα, both relative */
+
 /* The interior-point method. */
-#define HB_SVM_TOLERANCE 1e-9   /* of the duality gap and of yᵀα, both relative */
 #define HB_SVM_TO_BOUNDARY 0.99 /* the share of the longest feasible step that is taken */
 /* Added to the barrier's curvature, as a share of the row's K(x, x). It keeps W small enough for I to survive
  * in I + HᵀWH. It damps steps, and does not move the optimum. */

@@ -287,8 +287,9 @@ static void slow_fashion_mnist_shirts(void **state) {
 
 static void slow_a_rank_beyond_the_fused_kernels(void **state) {
     (void)state;
-    conform_in_every_design(problem_of("blobs:rows=2500,cols=20,classes=2,spread=0.3", "rank=2100"),
-                            (hb_trial){.large = true});
+    conform_in_every_design(
+        problem_of("blobs:rows=2500,cols=20,classes=2,spread=0.3", "rank=2100 method=interior"),
+        (hb_trial){.large = true});
 }
 
 static void slow_more_values_than_32_bits_count(void **state) {
@@ -319,6 +320,11 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_badly_scaled_columns_choose_their_basis),
     cmocka_unit_test(hb_svm_light_rows_need_no_float64),
     cmocka_unit_test(hb_svm_awkward_tables_converge_or_say_so),
+    cmocka_unit_test(hb_svm_smo_finds_few_support_vectors_in_few_rounds),
+    cmocka_unit_test(hb_svm_smo_takes_the_middle_bias),
+    cmocka_unit_test(hb_svm_smo_leaves_many_support_vectors_to_the_interior_point_method),
+    cmocka_unit_test(hb_svm_smo_keeps_a_cap),
+    cmocka_unit_test(hb_svm_smo_is_the_default_for_large_rbf_problems),
     cmocka_unit_test(large_svm_the_default_rank_follows_the_spectrum),
     cmocka_unit_test(slow_svm_many_awkward_tables), cmocka_unit_test(large_iris_at_degree_seven),
     cmocka_unit_test(large_several_blocks_and_tiles), cmocka_unit_test(slow_fashion_mnist_shirts),

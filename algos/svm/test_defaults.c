@@ -128,8 +128,13 @@ void hb_svm_light_rows_need_no_float64(void **state) {
 }
 
 static void conform_on_awkward_tables(int first, int end) {
-    const char *const params[] = {"", "kernel=linear", "kernel=poly", "kernel=poly coef0=1 degree=2",
-                                  "kernel=linear multiclass=ovr"};
+    const char *const params[] = {"",
+                                  "kernel=linear",
+                                  "kernel=poly",
+                                  "kernel=poly coef0=1 degree=2",
+                                  "kernel=linear multiclass=ovr",
+                                  "method=smo",
+                                  "kernel=poly method=smo"};
     for (int seed = first; seed < end; seed++) {
         hb_problem problem = hb_test_awkward_problem(&hb_svm, seed, params[seed % HB_COUNT(params)]);
         problem.params.values[HB_SVM_C] = pow(100, hb_test_choice(seed, 100, 3) - 1);
@@ -139,12 +144,12 @@ static void conform_on_awkward_tables(int first, int end) {
 
 void hb_svm_awkward_tables_converge_or_say_so(void **state) {
     (void)state;
-    conform_on_awkward_tables(0, 15);
+    conform_on_awkward_tables(0, 21);
 }
 
 void slow_svm_many_awkward_tables(void **state) {
     (void)state;
-    conform_on_awkward_tables(15, 2000);
+    conform_on_awkward_tables(21, 2000);
 }
 
 static void expect_pivot_count(const hb_problem *whole, const hb_answer *answer, void *context) {

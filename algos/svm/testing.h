@@ -70,3 +70,10 @@ void hb_svm_light_rows_need_no_float64(void **state);
 void hb_svm_awkward_tables_converge_or_say_so(void **state);
 void large_svm_the_default_rank_follows_the_spectrum(void **state);
 void slow_svm_many_awkward_tables(void **state);
+
+/* In test_smo.c. */
+void hb_svm_smo_finds_few_support_vectors_in_few_rounds(void **state);
+void hb_svm_smo_takes_the_middle_bias(void **state);
+void hb_svm_smo_leaves_many_support_vectors_to_the_interior_point_method(void **state);
+void hb_svm_smo_keeps_a_cap(void **state);
+void hb_svm_smo_is_the_default_for_large_rbf_problems(void **state);

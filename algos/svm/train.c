@@ -38,6 +38,8 @@ hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
 
     HB_TRY(factorise(&run, answer));
     HB_TRY(hb_svm_solve(&run, answer));
+    hb_phase(exec, "predict");
+    HB_TRY(hb_svm_express(&run));
     hb_svm_model_close(&run.model, answer);
 
     const int64_t outputs = hb_svm_outputs(shard);

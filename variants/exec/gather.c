@@ -109,3 +109,34 @@ hb_status hb_rows_fetch(hb_exec *exec, hb_operand operand, const int64_t *indice
     hb_comm_bitwise_or(&exec->options.comm, fetched, count * hb_operand_row_bytes(&operand));
     return HB_OK;
 }
+
+static hb_status fetch_through_host(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
+                                    void *device) {
+    const int64_t bytes = count * hb_operand_row_bytes(&operand);
+    char *fetched;
+    HB_TRY(HB_HOST_NEW(exec, fetched, bytes));
+    HB_TRY(hb_rows_fetch(exec, operand, indices, count, fetched));
+    HB_TRY(hb_upload(exec, device, fetched, bytes));
+    hb_free(exec, fetched);
+    return HB_OK;
+}
+
+hb_status hb_rows_fetch_to_device(hb_exec *exec, hb_operand operand, const int64_t *indices, int64_t count,
+                                  void *device) {
+    if (hb_on_host(exec)) {
+        return hb_rows_fetch(exec, operand, indices, count, device);
+    }
+    if (hb_streams(exec) || exec->options.comm.ranks > 1) {
+        return fetch_through_host(exec, operand, indices, count, device);
+    }
+    HB_TRY(hb_rows_arrive(exec, operand.rows));
+    const int64_t most = HB_SMALL_BYTES / (int64_t)sizeof *indices;
+    for (int64_t first = 0; first < count; first += most) {
+        const int64_t part = hb_min(most, count - first);
+        void *posted;
+        HB_TRY(hb_post(exec, indices + first, part * (int64_t)sizeof *indices, &posted));
+        HB_TRY(gather_rows(exec, &operand, false, posted, part,
+                           (char *)device + first * hb_operand_row_bytes(&operand)));
+    }
+    return HB_OK;
+}
