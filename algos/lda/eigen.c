@@ -60,20 +60,25 @@ static hb_status by_hessenberg(hb_exec *exec, hb_lda_model *model, hb_answer *an
     const bool found = hb_tridiagonal_values(&reduction.form, model->eigenvalues, work);
 
     hb_phase(exec, "inverse-iteration");
-    hb_lda_work(exec, 30 * (double)order * (double)count, (double)order * (double)count);
-    HB_TRY(HB_HOST_NEW(exec, vectors, order * count));
-    if (!found ||
-        !hb_tridiagonal_vectors(&reduction.form, model->eigenvalues, count, model->seed, vectors, work)) {
+    hb_tridiagonal block = reduction.form;
+    block.order = found ? hb_tridiagonal_leading_block(&block, model->eigenvalues[count - 1]) : order;
+    const int64_t values = block.order * count;
+    hb_lda_work(exec, 30 * (double)values, (double)values);
+    HB_TRY(HB_HOST_NEW(exec, vectors, values));
+    if (!found || !hb_tridiagonal_vectors(&block, model->eigenvalues, count, model->seed, vectors, work)) {
         give_up(answer, found ? "inverse iteration" : "the QR iteration");
-        memset(vectors, 0, (size_t)(order * count) * sizeof *vectors);
+        memset(vectors, 0, (size_t)values * sizeof *vectors);
     }
     for (int64_t i = 0; i < count; i++) {
         model->eigenvalues[i] *= norm;
     }
 
     hb_phase(exec, "back-transformation");
-    HB_TRY(hb_lda_upload(exec, model->vectors, vectors));
-    HB_TRY(hb_apply_reflectors(exec, &reduction, model->vectors));
+    const hb_dense packed = hb_dense_of(model->directions, block.order, count); /* idle until the end */
+    HB_TRY(hb_lda_upload(exec, packed, vectors));
+    hb_device_fill(exec, model->vectors.data, 0, order * count * (int64_t)sizeof *vectors);
+    hb_dense_copy(exec, hb_dense_part(model->vectors, 0, 0, block.order, count), packed);
+    HB_TRY(hb_apply_reflectors(exec, &reduction, model->vectors, block.order));
     release_for_next_pass(exec, model, a);
     return HB_OK;
 }

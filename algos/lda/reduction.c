@@ -158,11 +158,11 @@ hb_status hb_reduce(hb_exec *exec, hb_dense a, hb_reduction *reduction) {
     return hb_lda_upload(exec, reduction->overlaps, panel.overlaps);
 }
 
-hb_status hb_apply_reflectors(hb_exec *exec, const hb_reduction *reduction, hb_dense z) {
+hb_status hb_apply_reflectors(hb_exec *exec, const hb_reduction *reduction, hb_dense z, int64_t filled) {
     const int64_t order = z.rows;
-    const double square = (double)order * (double)order;
-    hb_lda_work(exec, 2 * square * (double)z.cols, square / 2);
-    for (int64_t first = (order - 1) / PANEL * PANEL; first >= 0; first -= PANEL) {
+    const double entries = (double)filled * (double)(2 * order - filled) / 2;
+    hb_lda_work(exec, 4 * entries * (double)z.cols, entries);
+    for (int64_t first = (filled - 1) / PANEL * PANEL; first >= 0; first -= PANEL) {
         const int64_t rows = order - first, width = hb_min(PANEL, rows);
         const hb_dense v = hb_dense_part(reduction->reflectors, first, first, rows, width);
         const hb_dense f = hb_dense_part(reduction->overlaps, 0, first, width, width);

@@ -17,5 +17,5 @@ typedef struct {
 /* Overwrites `a`. */
 hb_status hb_reduce(hb_exec *exec, hb_dense a, hb_reduction *reduction);
 
-/* Z = Q·Z: turns eigenvectors of T into those of A. */
-hb_status hb_apply_reflectors(hb_exec *exec, const hb_reduction *reduction, hb_dense z);
+/* Z = Q·Z: turns eigenvectors of T into those of A. Z starts as zeros below its first `filled` rows. */
+hb_status hb_apply_reflectors(hb_exec *exec, const hb_reduction *reduction, hb_dense z, int64_t filled);

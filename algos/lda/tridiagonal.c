@@ -71,6 +71,18 @@ bool hb_tridiagonal_values(const hb_tridiagonal *matrix, double *values, double 
     return true;
 }
 
+/* The rest's eigenvalues are within its Gershgorin discs. */
+int64_t hb_tridiagonal_leading_block(const hb_tridiagonal *matrix, double least) {
+    int64_t order = matrix->order;
+    for (int64_t i = order - 1; i > 0 && least > close_gap; i--) {
+        if (!(fabs(matrix->beside[i - 1]) + matrix->diagonal[i] + fabs(matrix->beside[i]) < least / 2)) {
+            break;
+        }
+        order = matrix->beside[i - 1] == 0 ? i : order;
+    }
+    return order;
+}
+
 /* Gaussian elimination of the shifted matrix, with rows exchanged: U has three diagonals. */
 typedef struct {
     double *reciprocal, *upper, *uppermost, *multiplier, *exchanged;

@@ -19,6 +19,10 @@ double hb_tridiagonal_normalise(hb_tridiagonal *matrix);
 /* All eigenvalues, descending, by implicit QR iteration. False if it does not converge. */
 bool hb_tridiagonal_values(const hb_tridiagonal *matrix, double *values, double *work);
 
+/* The order of a leading block that has split off with all eigenvalues from `least` up, or else the whole
+ * order. Their eigenvectors are 0 beyond it. */
+int64_t hb_tridiagonal_leading_block(const hb_tridiagonal *matrix, double least);
+
 /* Orthonormal eigenvectors for the first `count` of those values, by inverse iteration. Likewise. */
 bool hb_tridiagonal_vectors(const hb_tridiagonal *matrix, const double *values, int64_t count, uint64_t seed,
                             double *vectors, double *work);

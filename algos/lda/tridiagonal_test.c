@@ -70,6 +70,17 @@ MATRIX(a_cluster_just_above_rounding, 1 + 1e-13 * random, 1e-13 * cos(1e3 * rand
 MATRIX(low_rank_and_noise, i < 9 ? 2 + random : 1e-15 * random, i < 8 ? 1 : 1e-15 * cos(1e3 * random))
 MATRIX(graded, pow(0.7, i), pow(0.7, i) * random)
 
+static void a_leading_block_holds_the_large_eigenvalues(void **state) {
+    (void)state;
+    double diagonal[] = {0.7, 0.5, 0, 0.1, 0, 0}, beside[] = {0.1, 0.1, 0, 0.01, 0, 0};
+    const hb_tridiagonal matrix = {6, diagonal, beside};
+    assert_int_equal(hb_tridiagonal_leading_block(&matrix, 0.4), 3);
+    assert_int_equal(hb_tridiagonal_leading_block(&matrix, 0.1), 5);
+    assert_int_equal(hb_tridiagonal_leading_block(&matrix, 0), 6);
+    diagonal[5] = 0.9;
+    assert_int_equal(hb_tridiagonal_leading_block(&matrix, 0.4), 6);
+}
+
 static void what_is_not_a_number_does_not_converge(void **state) {
     (void)state;
     double diagonal[] = {1, NAN}, beside[] = {0.5, 0}, values[2], vector[2], work[HB_TRIDIAGONAL_WORK * 2];
@@ -91,6 +102,7 @@ int main(void) {
         cmocka_unit_test(a_cluster_just_above_rounding),
         cmocka_unit_test(low_rank_and_noise),
         cmocka_unit_test(graded),
+        cmocka_unit_test(a_leading_block_holds_the_large_eigenvalues),
         cmocka_unit_test(what_is_not_a_number_does_not_converge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
