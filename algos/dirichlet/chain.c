@@ -73,6 +73,14 @@ void hb_copy_cluster(int64_t cols, hb_moments *to, int64_t place, const hb_momen
     memcpy(to->scatters + place * cols, from->scatters + k * cols, (size_t)cols * sizeof(double));
 }
 
+static void copy_ranked(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    hb_chain *chain = context;
+    for (int64_t k = begin; k < end; k++) {
+        hb_copy_cluster(chain->cols, &chain->moments, k, &chain->spare, chain->ranking[k].cluster);
+    }
+}
+
 int64_t hb_chain_sort(hb_chain *chain) {
     const hb_moments unsorted = chain->moments;
     int64_t used = 0;
@@ -83,9 +91,8 @@ int64_t hb_chain_sort(hb_chain *chain) {
     hb_rank(chain->ranking, chain->clusters);
     chain->moments = chain->spare;
     chain->spare = unsorted;
-    for (int64_t k = 0; k < chain->clusters; k++) {
-        hb_copy_cluster(chain->cols, &chain->moments, k, &unsorted, chain->ranking[k].cluster);
-    }
+    hb_parallel_for(chain->threads, chain->clusters, hb_divide_up(4 * VALUES_IN_TASK, chain->cols),
+                    copy_ranked, chain);
     return used;
 }
 

@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     hb_chain *chain;
     candidate *candidates;
-    float *gains;     /* of each pair's union; minus infinity if they are too far apart */
-    double log_rates; /* of the priors' rates, summed over the columns */
+    float *gains;         /* of each pair's union; minus infinity if they are too far apart */
+    double log_rates;     /* of the priors' rates, summed over the columns */
+    int64_t grown, *near; /* the cluster that the last merge made, and those that either part was near */
     double unearned, unearned_if_trusted;
 } merging;
 
@@ -145,18 +146,30 @@ static void find_partners(void *context, int64_t begin, int64_t end, int thread)
     }
 }
 
+static void renew_gains(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const merging *state = context;
+    for (int64_t i = begin; i < end; i++) {
+        *gain_at(state, state->near[i], state->grown) = (float)gain_of(state, state->near[i], state->grown);
+    }
+}
+
 /* What was too far from both parts is not tried with their union until the next call of hb_chain_merge. */
-static void merge(const merging *state, int64_t used, int64_t grown, int64_t absorbed) {
+static void merge(merging *state, int64_t used, int64_t grown, int64_t absorbed) {
     hb_absorb_cluster(state->chain, grown, absorbed);
     weigh(state, grown);
     *gain_at(state, grown, absorbed) = -INFINITY;
+    int64_t count = 0;
     for (int64_t k = 0; k < used; k++) {
         if (k != grown && k != absorbed) {
-            float *kept = gain_at(state, k, grown), *lost = gain_at(state, k, absorbed);
-            *kept = *kept > -INFINITY || *lost > -INFINITY ? (float)gain_of(state, k, grown) : -INFINITY;
-            *lost = -INFINITY;
+            state->near[count] = k;
+            count += *gain_at(state, k, grown) > -INFINITY || *gain_at(state, k, absorbed) > -INFINITY;
+            *gain_at(state, k, absorbed) = -INFINITY;
         }
     }
+    state->grown = grown;
+    hb_parallel_for(state->chain->threads, count, hb_divide_up(VALUES_IN_TASK, state->chain->cols + 8),
+                    renew_gains, state);
     for (int64_t k = grown; k < used; k++) {
         const candidate *held = &state->candidates[k];
         if (k == grown || held->partner == grown || held->partner == absorbed ||
@@ -172,6 +185,7 @@ hb_status hb_chain_merge(hb_chain *chain) {
     HB_SCOPED_ARENA(scratch);
     merging state = {.chain = chain};
     HB_TRY(HB_NEW(&scratch, state.candidates, used));
+    HB_TRY(HB_NEW(&scratch, state.near, used));
     HB_TRY(HB_NEW(&scratch, state.gains, used * (used - 1) / 2));
     for (int64_t c = 0; c < chain->cols; c++) {
         state.log_rates += log(HB_PRIOR_SHAPE * chain->priors[c].scale);

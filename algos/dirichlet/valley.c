@@ -5,29 +5,37 @@
  * A normal or even group's density is log-concave: halfway between two points it is at least the geometric
  * mean of theirs. So anything less is a valley, even on the slope from a dense group to a thin one. */
 #include "algos/dirichlet/steps.h"
+#include "variants/threads.h"
 #include "variants/vectors.h"
 
-enum { LEAST_ROWS = 24, STRIP = 1024 };
+#include <stdatomic.h>
+
+enum { LEAST_ROWS = 24, STRIP = 1024, VALUES_IN_TASK = 1 << 15 };
 static const double least_distance = 2; /* in deviations. Nearer normal densities leave no valley. */
 static const double significance = 1.5; /* in standard errors of the counts */
 
 typedef struct {
-    int at_a, between, at_b;
-} windows;
+    const hb_chain *chain;
+    int64_t a, b;
+    double squared_distance;
+    atomic_int at_a, between, at_b;
+} tube;
 
 /* Counts the rows in a tube from one mean to the other: in a third of that distance about each, and between.
  */
-HB_VECTORISED static windows count_rows(const hb_chain *chain, int64_t a, int64_t b,
-                                        double squared_distance) {
+HB_VECTORISED static void count_rows(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    tube *path = context;
+    const hb_chain *chain = path->chain;
     const int64_t cols = chain->cols, rows = chain->sample.count;
     const float squared_radius = (float)((double)(cols - 1) + sqrt(2 * (double)cols)),
-                inverse = (float)(1 / squared_distance);
+                inverse = (float)(1 / path->squared_distance);
     int at_a = 0, between = 0, at_b = 0;
-    for (int64_t first = 0; first < rows; first += STRIP) {
-        const int64_t count = hb_min(STRIP, rows - first);
+    for (int64_t first = begin; first < end; first += STRIP) {
+        const int64_t count = hb_min(STRIP, end - first);
         float products[STRIP] = {0}, squares[STRIP] = {0}, stride = 0;
         for (int64_t c = 0; c < cols; c++) {
-            const hb_line line = hb_line_between(chain, a, b, c);
+            const hb_line line = hb_line_between(chain, path->a, path->b, c);
             const float *values = chain->sample.columns + c * rows + first;
             stride = line.stride > stride ? line.stride : stride;
 #pragma omp simd
@@ -46,7 +54,9 @@ HB_VECTORISED static windows count_rows(const hb_chain *chain, int64_t a, int64_
             at_b += inside & (fabsf(along - 1) < 1.0F / 6);
         }
     }
-    return (windows){at_a, between, at_b};
+    path->at_a += at_a;
+    path->between += between;
+    path->at_b += at_b;
 }
 
 bool hb_valley_between(const hb_chain *chain, int64_t a, int64_t b) {
@@ -59,7 +69,9 @@ bool hb_valley_between(const hb_chain *chain, int64_t a, int64_t b) {
     if (!(squared_distance >= least_distance * least_distance)) {
         return false;
     }
-    const windows counts = count_rows(chain, a, b, squared_distance);
+    tube counts = {.chain = chain, .a = a, .b = b, .squared_distance = squared_distance};
+    hb_parallel_for(chain->threads, chain->sample.count,
+                    hb_round_up(hb_divide_up(VALUES_IN_TASK, chain->cols), 256), count_rows, &counts);
     const double expected = sqrt((double)counts.at_a * counts.at_b);
     return expected - counts.between >
            significance * sqrt((counts.at_a + counts.at_b) / 4.0 + counts.between);
