@@ -19,9 +19,11 @@ KERNEL(pack_references);
 /* On CUDA it is part of note_moves. */
 static const hb_kernel add_largest_move = {"add_largest_move", hb_add_largest_move_on_host, NULL};
 
+/* On the host, enough for the form that few references take and for the one that many do. */
 static int64_t packed_bytes(const hb_exec *exec, int64_t cols) {
     return hb_on_cuda(exec) ? hb_steps_of(cols) * HB_STEP_COLS * 2
-                            : hb_host_product(cols)->packed_bytes(cols);
+                            : hb_max(hb_host_product(cols, 1)->packed_bytes(cols),
+                                     hb_host_product(cols, INT32_MAX)->packed_bytes(cols));
 }
 
 int64_t hb_position_bytes(const hb_exec *exec, int64_t cols) {
@@ -49,7 +51,7 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
         request.rounding = 2e-4f;
         request.group = HB_TILE_REFERENCES;
     } else {
-        const hb_product *product = hb_host_product(cols);
+        const hb_product *product = hb_host_product(cols, work->references);
         const double threads = hb_exec_options_of(exec)->threads; /* all but one wait for the survey */
         request.costs = (hb_costs){.row = 50,
                                    .probe = 4 + 1200 / width,

@@ -8,6 +8,10 @@
 /* Narrower rows leave most of a tile empty, and their near neighbours need int16's precision. */
 enum { LEAST_AMX_COLS = 24 };
 
+/* With few references that are not wide, the product is too small a part to repay bfloat16's looser bounds.
+ * The number is a whole one of int16's groups, so that a list's room gives the same choice as its length. */
+enum { FEW_REFERENCES = 48, WIDE_COLS = 256 };
+
 #ifdef __x86_64__
 /* Linux gives a process the tile registers only on request, and refuses where there are none. */
 static bool has_amx(void) {
@@ -37,8 +41,9 @@ const hb_product *hb_product_form(int form) {
     }
 }
 
-const hb_product *hb_host_product(int64_t cols) {
-    int form = cols >= LEAST_AMX_COLS ? HB_AMX_FORM : HB_AVX512_FORM;
+const hb_product *hb_host_product(int64_t cols, int64_t references) {
+    int form =
+        cols >= (references > FEW_REFERENCES ? LEAST_AMX_COLS : WIDE_COLS) ? HB_AMX_FORM : HB_AVX512_FORM;
     while (!hb_product_form(form)) {
         form--;
     }

@@ -152,7 +152,7 @@ HB_VECTORISED static void into_frame(const hb_references *set, int zone, int64_t
 /* Packs the positions from `first` to before `end`, which are all one zone's. */
 static void pack_list(const hb_references *set, int zone, int64_t first, int64_t end, float *values) {
     const int64_t cols = set->frame.cols;
-    const hb_product *product = hb_host_product(cols);
+    const hb_product *product = hb_product_of(set);
     const hb_positions list = hb_positions_of(set, zone);
     const int64_t real_end = hb_min(end, list.end);
     const float tiny = product->errors(cols).tiny;

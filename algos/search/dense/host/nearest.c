@@ -144,7 +144,7 @@ static int64_t list_expired(const hb_references *centres, const int32_t *nearest
 
 const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *centres) {
     const int64_t cols = centres->frame.cols;
-    const hb_product *product = hb_host_product(cols);
+    const hb_product *product = hb_product_of(centres);
     const bool stale = tile->views[HB_SEARCH_NEAREST].stale;
     uint8_t *zones = tile->views[HB_SEARCH_ZONES].data;
     void *scratch = tile->scratch;

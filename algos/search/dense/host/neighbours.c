@@ -238,7 +238,7 @@ void hb_neighbours_on_host(const hb_tile *tile, const void *arguments) {
     const hb_neighbour_arguments *search = arguments;
     const hb_references *set = &search->references;
     void *scratch = tile->scratch;
-    worklist queries = {.tile = tile, .arguments = search, .product = hb_host_product(set->frame.cols)};
+    worklist queries = {.tile = tile, .arguments = search, .product = hb_product_of(set)};
     int32_t *rows = hb_take(&scratch, tile->rows, sizeof(int32_t));
     uint8_t *zones = hb_take(&scratch, tile->rows, sizeof(uint8_t));
     queries.rows = hb_take(&scratch, tile->rows, sizeof(int32_t));

@@ -86,8 +86,13 @@ enum { HB_PORTABLE_FORM, HB_AVX2_FORM, HB_AVX512_FORM, HB_AMX_FORM, HB_FORMS };
 /* NULL if this processor cannot run the form. */
 const hb_product *hb_product_form(int form);
 
-/* The fastest for rows of this width. */
-const hb_product *hb_host_product(int64_t cols);
+/* The fastest for so many references of this width. */
+const hb_product *hb_host_product(int64_t cols, int64_t references);
+
+/* The one that a set was opened for. */
+static inline const hb_product *hb_product_of(const hb_references *set) {
+    return hb_host_product(set->frame.cols, set->frame.zones[0].room);
+}
 
 static inline hb_positions hb_positions_of(const hb_references *set, int zone) {
     const int64_t first = set->frame.zones[zone].first;

@@ -172,9 +172,20 @@ static void amx_keeps_the_bounds(void **state) {
     check_form(HB_AMX_FORM);
 }
 
+static void the_room_of_a_list_chooses_the_form_that_its_length_did(void **state) {
+    (void)state;
+    for (int64_t cols = 1; cols < 1000; cols *= 2) {
+        for (int64_t references = 1; references < 200; references++) {
+            const hb_product *product = hb_host_product(cols, references);
+            assert_ptr_equal(hb_host_product(cols, hb_round_up(references, product->group)), product);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_portable_form_keeps_the_bounds), cmocka_unit_test(avx2_keeps_the_bounds),
-        cmocka_unit_test(avx512_keeps_the_bounds), cmocka_unit_test(amx_keeps_the_bounds)};
+        cmocka_unit_test(avx512_keeps_the_bounds), cmocka_unit_test(amx_keeps_the_bounds),
+        cmocka_unit_test(the_room_of_a_list_chooses_the_form_that_its_length_did)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
