@@ -126,7 +126,6 @@ hb_status hb_basis_subtract(const hb_basis *basis, int64_t begin, int64_t end, c
     return run(basis, &pass, 2 * arguments.columns + 1, arguments.columns + 2);
 }
 
-/* Gram-Schmidt is repeated while it takes most of the vector away (Daniel, Gragg, Kaufman and Stewart). */
 hb_status hb_basis_orthonormalise(const hb_basis *basis, int64_t column, const hb_products *room,
                                   double *length) {
     const double *products = room->host + room->first;
@@ -139,17 +138,16 @@ hb_status hb_basis_orthonormalise(const hb_basis *basis, int64_t column, const h
         for (int64_t i = 0; i < column; i++) {
             overlap += products[i] * products[i];
         }
-        const double squared = products[column];
-        if (!(squared > HB_NEGLIGIBLE * HB_NEGLIGIBLE)) {
-            *length = 0;
+        const hb_remainder left = hb_remainder_of(products[column], overlap);
+        *length = left.length;
+        if (left.length == 0) {
             return HB_OK;
         }
-        if (overlap <= squared / 2) {
-            const bool orthogonal = overlap <= HB_NEGLIGIBLE * HB_NEGLIGIBLE * squared; /* spares a sweep */
-            *length = sqrt(squared - overlap);
-            return hb_basis_subtract(basis, orthogonal ? column : 0, column, device_products, 1 / *length);
+        HB_TRY(
+            hb_basis_subtract(basis, left.orthogonal ? column : 0, column, device_products, 1 / left.length));
+        if (left.final) {
+            return HB_OK;
         }
-        HB_TRY(hb_basis_subtract(basis, 0, column, device_products, 1));
     }
 }
 

@@ -39,8 +39,9 @@ struct Forest {
     Volume *volumes;
 };
 
-/* Halves the path as it goes. Threads may race here, since any ancestor will do as a parent. */
-__device__ __forceinline__ int root_of(volatile int *parents, int row) {
+/* Halves the path as it goes. Threads may race here, since any ancestor will do as a parent. All read a
+ * large component's root, so they read through their own caches, and the result may no longer be a root. */
+__device__ __forceinline__ int root_of(int *parents, int row) {
     for (;;) {
         const int above = parents[row], next = parents[above];
         if (above == next) {
@@ -79,7 +80,9 @@ __global__ void unite_edges(const Forest forest, const hb_view graph) {
             own = root_of(forest.parents, own);
             other = root_of(forest.parents, other);
             const int higher = max(own, other);
-            united = own == other || atomicCAS(forest.parents + higher, higher, min(own, other)) == higher;
+            own = min(own, other);
+            other = higher == own ? higher : atomicCAS(forest.parents + higher, higher, own);
+            united = other == higher;
         }
     }
 }

@@ -30,6 +30,9 @@ typedef struct {
 hb_status hb_find_components(hb_exec *exec, const hb_graph *graph, int64_t most_columns,
                              hb_components *components);
 
+/* Whether a pass gives a CUDA kernel all the rows as one tile. */
+bool hb_one_gpu_takes_all(const hb_exec *exec);
+
 /* The same two on the GPU, for a graph that suits it. */
 bool hb_graph_suits_gpu(hb_exec *exec, const hb_neighbours *neighbours);
 hb_status hb_graph_build_on_gpu(hb_exec *exec, const hb_neighbours *neighbours, hb_graph *graph);

@@ -153,13 +153,17 @@ hb_status find_edges(hb_exec *exec, Builder &build, hb_graph *graph) {
 
 } // namespace
 
-/* Its kernels take all the rows as one tile. */
-bool hb_graph_suits_gpu(hb_exec *exec, const hb_neighbours *neighbours) {
+bool hb_one_gpu_takes_all(const hb_exec *exec) {
     const hb_exec_options *options = hb_exec_options_of(exec);
+    return hb_on_cuda(exec) && options->comm.ranks == 1 && options->variant->feed != HB_FEED_RING &&
+           !options->tile_rows;
+}
+
+bool hb_graph_suits_gpu(hb_exec *exec, const hb_neighbours *neighbours) {
     const hb_shape *shape = hb_rows_shape(neighbours->indices);
     const int64_t entries = shape->total * (shape->width + 1);
-    return hb_on_cuda(exec) && options->comm.ranks == 1 && options->variant->feed != HB_FEED_RING &&
-           !options->tile_rows && entries < INT32_MAX && entries * BYTES_PER_ENTRY < hb_device_room(exec);
+    return hb_one_gpu_takes_all(exec) && entries < INT32_MAX &&
+           entries * BYTES_PER_ENTRY < hb_device_room(exec);
 }
 
 hb_status hb_graph_build_on_gpu(hb_exec *exec, const hb_neighbours *neighbours, hb_graph *graph) {

@@ -24,6 +24,7 @@ typedef struct {
     double growth;                      /* p(the bar), or 0 once a Ritz value has passed it */
     double *products, *device_products; /* the recurrence's three, then one for each column */
     double *rotation, *device_rotation;
+    hb_recurrence *steps, *device_steps; /* the second only where the GPU takes many steps at once */
 } solver;
 
 enum { RECURRENCE = 3 };
@@ -38,22 +39,44 @@ static double bar(const solver *solve, int place) {
     return place < solve->locked ? solve->pairs->values[place] + HB_SPECTRAL_RESIDUAL : -INFINITY;
 }
 
-/* β vⱼ₊₁ = M vⱼ - α vⱼ - β' vⱼ₋₁ */
-static hb_status extend(solver *solve) {
+/* β vⱼ₊₁ = M vⱼ - α vⱼ - β' vⱼ₋₁. Fills `count` of the solver's steps, or as far as a β of 0. */
+static hb_status take_steps(solver *solve, int *count) {
     hb_basis *basis = &solve->pairs->basis;
-    hb_ritz_problem *matrix = &solve->matrix;
-    const int newest = solve->locked + matrix->size;
+    const int newest = solve->locked + solve->matrix.size;
     hb_phase(solve->exec, "multiply");
+#if HB_HAVE_CUDA
+    if (solve->device_steps) {
+        *count = solve->columns - newest;
+        HB_TRY(hb_basis_extend_on_gpu(basis, newest, *count, solve->device_steps));
+        return hb_download(solve->exec, solve->steps, solve->device_steps,
+                           *count * (int64_t)sizeof(hb_recurrence));
+    }
+#endif
+    *count = 1;
     HB_TRY(hb_basis_multiply(basis, newest));
 
     hb_phase(solve->exec, "orthogonalise");
-    double beta;
     HB_TRY(hb_basis_project(basis, newest - 1, newest + 1, solve->device_products));
     HB_TRY(hb_basis_subtract(basis, newest - 1, newest + 1, solve->device_products, 1));
-    HB_TRY(orthonormalise(solve, newest + 1, &beta));
-    matrix->alphas[matrix->size] = solve->products[1];
-    matrix->betas[matrix->size++] = beta;
-    solve->growth *= fmax(0, hb_last_pivot(matrix, bar(solve, solve->k - 1))) / fmax(beta, HB_NEGLIGIBLE);
+    HB_TRY(orthonormalise(solve, newest + 1, &solve->steps->beta));
+    solve->steps->alpha = solve->products[1];
+    return HB_OK;
+}
+
+/* Adds steps to the matrix, but none after the one whose growth reaches `proof`. */
+static hb_status extend(solver *solve, double proof) {
+    hb_ritz_problem *matrix = &solve->matrix;
+    int count;
+    HB_TRY(take_steps(solve, &count));
+    for (const hb_recurrence *step = solve->steps; step < solve->steps + count; step++) {
+        matrix->alphas[matrix->size] = step->alpha;
+        matrix->betas[matrix->size++] = step->beta;
+        solve->growth *=
+            fmax(0, hb_last_pivot(matrix, bar(solve, solve->k - 1))) / fmax(step->beta, HB_NEGLIGIBLE);
+        if (solve->growth >= proof || step->beta == 0) {
+            break;
+        }
+    }
     return HB_OK;
 }
 
@@ -125,7 +148,7 @@ static hb_status run_round(solver *solve, hb_noise noise, bool *finished) {
     solve->growth = 1;
     *finished = true;
     while (length > 0) { /* else the locked vectors span everything */
-        HB_TRY(extend(solve));
+        HB_TRY(extend(solve, proof));
         if (solve->growth >= proof) {
             break;
         }
@@ -158,6 +181,7 @@ static hb_status allocate(solver *solve) {
                   rotation = (int64_t)(solve->columns + 1) * solve->columns;
     HB_TRY(hb_ritz_open(exec, solve->columns, &solve->matrix));
     HB_TRY(HB_HOST_NEW(exec, solve->products, products));
+    HB_TRY(HB_HOST_NEW(exec, solve->steps, solve->columns));
     HB_TRY(HB_HOST_NEW(exec, solve->rotation, rotation));
     HB_TRY(HB_DEVICE_NEW(exec, solve->device_products, products));
     hb_device_fill(exec, solve->device_products, 0, products * (int64_t)sizeof(double));
@@ -184,10 +208,17 @@ hb_status hb_lanczos(hb_exec *exec, const hb_graph *graph, const hb_components *
     HB_TRY(allocate(&solve));
     hb_phase(exec, "graph");
     HB_TRY(hb_basis_attach(&pairs->basis, graph));
+#if HB_HAVE_CUDA
+    if (hb_steps_suit_gpu(&pairs->basis, graph)) {
+        HB_TRY(HB_DEVICE_NEW(exec, solve.device_steps, solve.columns));
+        hb_device_fill(exec, solve.device_steps, 0, solve.columns * (int64_t)sizeof(hb_recurrence));
+    }
+#endif
     bool finished = false;
     for (uint32_t round = 0; !finished; round++) {
         HB_TRY(run_round(&solve, (hb_noise){seed, round}, &finished));
     }
+    hb_free(exec, solve.device_steps);
     hb_free(exec, solve.device_products);
     hb_free(exec, solve.device_rotation);
     return HB_OK;

@@ -4,6 +4,7 @@
 #include "algos/spectral/chebyshev.h"
 #include "algos/spectral/lanczos.h"
 #include "algos/spectral/report.h"
+#include "algos/spectral/starts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -108,12 +109,17 @@ static hb_status find_spectrum(hb_exec *exec, const hb_problem *shard, const hb_
     return HB_OK;
 }
 
-static hb_status cluster(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_lloyd *lloyd) {
+/* Leaves the best start's centres as lloyd's. */
+static hb_status try_starts(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_lloyd *lloyd) {
+#if HB_HAVE_CUDA
+    if (hb_starts_suit_gpu(exec, embedding)) {
+        return hb_try_starts_on_gpu(exec, embedding, seed, lloyd->centres);
+    }
+#endif
     const int64_t k = hb_rows_shape(embedding)->width, bytes = k * k * (int64_t)sizeof(double);
     double *best_centres, best = INFINITY;
     float *centres;
     HB_TRY(HB_HOST_NEW(exec, centres, k * k));
-    HB_TRY(hb_lloyd_open(exec, embedding, k, lloyd));
     HB_TRY(HB_DEVICE_NEW(exec, best_centres, k * k));
     for (int start = 0; start < HB_SPECTRAL_STARTS && hb_better_start(0, best); start++) {
         HB_TRY(hb_lloyd_start(exec, lloyd, HB_INIT_PLUS_PLUS, hb_seed_of_start(seed, start), centres));
@@ -124,6 +130,12 @@ static hb_status cluster(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_ll
         }
     }
     hb_device_copy(exec, lloyd->centres, best_centres, bytes);
+    return HB_OK;
+}
+
+static hb_status cluster(hb_exec *exec, hb_rows *embedding, uint64_t seed, hb_lloyd *lloyd) {
+    HB_TRY(hb_lloyd_open(exec, embedding, hb_rows_shape(embedding)->width, lloyd));
+    HB_TRY(try_starts(exec, embedding, seed, lloyd));
     return hb_lloyd_run(exec, lloyd, HB_SETTLING_ITERS);
 }
 
