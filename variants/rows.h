@@ -102,6 +102,14 @@ hb_status hb_blocks_open(hb_exec *exec, hb_operand operand, int64_t most_rows, h
 hb_status hb_blocks_next(hb_exec *exec, hb_block *block);
 void hb_blocks_close(hb_exec *exec, hb_block *block);
 
+/* Whether rows from hb_rows_input_late have yet to be uploaded. */
+bool hb_rows_are_late(const hb_rows *rows);
+
+/* Uploads this rank's late rows, and shows them to `take` in at most so many blocks, each as it arrives. The
+ * passes that it queues run during the rest of the upload, which stands still whenever it waits. */
+hb_status hb_rows_receive(hb_exec *exec, hb_rows *rows, int blocks,
+                          hb_status (*take)(void *context, const hb_block *block), void *context);
+
 /* Host records that each start with an int64_t: a global row. */
 typedef struct {
     void *data;

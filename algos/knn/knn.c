@@ -37,8 +37,9 @@ static hb_status prepare(hb_problem *whole) {
 
 static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
     const int64_t k = (int64_t)shard->params.values[HB_KNN_K];
+    const bool late = hb_search_hides_upload(exec, shard->test.total, &shard->train, k);
     hb_rows *references, *labels = NULL;
-    HB_TRY(hb_rows_input(exec, &shard->train, &references));
+    HB_TRY((late ? hb_rows_input_late : hb_rows_input)(exec, &shard->train, &references));
     hb_rows *queries = references;
     if (shard->test.total) {
         HB_TRY(hb_rows_input(exec, &shard->test, &queries));

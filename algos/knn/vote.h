@@ -15,7 +15,7 @@ hb_status hb_vote_on_rows(hb_exec *exec, const hb_problem *shard, hb_rows *neigh
 /* That pass's arguments and operands. Its scratch has a count of each class for each counter. */
 typedef struct {
     int64_t k, classes;
-    int64_t counters; /* threads or warps that count at the same time */
+    int64_t counters; /* teams of threads that count at the same time */
     const int32_t *known;
 } hb_vote_arguments;
 

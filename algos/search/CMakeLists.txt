@@ -3,11 +3,13 @@ hb_algorithm_sources(
 set_source_files_properties(sparse/host_product.c TARGET_DIRECTORY hb_algos
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast) # a sieve, whose bound allows for it
 
-hb_algorithm_sources(check.c search.c dense/references.c dense/survey.c dense/zones.c
+hb_algorithm_sources(check.c search.c dense/blocks.c dense/references.c dense/survey.c dense/zones.c
   dense/host/distances.c dense/host/forms.c dense/host/lists.c dense/host/nearest.c dense/host/neighbours.c
   dense/host/shortlist.c
   dense/cuda/collect.cu dense/cuda/copies.cu dense/cuda/neighbours.cu
   dense/cuda/pack.cu dense/cuda/rank.cu dense/cuda/scan.cu dense/cuda/select.cu dense/cuda/zones.cu)
+hb_algorithm_sources(dense/cuda/centre.cu dense/cuda/descend.cu dense/cuda/differences.cu dense/cuda/measure.cu
+  dense/cuda/measure_tiled.cu dense/cuda/tree.cu)
 
 hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)
 

@@ -2,11 +2,6 @@
 #include "algos/search/dense/references.h"
 #include "algos/search/sparse/filter.h"
 
-/* A packed block on the host is an extra copy of the data, so it stays small: the allocator then reuses its
- * pages. On a device it is as large as fits, because each block costs another pass over the queries. Its
- * positions must count in 30 bits. */
-enum { HOST_BLOCK_BYTES = 24 << 20, MOST_BLOCK_ROWS = 1 << 27 };
-
 static hb_status derive_rows(hb_exec *exec, hb_search *search) {
     const hb_shape *shape = hb_rows_shape(search->queries);
     const bool packs = hb_on_cuda(exec) && !search->references.few;
@@ -79,78 +74,6 @@ hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
 
 void hb_declare_search(hb_exec *exec, const hb_search *search) {
     hb_declare_product(exec, hb_rows_shape(search->queries)->total, &search->references);
-}
-
-/* No more than a shard, so that no rank holds all references; and half of the device's room, so that the
- * queries' tiles have the rest. The blocks are of even size. */
-static int64_t block_rows(hb_exec *exec, const hb_shape *shape) {
-    const int64_t packed = hb_position_bytes(exec, shape->width),
-                  values = shape->width * (int64_t)sizeof(float);
-    int64_t most = hb_min(hb_divide_up(shape->total, hb_exec_options_of(exec)->comm.ranks), MOST_BLOCK_ROWS);
-    most = hb_min(most, hb_device_room(exec) / 2 / (packed + values + HB_SCRATCH_PER_REFERENCE));
-    if (!hb_on_cuda(exec)) {
-        const int64_t third = shape->total * values / 3;
-        most = hb_min(most, hb_min(HOST_BLOCK_BYTES, hb_max(third, HOST_BLOCK_BYTES / 3)) / packed);
-    }
-    return hb_divide_up(shape->total, hb_divide_up(shape->total, hb_max(most, 1)));
-}
-
-static void plan_block(hb_exec *exec, int64_t queries, hb_neighbour_arguments *arguments, hb_pass *pass) {
-#if HB_HAVE_CUDA
-    if (hb_on_cuda(exec)) {
-        hb_plan_neighbours_on_cuda(arguments, queries, hb_device_room(exec), pass);
-        return;
-    }
-#endif
-    hb_plan_neighbours_on_host(arguments, queries, hb_exec_options_of(exec)->threads, pass);
-}
-
-static hb_status search_block(hb_exec *exec, hb_rows *queries, hb_neighbour_arguments *arguments,
-                              const hb_neighbours *found) {
-    static const hb_kernel neighbours = {"find neighbours", hb_neighbours_on_host,
-                                         HB_IF_CUDA(hb_neighbours_on_cuda)};
-    const hb_access access = arguments->first_block ? HB_WRITE : HB_UPDATE;
-    hb_pass pass = {
-        .kernel = &neighbours,
-        HB_ARGUMENTS(*arguments),
-        .operands = {[HB_SEARCH_QUERIES] = {.rows = queries, .access = HB_READ},
-                     [HB_SEARCH_INDICES] = {.rows = found->indices, .access = access},
-                     [HB_SEARCH_DISTANCES] = {.rows = found->distances, .access = access}},
-    };
-    HB_TRY(hb_references_prepare(exec, &arguments->references, NULL));
-    plan_block(exec, hb_rows_count(queries), arguments, &pass);
-    hb_declare_product(exec, hb_rows_shape(queries)->total, &arguments->references);
-    return hb_run(exec, &pass);
-}
-
-/* Each block gets zones of its own, since sorted data differs from one to the next. */
-hb_status hb_find_dense_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, bool others,
-                                   const hb_neighbours *found, int64_t *measured) {
-    const int64_t k = hb_rows_shape(found->indices)->width, ranks = hb_exec_options_of(exec)->comm.ranks;
-    hb_block block;
-    HB_TRY(hb_blocks_open(exec, (hb_operand){.rows = references}, block_rows(exec, hb_rows_shape(references)),
-                          &block));
-    do {
-        HB_TRY(hb_blocks_next(exec, &block));
-        const hb_workload workload = {.typical = references,
-                                      .first = block.first,
-                                      .count = block.rows,
-                                      .queries = hb_divide_up(hb_rows_shape(queries)->total, ranks),
-                                      .references = block.rows,
-                                      .wanted = hb_min(k + others, block.rows)};
-        hb_neighbour_arguments arguments = {.k = k, .others = others, .first_block = block.first == 0};
-        hb_references *set = &arguments.references;
-        HB_TRY(hb_references_open(exec, &workload, set));
-        set->values = block.data;
-        set->first = block.first;
-        set->count = block.rows;
-        set->measured = measured;
-        arguments.symmetric = queries == references && block.rows == hb_rows_shape(queries)->total;
-        HB_TRY(search_block(exec, queries, &arguments, found));
-        hb_references_close(exec, set);
-    } while (!block.last);
-    hb_blocks_close(exec, &block);
-    return HB_OK;
 }
 
 hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k, bool others,

@@ -92,4 +92,7 @@ hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *reference
 hb_status hb_find_dense_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, bool others,
                                    const hb_neighbours *found, int64_t *measured);
 
+/* Whether these references, with other rows as queries, are worth taking from hb_rows_input_late. */
+bool hb_search_hides_upload(const hb_exec *exec, int64_t queries, const hb_matrix *references, int64_t k);
+
 HB_END_C

@@ -6,6 +6,7 @@
 #include "algos/search/dense/references.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     const char *data; /* a generator, without its sizes */
@@ -91,7 +92,8 @@ static void every_kind_of_data_has_few_neighbours_measured(void **state) {
             hb_rows_create(run.exec, (hb_shape){.total = count, .width = K, .size = 8}, &found.distances));
         assert_ok(hb_find_dense_neighbours(run.exec, input(run, problem.test), input(run, problem.train),
                                            false, &found, run.measured));
-        end_run(run, kinds[i], count, (on_gpu() ? 20 : 6) * K);
+        const bool whole_leaves = on_gpu() && kinds[i].cols <= HB_TREE_COLS;
+        end_run(run, kinds[i], count, (whole_leaves ? 200 : on_gpu() ? 20 : 6) * K);
     }
 }
 
@@ -165,6 +167,9 @@ static void packed_rows_of_every_width(void **state) {
     for (size_t i = 0; i < HB_COUNT(widths); i++) {
         const kind data = {"blobs:", widths[i]};
         hb_conform(&hb_knn, problem_of(data, 700, 270, 3), (hb_trial){.large = true});
+        if (on_gpu() && widths[i] > 250) { /* too many queries for all their estimates to be kept */
+            hb_conform(&hb_knn, problem_of(data, 700, 1700, 3), (hb_trial){.large = true});
+        }
     }
     hb_conform(&hb_kmeans,
                hb_test_dataset(&hb_kmeans, "blobs:rows=600,cols=530,spread=0.1", "k=7 init=first iters=3"),
@@ -178,6 +183,19 @@ static void long_lists(void **state) {
     hb_conform(&hb_knn, problem_of(kinds[0], 9000, 3, 8000), (hb_trial){.large = true});
 }
 
+/* On CUDA, rows that are in many pairs each are measured in tiles, and others list by list. How many bytes a
+ * read takes depends on the width. Sparse ones have so many ties that a tile's pairs need several rounds. */
+static void wide_rows_of_every_alignment(void **state) {
+    (void)state;
+    for (int cols = 514; cols <= 516; cols++) {
+        hb_conform(&hb_knn, problem_of((kind){"blobs:", cols}, 900, 150, 260), (hb_trial){.large = true});
+        hb_conform(&hb_knn, problem_of((kind){"blobs:", cols}, 900, 520 - cols, 40),
+                   (hb_trial){.large = true});
+    }
+    hb_conform(&hb_knn, problem_of((kind){"blobs:ones=0.0005,", 512}, on_gpu() ? 4000 : 500, 300, 200),
+               (hb_trial){.large = true});
+}
+
 /* With so many rows, one GPU multiplies each pair of them only once. */
 static void rows_that_are_their_own_queries(void **state) {
     (void)state;
@@ -185,9 +203,65 @@ static void rows_that_are_their_own_queries(void **state) {
                (hb_trial){.large = true});
 }
 
+/* On a GPU, these sizes repay a tree of boxes. The last kind's rows lie too close for its grid to order them.
+ */
+static void many_queries_in_few_columns(void **state) {
+    (void)state;
+    static const kind narrow[] = {
+        {"noise:", 1},          {"blobs:duplicates=0.33,", 2}, {"blobs:skew=1.5,scales=4,", 3},
+        {"blobs:ones=0.3,", 4}, {"blobs:tails=2,", 4},         {"blobs:classes=3,spread=1e5,", 4}};
+    for (size_t i = 0; i < HB_COUNT(narrow); i++) {
+        const int rows = on_gpu() ? 47001 : 900, k = i % 2 ? HB_TREE_NEIGHBOURS : 1 + (int)i;
+        hb_conform(&hb_knn, problem_of(narrow[i], rows, rows, k), (hb_trial){.large = true});
+    }
+}
+
+/* The cap makes two blocks of the references, and the second block's tree adds to the first one's lists. */
+static void few_columns_in_two_blocks(void **state) {
+    (void)state;
+    if (!on_gpu()) {
+        skip();
+    }
+    hb_conform(&hb_knn, problem_of((kind){"blobs:duplicates=0.1,", 3}, 140000, 40000, 20),
+               (hb_trial){.large = true, .device_memory = 11 << 20});
+}
+
+/* With a limit on tiles, rows of any size may be late. Ties make some queries need a second attempt. */
+static void references_are_searched_as_they_arrive(void **state) {
+    (void)state;
+    static const kind arriving[] = {
+        {"blobs:", 71}, {"blobs:classes=4,spread=3000,", 71}, {"blobs:ones=0.01,", 71}};
+    hb_exec_options setups[HB_MAX_SETUPS];
+    const int count = hb_test_setups(true, setups);
+    for (hb_exec_options *setup = setups; setup < setups + count; setup++) {
+        if (strcmp(setup->variant->name, "cuda") != 0) {
+            continue;
+        }
+        hb_exec *exec;
+        setup->tile_rows = 700;
+        assert_ok(hb_exec_open(setup, &exec));
+        hb_exec_overlap(exec, true);
+        for (size_t i = 0; i < HB_COUNT(arriving); i++) {
+            const hb_problem problem = problem_of(arriving[i], on_gpu() ? 40001 : 9001, 1000, 3);
+            hb_answer answer;
+            hb_timing timing;
+            hb_verdict verdict;
+            assert_ok(hb_algorithm_run(&hb_knn, exec, &problem, hb_test_arena(), &answer, &timing));
+            assert_true(timing.overlapped);
+            assert_ok(hb_algorithm_check(&hb_knn, &problem, &answer, setup->threads, &verdict));
+            HB_REQUIRE(!verdict.wrong[0], "%s: %s", arriving[i].data, verdict.wrong);
+        }
+        hb_exec_close(exec);
+    }
+}
+
 HB_CONFORMANCE_MAIN(cmocka_unit_test(every_kind_of_data_has_few_neighbours_measured),
                     cmocka_unit_test(every_kind_of_data_has_few_centres_measured),
                     cmocka_unit_test(every_kind_of_data_gives_exact_neighbours),
                     cmocka_unit_test(every_kind_of_data_gives_exact_clusters),
                     cmocka_unit_test(packed_rows_of_every_width), cmocka_unit_test(long_lists),
-                    cmocka_unit_test(rows_that_are_their_own_queries))
+                    cmocka_unit_test(wide_rows_of_every_alignment),
+                    cmocka_unit_test(rows_that_are_their_own_queries),
+                    cmocka_unit_test(many_queries_in_few_columns),
+                    cmocka_unit_test(few_columns_in_two_blocks),
+                    cmocka_unit_test(references_are_searched_as_they_arrive))

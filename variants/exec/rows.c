@@ -117,6 +117,45 @@ hb_status hb_rows_arrive(hb_exec *exec, hb_rows *rows) {
     return late ? hb_upload(exec, rows->device, rows->host, hb_rows_bytes(rows)) : HB_OK;
 }
 
+bool hb_rows_are_late(const hb_rows *rows) {
+    return rows->late;
+}
+
+typedef struct {
+    const hb_rows *rows;
+    int64_t row_bytes, block_rows, shown;
+    hb_status (*take)(void *context, const hb_block *block);
+    void *context;
+} reception;
+
+static hb_status show_arrived(void *context, int64_t bytes) {
+    reception *state = context;
+    const hb_rows *rows = state->rows;
+    while (state->shown < rows->count) {
+        const int64_t begin = state->shown, end = hb_min(begin + state->block_rows, rows->count);
+        if (end * state->row_bytes > bytes) {
+            break;
+        }
+        state->shown = end;
+        const hb_block block = {.data = (const char *)rows->device + begin * state->row_bytes,
+                                .first = rows->first + begin,
+                                .rows = end - begin,
+                                .last = end == rows->count};
+        HB_TRY(state->take(state->context, &block));
+    }
+    return HB_OK;
+}
+
+hb_status hb_rows_receive(hb_exec *exec, hb_rows *rows, int blocks,
+                          hb_status (*take)(void *context, const hb_block *block), void *context) {
+    reception state = {
+        rows,   rows->shape.width * (int64_t)rows->shape.size, hb_divide_up(rows->count, blocks), 0, take,
+        context};
+    rows->late = false;
+    return hb_upload_beside(exec, rows->device, rows->host, hb_rows_bytes(rows),
+                            (hb_listener){show_arrived, &state, state.block_rows * state.row_bytes});
+}
+
 hb_status hb_rows_adopt_ragged(hb_exec *exec, int64_t total, const int64_t *offsets, const void *entries,
                                size_t entry_size, hb_rows **rows) {
     HB_TRY(describe(exec, (hb_shape){.total = total, .size = entry_size}, rows));

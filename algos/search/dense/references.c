@@ -66,18 +66,41 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
 }
 
 /* The zones and their shifts share one allocation, which starts with the shifts. */
+static hb_status allocate_frame(hb_exec *exec, int zone_count, hb_frame *frame) {
+    const int64_t shifts = zone_count * hb_shift_stride(frame->cols);
+    HB_TRY(hb_device_alloc(exec, shifts * (int64_t)sizeof(float) + zone_count * (int64_t)sizeof(hb_zone), 1,
+                           &frame->shifts));
+    frame->zone_count = zone_count;
+    frame->zones = (const hb_zone *)(frame->shifts + shifts);
+    return HB_OK;
+}
+
 static hb_status upload_frame(hb_exec *exec, const hb_survey *survey, hb_frame *frame) {
     const int64_t shift_bytes = survey->zone_count * hb_shift_stride(frame->cols) * (int64_t)sizeof(float),
                   zone_bytes = survey->zone_count * (int64_t)sizeof(hb_zone);
-    char *host, *device;
+    char *host;
     HB_TRY(HB_HOST_NEW(exec, host, shift_bytes + zone_bytes));
-    HB_TRY(HB_DEVICE_NEW(exec, device, shift_bytes + zone_bytes));
+    HB_TRY(allocate_frame(exec, survey->zone_count, frame));
     memcpy(host, survey->shifts, (size_t)shift_bytes);
     memcpy(host + shift_bytes, survey->zones, (size_t)zone_bytes);
-    HB_TRY(hb_upload(exec, device, host, shift_bytes + zone_bytes));
+    HB_TRY(hb_upload(exec, (void *)frame->shifts, host, shift_bytes + zone_bytes));
     hb_free(exec, host);
-    *frame = (hb_frame){frame->cols, survey->zone_count, (const hb_zone *)(device + shift_bytes),
-                        (const float *)device};
+    return HB_OK;
+}
+
+/* `copy_bytes` is 0 where copies are not looked for. */
+static hb_status allocate_lists(hb_exec *exec, int64_t positions, int64_t copy_bytes, hb_references *set) {
+    const int64_t cols = set->frame.cols,
+                  stats_bytes = set->frame.zone_count * (int64_t)sizeof(hb_zone_stats);
+    void *memory;
+    HB_TRY(hb_device_alloc(
+        exec, positions * hb_position_bytes(exec, cols) + stats_bytes + copy_bytes + HB_SCRATCH_PADDING, 1,
+        &memory));
+    set->positions = positions;
+    set->packed = hb_take(&memory, positions, (size_t)packed_bytes(exec, cols));
+    set->members = hb_take(&memory, positions, sizeof(int32_t));
+    set->stats = hb_take(&memory, stats_bytes, 1);
+    set->copies = copy_bytes ? memory : NULL;
     return HB_OK;
 }
 
@@ -85,7 +108,8 @@ hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_refe
     const int64_t cols = hb_rows_shape(workload->typical)->width;
     const hb_survey_request request = request_for(exec, workload, cols);
     hb_survey survey;
-    *set = (hb_references){.frame.cols = cols, .wanted = workload->wanted};
+    set->frame.cols = cols;
+    set->wanted = workload->wanted;
     HB_TRY(hb_take_survey(exec, &request, &survey));
     HB_TRY(upload_frame(exec, &survey, &set->frame));
     hb_free(exec, survey.shifts);
@@ -94,18 +118,17 @@ hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_refe
         return HB_OK;
     }
     const hb_zone *last = &survey.zones[survey.zone_count - 1];
-    const int64_t stats_bytes = survey.zone_count * (int64_t)sizeof(hb_zone_stats),
-                  copy_bytes = survey.copies ? workload->references : 0;
-    void *memory;
-    set->positions = (int64_t)last->first + last->room;
-    HB_TRY(hb_device_alloc(
-        exec, set->positions * hb_position_bytes(exec, cols) + stats_bytes + copy_bytes + HB_SCRATCH_PADDING,
-        1, &memory));
-    set->packed = hb_take(&memory, set->positions, (size_t)packed_bytes(exec, cols));
-    set->members = hb_take(&memory, set->positions, sizeof(int32_t));
-    set->stats = hb_take(&memory, stats_bytes, 1);
-    set->copies = survey.copies ? memory : NULL;
-    return HB_OK;
+    return allocate_lists(exec, (int64_t)last->first + last->room, survey.copies ? workload->references : 0,
+                          set);
+}
+
+hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, hb_references *set) {
+    static const hb_kernel centre = {"centre the frame", NULL, HB_IF_CUDA(hb_centre_frame_on_cuda)};
+    HB_TRY(allocate_frame(exec, 1, &set->frame));
+    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &centre, HB_ARGUMENTS(*set)}, 1));
+    return queries <= FEW_CUDA_QUERIES
+               ? HB_OK
+               : allocate_lists(exec, hb_round_up(set->count, HB_TILE_REFERENCES), 0, set);
 }
 
 void hb_references_close(hb_exec *exec, hb_references *set) {
@@ -156,10 +179,10 @@ hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move
                     set->positions);
 }
 
-/* As if every pair were multiplied, which zones and Hamerly's bound may spare. */
+/* The pairs of each query with its zone's list. Hamerly's bound may spare some. */
 void hb_declare_product(hb_exec *exec, int64_t queries, const hb_references *set) {
     const double cols = (double)set->frame.cols;
     hb_work(exec, hb_on_cuda(exec) ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_INT16,
-            2 * (double)queries * (double)set->count * cols,
-            (double)(queries + set->count) * cols * (hb_on_cuda(exec) ? 2 : 4));
+            2 * (double)queries * (double)set->count * set->listed_share * cols,
+            (double)(queries + set->count) * cols * (hb_on_cuda(exec) && set->packed ? 2 : 4));
 }

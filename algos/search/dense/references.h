@@ -65,6 +65,9 @@ HB_INLINE int hb_zone_of_position(const hb_frame *frame, int64_t position) {
     return zone;
 }
 
+/* A step near count / golden ratio that shares no factor with count. */
+int64_t hb_scattering_step(int64_t count);
+
 /* The step scatters the rows, so that any run of places is a fair sample, even of sorted data. */
 HB_INLINE int32_t hb_scattered(const hb_references *set, int64_t place) {
     return (int32_t)((uint64_t)place * (uint64_t)set->step % (uint64_t)set->count);
@@ -145,8 +148,13 @@ typedef struct {
     bool centres; /* the references will change many times, and the queries never */
 } hb_workload;
 
-/* Chooses the zones, and makes room for the lists. The caller then sets the values, `first` and `count`. */
+/* Chooses the zones, and makes room for the lists. The set starts as zeros, but for its values, `first` and
+ * `count`, which the caller sets now or later. */
 hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_references *set);
+
+/* The same on CUDA without a survey, for a set that has its float32 values. There is then only zone 0. */
+hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, hb_references *set);
+
 void hb_references_close(hb_exec *exec, hb_references *set);
 
 /* Fills the lists. `note`, unless NULL, also has the centres' moves added to their drift. */
@@ -168,6 +176,12 @@ typedef struct {
     int threads;              /* on the host: how many share the references, for want of queries to share */
     int64_t spare_candidates; /* on CUDA: room for so many beyond each query's usual share */
     bool symmetric;           /* on CUDA: one tile holds the queries, and they are the references */
+    int *unfinished; /* on CUDA: if set, counts the queries that need a second attempt, and they get none */
+
+    /* On CUDA: unless this flag on the host is NULL, the kernel sets it and gives up if more than so many
+     * references pass the filter beyond those that are wanted. */
+    bool *abandoned;
+    int64_t most_excess;
 } hb_neighbour_arguments;
 
 enum { HB_SEARCH_INDICES = HB_SEARCH_QUERIES + 1, HB_SEARCH_DISTANCES };
@@ -217,6 +231,7 @@ HB_INLINE hb_errors hb_cuda_errors(int64_t cols) {
 
 /* CUDA's kernels. Those that prepare the references do it all in one call, whatever the tile. */
 hb_status hb_note_moves_on_cuda(const hb_tile *tile, const void *arguments);
+hb_status hb_centre_frame_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_find_copies_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);
@@ -225,5 +240,11 @@ int64_t hb_copies_scratch_on_cuda(int64_t references);
 void hb_plan_nearest_on_cuda(const hb_references *centres, hb_pass *pass);
 void hb_plan_neighbours_on_cuda(hb_neighbour_arguments *arguments, int64_t queries, int64_t room,
                                 hb_pass *pass);
+
+/* On CUDA, short lists in few columns can come from a tree of boxes. `pass` has the search's operands. If the
+ * data does not suit a tree, the lists are left as they were. */
+enum { HB_TREE_COLS = 4, HB_TREE_NEIGHBOURS = 32 };
+
+hb_status hb_search_tree(hb_exec *exec, const hb_neighbour_arguments *search, hb_pass pass, bool *searched);
 
 HB_END_C

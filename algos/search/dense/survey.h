@@ -34,9 +34,6 @@ typedef struct {
 
 hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_survey *survey);
 
-/* A step near count / golden ratio that shares no factor with count. */
-int64_t hb_scattering_step(int64_t count);
-
 /* The rest is between survey.c and zones.c. */
 
 enum { HB_SKETCH_COLS = 8 };

@@ -22,10 +22,14 @@ struct Candidates {
 };
 
 /* Each slot's least estimates in a sample of its list. References are dealt into buckets, which start as a
- * huge value. The r-th least bucket then shows that r references have no greater estimate. */
+ * huge value. The r-th least bucket then shows that r references have no greater estimate.
+ *
+ * A short list can be its own sample, and is then `whole`: each position's estimate is stored in a bucket of
+ * its own, and there is no need to sweep again. */
 struct Minima {
     int *values;
-    int buckets; /* a power of two */
+    int buckets; /* a power of two, unless `whole` */
+    bool whole;
 };
 
 /* collect.cu: the sweeps over packed references. In a triangular one, each pair is offered to both of its
@@ -52,6 +56,17 @@ struct Batch {
     int64_t *indices;
     double *distances;
     void *spill; /* hb_spill_bytes for each slot */
+    unsigned long long
+        *excess; /* if the search has a limit: the survivors so far, less those that are wanted */
+
+    /* None once the search is beyond its limit. */
+    __device__ __forceinline__ int survivor_count(int list) const {
+        return excess && *excess > (unsigned long long)search.most_excess ? 0 : candidates.counts[list];
+    }
+
+    __device__ __forceinline__ double *measures(int list) const {
+        return (double *)candidates.entries + (int64_t)list * candidates.room(worklist);
+    }
 };
 
 /* select.cu. The first sets thresholds from a sample. They are `optimistic`: low enough that one in about a
@@ -60,20 +75,23 @@ struct Batch {
 void hb_choose_thresholds(const hb_tile *tile, const Batch &batch, const Minima &minima, int ratio);
 void hb_narrow_candidates(const hb_tile *tile, const Batch &batch, bool optimistic);
 
+/* Keeps the survivors of whole lists, which lie where each slot's candidates would. */
+void hb_narrow_whole_lists(const hb_tile *tile, const Batch &batch);
+
 /* Which of the least estimates in a sample gives the threshold, if the sample is this share of the list. */
 static __host__ __device__ __forceinline__ int optimistic_rank(int64_t wanted, float share) {
     const float expected = (float)(wanted - 1) * share;
     return (int)hb_min(wanted, (int64_t)ceilf(expected + 4.8f * sqrtf(expected * (1 - share)) + 2.5f));
 }
 
-/* rank.cu: measures the survivors, and merges them into the lists. */
+/* rank.cu: merges the measured survivors into the lists. */
 hb_status hb_rank_survivors(const hb_tile *tile, const Batch &batch);
 int64_t hb_spill_bytes(int64_t k);
 
 /* The threads that work on one slot together: a warp, or a whole block where slots are few or large. */
 template <int SIZE_>
 struct Team {
-    static constexpr int SIZE = SIZE_, IN_BLOCK = HB_BLOCK / SIZE;
+    static constexpr int SIZE = SIZE_, THREADS = SIZE > HB_BLOCK ? SIZE : HB_BLOCK, IN_BLOCK = THREADS / SIZE;
 
     static __device__ __forceinline__ int member() {
         return threadIdx.x % SIZE;
@@ -102,9 +120,37 @@ struct Team {
 
 using WarpTeam = Team<HB_WARP>;
 using BlockTeam = Team<HB_BLOCK>;
+using LargeTeam = Team<1024>;
+
+static inline bool slots_are_few(const hb_tile *tile, const Worklist &worklist) {
+    return worklist.end - worklist.begin <= 2 * tile->cuda->multiprocessors;
+}
 
 static inline bool warps_fill_gpu(const hb_tile *tile, const Worklist &worklist) {
     return worklist.end - worklist.begin >= 12 * tile->cuda->multiprocessors;
+}
+
+struct alignas(16) Neighbour {
+    double distance;
+    int64_t index;
+
+    __device__ __forceinline__ bool operator<(const Neighbour &other) const {
+        return hb_nearer(distance, index, other.distance, other.index);
+    }
+};
+
+/* Fills the places of a list that no reference has yet. */
+DEVICE Neighbour nobody() {
+    return {INFINITY, INT64_MAX};
+}
+
+/* The sum over the lanes up to and including this one. The whole warp must call it. */
+DEVICE int running_sum(int value) {
+    for (int distance = 1; distance < HB_WARP; distance *= 2) {
+        const int earlier = __shfl_up_sync(HB_ALL_LANES, value, distance);
+        value += (int)threadIdx.x % HB_WARP >= distance ? earlier : 0;
+    }
+    return value;
 }
 
 /* Unfused, and summed in order, so that it equals the host's to the last bit. */

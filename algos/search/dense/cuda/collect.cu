@@ -39,7 +39,23 @@ struct Sampler {
         }
     }
 
+    __device__ __forceinline__ void store(Estimates estimates, int tile) const {
+#pragma unroll
+        for (int i = 0; i < Estimates::COUNT / 2; i++) {
+            const int row = i % ROWS, bunch = i / ROWS * 2 / BUNCH, member = i / ROWS * 2 % BUNCH;
+            if (lists[row] >= 0) {
+                *(int2 *)(minima.values + (int64_t)lists[row] * minima.buckets + tile * HB_TILE_REFERENCES +
+                          Estimates::position(bunch, member)) =
+                    make_int2(estimates.at(row, bunch, member), estimates.at(row, bunch, member + 1));
+            }
+        }
+    }
+
     __device__ __forceinline__ void take(Estimates estimates, int tile) {
+        if (minima.whole) {
+            store(estimates, tile);
+            return;
+        }
         if (span_bits < 0) {
 #pragma unroll
             for (int i = 0; i < Estimates::COUNT; i++) {

@@ -5,7 +5,8 @@
  * A query whose candidates overflow tries again with more room, among fewer queries. So hard data costs in
  * proportion to its candidates. To learn whether any query must, this kernel waits for the device. */
 #include "algos/cuda_sort.cuh"
-#include "algos/search/dense/cuda/candidates.cuh"
+#include "algos/search/dense/cuda/differences.cuh"
+#include "algos/search/dense/cuda/measure.cuh"
 
 namespace {
 
@@ -50,8 +51,13 @@ int64_t sorting_bytes(const hb_neighbour_arguments &search) {
                             : 0;
 }
 
-struct Counters {
+struct Outcome {
+    unsigned long long excess;
     int unfinished;
+};
+
+struct Counters {
+    Outcome outcome;
     SlotCounts slot_counts;
 };
 
@@ -105,20 +111,43 @@ Sweep sweep_of(const Batch &batch) {
     return sweep;
 }
 
+hb_status take_sample(const hb_tile *tile, const Batch &batch, const Minima &minima, int ratio) {
+    Sweep sweep = sweep_of(batch);
+    sweep.ratio = ratio;
+    if (sweep.set.packed) {
+        return hb_sweep_sample(tile, sweep, minima);
+    }
+    (by_differences(sweep.set) ? hb_subtract_sample : hb_scan_sample)(tile, sweep, batch.queries, minima);
+    return HB_OK;
+}
+
 hb_status set_thresholds(const hb_tile *tile, const Workspace &work) {
     const Batch &batch = work.batch;
-    const Minima minima = {(int *)batch.candidates.entries, work.sampling.buckets};
-    Sweep sweep = sweep_of(batch);
-    sweep.ratio = work.sampling.ratio;
+    const Minima minima = {(int *)batch.candidates.entries, work.sampling.buckets, false};
     HB_TRY_CUDA(
         cudaMemsetAsync(minima.values, 0x7f, tile->rows * minima.buckets * sizeof(int), tile->cuda->stream));
-    if (sweep.set.packed) {
-        HB_TRY(hb_sweep_sample(tile, sweep, minima));
-    } else {
-        hb_scan_sample(tile, sweep, batch.queries, minima);
-    }
-    hb_choose_thresholds(tile, batch, minima, sweep.ratio);
+    HB_TRY(take_sample(tile, batch, minima, work.sampling.ratio));
+    hb_choose_thresholds(tile, batch, minima, work.sampling.ratio);
     return HB_OK;
+}
+
+/* A small sweep of wide rows takes hardly longer than a sample of them, so it pays to keep all its estimates.
+ * Each slot must have room for every reference, which also holds the last tile's padding. */
+bool lists_are_short(const hb_tile *tile, const Batch &batch) {
+    constexpr int64_t LEAST_COLS = 256;
+    const hb_references &set = batch.search.references;
+    const int64_t most_references = slots_are_few(tile, batch.worklist) ? 48 << 10 : 16 << 10;
+    return set.frame.zone_count <= 1 && set.frame.cols >= LEAST_COLS && set.count >= HB_TILE_REFERENCES &&
+           set.count <= most_references && !warps_fill_gpu(tile, batch.worklist) &&
+           tile->rows * set.count <= batch.candidates.pool;
+}
+
+hb_status search_whole_lists(const hb_tile *tile, const Batch &batch) {
+    HB_TRY(
+        take_sample(tile, batch, {(int *)batch.candidates.entries, 2 * batch.candidates.most_room, true}, 1));
+    hb_narrow_whole_lists(tile, batch);
+    HB_TRY(hb_measure_survivors(tile, batch));
+    return hb_rank_survivors(tile, batch);
 }
 
 /* Puts the rows in the order of their thresholds, both as queries and as references. */
@@ -140,10 +169,22 @@ hb_status search_batch(const hb_tile *tile, const Batch &batch, bool optimistic,
     if (sweep.set.packed) {
         HB_TRY(hb_sweep_candidates(tile, sweep, batch.candidates, sorted));
     } else {
-        hb_scan_candidates(tile, sweep, batch.queries, batch.candidates);
+        (by_differences(sweep.set) ? hb_subtract_candidates : hb_scan_candidates)(tile, sweep, batch.queries,
+                                                                                  batch.candidates);
     }
     hb_narrow_candidates(tile, batch, optimistic);
+    HB_TRY(hb_measure_survivors(tile, batch));
     return hb_rank_survivors(tile, batch);
+}
+
+hb_status search_by_sample(const hb_tile *tile, Workspace &work) {
+    const hb_neighbour_arguments &search = work.batch.search;
+    const float *sorted = nullptr;
+    HB_TRY(set_thresholds(tile, work));
+    if (search.symmetric && tile->rows == search.references.count) {
+        HB_TRY(sort_by_threshold(tile, work, &sorted));
+    }
+    return search_batch(tile, work.batch, true, sorted);
 }
 
 struct PickUnfinished {
@@ -160,10 +201,15 @@ hb_status finish_queries(const hb_tile *tile, Workspace &work) {
     cudaStream_t stream = tile->cuda->stream;
     int64_t room = candidates.pool / tile->rows;
     for (int attempt = 1;; attempt++) {
-        int unfinished;
-        HB_TRY_CUDA(cudaMemcpyAsync(&unfinished, batch.unfinished_count, sizeof(int), cudaMemcpyDeviceToHost,
-                                    stream));
+        Outcome outcome;
+        HB_TRY_CUDA(cudaMemcpyAsync(&outcome, work.counters[(attempt - 1) % 2], sizeof outcome,
+                                    cudaMemcpyDeviceToHost, stream));
         HB_TRY_CUDA(cudaStreamSynchronize(stream));
+        if (batch.excess && outcome.excess > (unsigned long long)batch.search.most_excess) {
+            *batch.search.abandoned = true;
+            return HB_OK;
+        }
+        const int unfinished = outcome.unfinished;
         if (unfinished == 0) {
             return HB_OK;
         }
@@ -173,7 +219,8 @@ hb_status finish_queries(const hb_tile *tile, Workspace &work) {
         batch.worklist = pick_rows(tile, batch.queries, batch.worklist,
                                    {work.worklists[attempt % 2], &counters->slot_counts, nullptr},
                                    PickUnfinished{batch.unfinished});
-        batch.unfinished_count = &counters->unfinished;
+        batch.unfinished_count = &counters->outcome.unfinished;
+        batch.excess = nullptr;
         room = hb_min(hb_max(ROOM_GROWTH * room, candidates.pool / unfinished), candidates.most_room);
         for (int64_t first = 0; first < unfinished; first = batch.worklist.end) {
             batch.worklist.begin = (int)first;
@@ -191,9 +238,8 @@ hb_status finish_queries(const hb_tile *tile, Workspace &work) {
 void hb_plan_neighbours_on_cuda(hb_neighbour_arguments *arguments, int64_t queries, int64_t room,
                                 hb_pass *pass) {
     const hb_references &set = arguments->references;
-    arguments->spare_candidates =
-        hb_max(set.count,
-               hb_min(hb_min(queries * set.count / 4, MOST_SPARE_CANDIDATES), room / 8 / CANDIDATE_BYTES));
+    arguments->spare_candidates = hb_max(
+        set.count, hb_min(hb_min(queries * set.count, MOST_SPARE_CANDIDATES), room / 8 / CANDIDATE_BYTES));
     pass->scratch_bytes_per_row = choose_sampling(set).room * CANDIDATE_BYTES + hb_spill_bytes(arguments->k) +
                                   hb_query_steps(set.frame.cols) * STEP_BYTES + (int64_t)sizeof(hb_traits) +
                                   4 * (int64_t)sizeof(int) + 2;
@@ -214,19 +260,17 @@ hb_status hb_neighbours_on_cuda(const hb_tile *tile, const void *arguments) {
     HB_TRY_CUDA(cudaMemsetAsync(batch.candidates.counts, 0,
                                 (char *)work.counters[1] - (char *)batch.candidates.counts,
                                 tile->cuda->stream));
-    batch.unfinished_count = &work.counters[0]->unfinished;
+    batch.unfinished_count = search.unfinished ? search.unfinished : &work.counters[0]->outcome.unfinished;
+    batch.excess = search.abandoned ? &work.counters[0]->outcome.excess : nullptr;
     batch.worklist = everyone(batch.queries);
     if (batch.queries.zones) {
         hb_find_zones(tile, search.references, batch.queries);
         batch.worklist = pick_rows(tile, batch.queries, batch.worklist,
                                    {work.worklists[0], &work.counters[0]->slot_counts, nullptr}, PickAll());
     }
-    hb_pack_queries(tile, search.references, batch.queries);
-    HB_TRY(set_thresholds(tile, work));
-    const float *sorted = nullptr;
-    if (search.symmetric && tile->rows == search.references.count) {
-        HB_TRY(sort_by_threshold(tile, work, &sorted));
+    if (!by_differences(search.references)) {
+        hb_pack_queries(tile, search.references, batch.queries);
     }
-    HB_TRY(search_batch(tile, batch, true, sorted));
-    return finish_queries(tile, work);
+    HB_TRY(lists_are_short(tile, batch) ? search_whole_lists(tile, batch) : search_by_sample(tile, work));
+    return search.unfinished ? HB_OK : finish_queries(tile, work);
 }

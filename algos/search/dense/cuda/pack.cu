@@ -165,11 +165,12 @@ __global__ void __launch_bounds__(HB_BLOCK)
     }
 }
 
-/* Four lanes read whole lines and write whole sectors. Few rows need more lanes to fill the GPU. */
+/* Four lanes read whole lines and write whole sectors. Few rows need more lanes to fill the GPU, though many
+ * lanes scatter their writes. */
 int lanes_for(const hb_tile *tile, int64_t rows, int64_t cols) {
     int lanes = hb_steps_of(cols) == 1 ? 2 : QUAD;
     while (lanes < HB_WARP && lanes < hb_steps_of(cols) &&
-           rows * lanes < 2048 * tile->cuda->multiprocessors) {
+           rows * lanes < (lanes == QUAD ? 2048 : 512) * tile->cuda->multiprocessors) {
         lanes *= 2;
     }
     return lanes;

@@ -91,6 +91,13 @@ __device__ __forceinline__ int place_of(int estimate) {
 __device__ __forceinline__ void deal(const Scan &scan, int list, int first,
                                      const int (&estimates)[LANE_ESTIMATES], int least) {
     int *buckets = scan.minima.values + (int64_t)list * scan.minima.buckets;
+    if (scan.minima.whole) {
+#pragma unroll
+        for (int i = 0; i < LANE_ESTIMATES; i++) {
+            buckets[first + place_of(i)] = estimates[i];
+        }
+        return;
+    }
     if (scan.references / LANE_ESTIMATES >= scan.minima.buckets) {
         atomicMin(buckets + ((first / LANE_ESTIMATES + threadIdx.x % QUAD) & (scan.minima.buckets - 1)),
                   least);
@@ -134,7 +141,8 @@ __global__ void __launch_bounds__(HB_BLOCK, BANDS == 1 ? 3 : 2) scan_rows(const 
          first < scan.references; first += gridDim.y * HB_BLOCK / HB_WARP * WARP_REFERENCES) {
         int references[RUNS];
         const int place = min(first + lane, scan.references - 1),
-                  own = scan.minima.values ? hb_scattered(&scan.sweep.set, place) : place;
+                  own =
+                      scan.minima.values && !scan.minima.whole ? hb_scattered(&scan.sweep.set, place) : place;
 #pragma unroll
         for (int run = 0; run < RUNS; run++) {
             references[run] = __shfl_sync(HB_ALL_LANES, own, run * RUN + lane / QUAD);

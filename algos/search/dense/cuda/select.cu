@@ -1,5 +1,5 @@
 /* Turns estimates into thresholds: first a sample's, then the candidates'. */
-#include "algos/search/dense/cuda/candidates.cuh"
+#include "algos/search/dense/cuda/differences.cuh"
 
 namespace {
 
@@ -19,11 +19,7 @@ __device__ __forceinline__ void enter_bin(Selection &state, int low, int high, i
     for (int i = 0; i < LANE_BINS; i++) {
         own += state.bins[lane * LANE_BINS + i];
     }
-    int through = own;
-    for (int distance = 1; distance < HB_WARP; distance *= 2) {
-        const int earlier = __shfl_up_sync(HB_ALL_LANES, through, distance);
-        through += lane >= distance ? earlier : 0;
-    }
+    const int through = running_sum(own);
     if (through - own < rank && rank <= through) {
         int bin = lane * LANE_BINS;
         for (rank -= through - own; rank > state.bins[bin]; bin++) {
@@ -92,13 +88,16 @@ __device__ __forceinline__ float select(Selection &state, const int *estimates, 
 /* Nothing is of use beyond the last neighbour from earlier blocks, either. */
 __device__ __forceinline__ float threshold_for(const Batch &batch, int row, float estimate) {
     const hb_references &set = batch.search.references;
+    const double last = batch.search.first_block ? INFINITY : batch.distances[(row + 1) * batch.search.k - 1];
+    if (by_differences(set)) {
+        return threshold_of_differences(fminf(estimate, __double2float_ru(last)), set.frame.cols);
+    }
     const int zone = batch.queries.zone(row);
     const hb_filter filter = filter_of(set, zone, batch.queries.traits[row]);
     const float threshold = hb_threshold_for_rivals(&filter, estimate);
     return batch.search.first_block
                ? threshold
-               : fminf(threshold, hb_threshold_in_data(&filter, &set.frame.zones[zone],
-                                                       batch.distances[(row + 1) * batch.search.k - 1]));
+               : fminf(threshold, hb_threshold_in_data(&filter, &set.frame.zones[zone], last));
 }
 
 template <typename T>
@@ -120,8 +119,10 @@ __global__ void __launch_bounds__(HB_BLOCK)
     }
 }
 
+enum class Source { OPTIMISTIC_SWEEP, SURE_SWEEP, WHOLE_LIST };
+
 template <typename T>
-__global__ void __launch_bounds__(HB_BLOCK) narrow(const Batch batch, bool optimistic) {
+__global__ void __launch_bounds__(T::THREADS) narrow(const Batch batch, Source source) {
     __shared__ Selection states[T::IN_BLOCK];
     Selection &state = states[T::in_block()];
     const hb_references &set = batch.search.references;
@@ -130,22 +131,26 @@ __global__ void __launch_bounds__(HB_BLOCK) narrow(const Batch batch, bool optim
     if (batch.worklist.begin + list >= batch.worklist.end) {
         return;
     }
-    const int row = batch.worklist.row(batch.worklist.begin + list), count = candidates.counts[list];
+    const bool whole = source == Source::WHOLE_LIST;
+    const int row = batch.worklist.row(batch.worklist.begin + list),
+              count = whole ? room : candidates.counts[list];
     const Candidate *entries = candidates.entries + (int64_t)list * room;
-    const float used = candidates.thresholds[row];
+    const int *estimates = &entries->estimate, stride = whole ? 1 : 2;
+    const float used = whole ? FLT_MAX : candidates.thresholds[row];
     if (T::member() == 0) {
         state.kept = 0;
     }
     float needed =
-        threshold_for(batch, row, select<T>(state, &entries->estimate, 2, min(count, room), (int)set.wanted));
-    needed = optimistic ? needed : fminf(needed, used);
+        threshold_for(batch, row, select<T>(state, estimates, stride, min(count, room), (int)set.wanted));
+    needed = source == Source::OPTIMISTIC_SWEEP ? needed : fminf(needed, used);
     const bool finished = count <= room && needed <= used;
     T::wait();
-    for (int i = T::member(); finished && i < count; i += T::SIZE) {
-        const Candidate entry = entries[i];
-        if (entry.estimate < __float_as_int(needed)) {
+#pragma unroll 4
+    for (int i = T::member(); i < (finished ? count : 0); i += T::SIZE) {
+        if (__ldg(estimates + i * stride) < __float_as_int(needed)) {
+            const int position = whole ? i : __ldg(&entries[i].position);
             batch.survivors[(int64_t)list * room + atomicAdd(&state.kept, 1)] =
-                set.members ? set.members[entry.position] : entry.position;
+                set.members ? __ldg(set.members + position) : position;
         }
     }
     T::wait();
@@ -156,10 +161,25 @@ __global__ void __launch_bounds__(HB_BLOCK) narrow(const Batch batch, bool optim
         if (!finished) {
             atomicAdd(batch.unfinished_count, 1);
         }
+        if (const int excess = (count > room ? count : state.kept) - (int)set.wanted;
+            batch.excess && excess > 0) {
+            atomicAdd(batch.excess, (unsigned long long)excess);
+        }
         if (set.measured) {
             atomicAdd((unsigned long long *)set.measured, (unsigned long long)state.kept);
         }
     }
+}
+
+template <typename T>
+void launch_narrow(const hb_tile *tile, const Batch &batch, Source source) {
+    narrow<T><<<T::blocks(batch.worklist), T::THREADS, 0, tile->cuda->stream>>>(batch, source);
+}
+
+void narrow_from(const hb_tile *tile, const Batch &batch, Source source) {
+    (warps_fill_gpu(tile, batch.worklist)  ? launch_narrow<WarpTeam>
+     : slots_are_few(tile, batch.worklist) ? launch_narrow<LargeTeam>
+                                           : launch_narrow<BlockTeam>)(tile, batch, source);
 }
 
 } // namespace
@@ -172,8 +192,9 @@ void hb_choose_thresholds(const hb_tile *tile, const Batch &batch, const Minima 
 }
 
 void hb_narrow_candidates(const hb_tile *tile, const Batch &batch, bool optimistic) {
-    const bool warps = warps_fill_gpu(tile, batch.worklist);
-    const auto kernel = warps ? narrow<WarpTeam> : narrow<BlockTeam>;
-    kernel<<<(warps ? WarpTeam::blocks : BlockTeam::blocks)(batch.worklist), HB_BLOCK, 0,
-             tile->cuda->stream>>>(batch, optimistic);
+    narrow_from(tile, batch, optimistic ? Source::OPTIMISTIC_SWEEP : Source::SURE_SWEEP);
+}
+
+void hb_narrow_whole_lists(const hb_tile *tile, const Batch &batch) {
+    narrow_from(tile, batch, Source::WHOLE_LIST);
 }
