@@ -56,6 +56,12 @@ class hb_grouping {
     /* A counting sort, which returns the number of keys. Equal ones end together, unless there are so many
      * different keys that they share a bin. */
     __device__ __forceinline__ int sort(const int (&own)[HB_THREAD_ROWS][ROW_KEYS]) {
+        return sort(own, [](int i) { return i * HB_BLOCK + (int)threadIdx.x; });
+    }
+
+    /* The same, where a thread's row i is the block's row_of(i), which is below 2^16. */
+    template <typename RowOf>
+    __device__ __forceinline__ int sort(const int (&own)[HB_THREAD_ROWS][ROW_KEYS], RowOf row_of) {
         for (int bin = threadIdx.x; bin < BINS; bin += HB_BLOCK) {
             starts[bin] = 0;
         }
@@ -77,7 +83,7 @@ class hb_grouping {
             if (key >= 0) {
                 const int place = starts[key % BINS] + places[i];
                 keys[place] = key;
-                rows[place] = (uint16_t)(i / ROW_KEYS * HB_BLOCK + threadIdx.x);
+                rows[place] = (uint16_t)row_of(i / ROW_KEYS);
             }
         }
         __syncthreads();

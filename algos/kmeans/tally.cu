@@ -8,8 +8,9 @@
 
 namespace {
 
-constexpr int RESIDENT_BLOCKS = 3, MOST_TABLE_BYTES = 40 << 10, MOST_KEPT_EXTRAS = 1024;
-constexpr int MOST_SLABS = 8, LOADS = 16, WARPS = HB_BLOCK / HB_WARP;
+constexpr int RESIDENT_BLOCKS = 3, MOST_TABLE_BYTES = 32 << 10, MOST_KEPT_EXTRAS = 768;
+constexpr int MOST_SLABS = 8, WARPS = HB_BLOCK / HB_WARP;
+constexpr int SORTED_ROWS = HB_THREAD_ROWS * HB_BLOCK, MOST_BLOCK_ROWS = 1 << 16;
 
 /* A key is twice a cluster, plus one for rows that leave it. */
 using Changes = hb_grouping<2>;
@@ -24,7 +25,7 @@ struct Job {
     int64_t rows;
     int k, cols;
     bool afresh;
-    int block_rows; /* that a block sorts at a time */
+    int block_rows;
     int lanes, panels;
     int kept; /* how many of each tally's last values are in the table */
 };
@@ -81,7 +82,7 @@ struct Run {
 template <int SLABS>
 __device__ __forceinline__ void add_range(const Job &job, const Changes &changes, int begin, int end,
                                           const float *values, int column) {
-    constexpr int BATCH = LOADS / SLABS;
+    constexpr int BATCH = SLABS < MOST_SLABS ? 4 : 2;
     Run<SLABS> run;
     int cluster = changes.key(begin) >> 1;
     for (int first = begin; first < end; first += BATCH) {
@@ -107,50 +108,92 @@ __device__ __forceinline__ void add_range(const Job &job, const Changes &changes
     run.finish(job, cluster, column);
 }
 
-/* Gives the rows from `first` on their new labels. Returns whether any of this thread's changed. */
-__device__ __forceinline__ bool relabel(const Job &job, int64_t first, int (&keys)[HB_THREAD_ROWS][2]) {
-    const int rows = (int)hb_min(job.block_rows, job.rows - first);
+/* A block's rows whose labels have changed, until there are enough to sort. */
+struct Backlog {
+    static constexpr int ROOM = 2 * SORTED_ROWS;
+    int end; /* places count on, and wrap round the room */
+    uint16_t rows[ROOM];
+
+    /* Looks at SORTED_ROWS of the block's rows, from `first` on. */
+    __device__ __forceinline__ void add(const int32_t *nearest, const int32_t *labels, int first, int count) {
+        const int lane = threadIdx.x % HB_WARP;
+        int to[HB_THREAD_ROWS], from[HB_THREAD_ROWS], total = 0;
+        unsigned changed[HB_THREAD_ROWS];
 #pragma unroll
-    for (int i = 0, row = threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
-        keys[i][0] = row < rows ? job.nearest[first + row] : -1;
-        keys[i][1] = row < rows && !job.afresh ? job.labels[first + row] : -1;
-    }
-    bool changed = false;
-#pragma unroll
-    for (int i = 0, row = threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
-        const int to = keys[i][0], from = keys[i][1];
-        if (to != from) {
-            job.labels[first + row] = to;
-            changed = true;
+        for (int i = 0, row = first + threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
+            to[i] = row < count ? nearest[row] : -1;
+            from[i] = row < count && labels ? labels[row] : -1;
         }
-        keys[i][0] = to != from ? 2 * to : -1;
-        keys[i][1] = to != from ? 2 * from + 1 : -1;
+#pragma unroll
+        for (int i = 0; i < HB_THREAD_ROWS; i++) {
+            changed[i] = __ballot_sync(HB_ALL_LANES, to[i] != from[i]);
+            total += __popc(changed[i]);
+        }
+        if (total == 0) {
+            return;
+        }
+        unsigned place = __shfl_sync(HB_ALL_LANES, lane == 0 ? atomicAdd(&end, total) : 0, 0);
+#pragma unroll
+        for (int i = 0, row = first + threadIdx.x; i < HB_THREAD_ROWS; i++, row += HB_BLOCK) {
+            if (to[i] != from[i]) {
+                rows[(place + __popc(changed[i] & ((1U << lane) - 1))) % ROOM] = (uint16_t)row;
+            }
+            place += __popc(changed[i]);
+        }
     }
-    return changed;
+};
+
+/* Gives `taken` rows of the backlog, from the place `begin` on, their new labels, and moves their values. */
+template <int SLABS>
+__device__ __forceinline__ void move_rows(const Job &job, const Backlog &backlog, unsigned begin, int taken,
+                                          Changes &changes) {
+    const int64_t first = (int64_t)blockIdx.x * job.block_rows;
+    const auto row_of = [&](int i) {
+        return backlog.rows[(begin + i * HB_BLOCK + threadIdx.x) % Backlog::ROOM];
+    };
+    int keys[HB_THREAD_ROWS][2];
+#pragma unroll
+    for (int i = 0; i < HB_THREAD_ROWS; i++) {
+        const bool own = i * HB_BLOCK + (int)threadIdx.x < taken;
+        keys[i][0] = own ? 2 * job.nearest[first + row_of(i)] : -1;
+        keys[i][1] = own && !job.afresh ? 2 * job.labels[first + row_of(i)] + 1 : -1;
+    }
+#pragma unroll
+    for (int i = 0; i < HB_THREAD_ROWS && keys[i][0] >= 0; i++) {
+        job.labels[first + row_of(i)] = keys[i][0] / 2;
+    }
+    const int groups = HB_BLOCK / job.lanes, count = changes.sort(keys, row_of),
+              parts = max(1, min(groups / job.panels, count / 2));
+    for (int item = threadIdx.x / job.lanes; item < parts * job.panels; item += groups) {
+        const int part = item / job.panels;
+        add_range<SLABS>(job, changes, count * part / parts, count * (part + 1) / parts,
+                         job.values + first * job.cols,
+                         item % job.panels * job.lanes + (threadIdx.x & (job.lanes - 1)));
+    }
 }
 
 template <int SLABS>
 __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) tally_changes(const Job job) {
     __shared__ Changes changes;
+    __shared__ Backlog backlog;
     double *table = table_of_block();
     for (int i = threadIdx.x; i < job.k * job.kept; i += HB_BLOCK) {
         table[i] = 0;
     }
-    const int groups = HB_BLOCK / job.lanes, width = job.cols + HB_TALLY_EXTRA;
+    if (threadIdx.x == 0) {
+        backlog.end = 0;
+    }
+    const int64_t start = (int64_t)blockIdx.x * job.block_rows;
+    const int rows = (int)hb_min(job.block_rows, job.rows - start), width = job.cols + HB_TALLY_EXTRA;
     int moved = 0;
-    for (int64_t first = (int64_t)blockIdx.x * job.block_rows; first < job.rows;
-         first += (int64_t)gridDim.x * job.block_rows) {
-        int keys[HB_THREAD_ROWS][2];
-        if (!__syncthreads_or(relabel(job, first, keys))) {
-            continue;
-        }
-        const int count = changes.sort(keys), parts = max(1, min(groups / job.panels, count / 2));
-        moved += job.afresh ? count : count / 2;
-        for (int item = threadIdx.x / job.lanes; item < parts * job.panels; item += groups) {
-            const int part = item / job.panels;
-            add_range<SLABS>(job, changes, count * part / parts, count * (part + 1) / parts,
-                             job.values + first * job.cols,
-                             item % job.panels * job.lanes + (threadIdx.x & (job.lanes - 1)));
+    for (int first = 0; first < rows; first += SORTED_ROWS) {
+        __syncthreads();
+        backlog.add(job.nearest + start, job.afresh ? nullptr : job.labels + start, first, rows);
+        __syncthreads();
+        while (backlog.end - moved >= (first + SORTED_ROWS < rows ? SORTED_ROWS : 1)) {
+            const int taken = min(backlog.end - moved, SORTED_ROWS);
+            move_rows<SLABS>(job, backlog, moved, taken, changes);
+            moved += taken;
         }
     }
     if (moved == 0) {
@@ -171,15 +214,16 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) tally_changes(const
  * Otherwise a group takes as many columns as it can. Returns the slabs in a panel. */
 int lay_out(const hb_tile *tile, Job &job) {
     const int64_t width = job.cols + HB_TALLY_EXTRA,
-                  room = hb_min(MOST_TABLE_BYTES, tile->cuda->shared_bytes - (int64_t)sizeof(Changes));
+                  room = hb_min(MOST_TABLE_BYTES,
+                                tile->cuda->shared_bytes - (int64_t)(sizeof(Changes) + sizeof(Backlog)));
     job.kept = job.k * width * (int64_t)sizeof(double) <= room ? (int)width
                : job.k <= MOST_KEPT_EXTRAS                     ? HB_TALLY_EXTRA
                                                                : 0;
-    for (job.lanes = 4; job.lanes < HB_WARP && job.lanes < job.cols;) {
+    for (job.lanes = 4; job.lanes < HB_WARP && 4 * job.lanes < job.cols;) {
         job.lanes *= 2;
     }
     const int slabs = (int)hb_divide_up(job.cols, job.lanes);
-    const bool long_runs = job.kept == HB_TALLY_EXTRA && job.block_rows > 2 * job.k;
+    const bool long_runs = job.kept == HB_TALLY_EXTRA && slabs > 4 && job.block_rows > 2 * job.k;
     for (job.panels = 1;
          job.panels * MOST_SLABS < slabs || (long_runs && job.panels < hb_min(slabs / 2, WARPS));) {
         job.panels += (int)hb_min(job.panels, WARPS);
@@ -200,17 +244,15 @@ hb_status hb_kmeans_tally_on_cuda(const hb_tile *tile, const hb_assign_arguments
     job.cols = (int)assign->centres.frame.cols;
     job.afresh = assign->afresh;
     const int64_t most_blocks = RESIDENT_BLOCKS * tile->cuda->multiprocessors,
-                  turns = hb_divide_up(job.rows, most_blocks * HB_THREAD_ROWS * HB_BLOCK);
+                  turns = hb_divide_up(job.rows, most_blocks * MOST_BLOCK_ROWS);
     job.block_rows = (int)hb_round_up(hb_divide_up(job.rows, most_blocks * turns), HB_WARP);
     const int slabs = lay_out(tile, job), bytes = job.k * job.kept * (int)sizeof(double);
     const auto kernel = slabs > 4   ? tally_changes<MOST_SLABS>
                         : slabs > 2 ? tally_changes<4>
-                        : slabs > 1 ? tally_changes<2>
-                                    : tally_changes<1>;
-    if (bytes + sizeof(Changes) > 48 << 10) {
+                                    : tally_changes<2>;
+    if (bytes + sizeof(Changes) + sizeof(Backlog) > 47 << 10) {
         HB_TRY_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     }
-    kernel<<<(unsigned)hb_min(hb_divide_up(job.rows, job.block_rows), most_blocks), HB_BLOCK, bytes,
-             tile->cuda->stream>>>(job);
+    kernel<<<(unsigned)hb_divide_up(job.rows, job.block_rows), HB_BLOCK, bytes, tile->cuda->stream>>>(job);
     return HB_OK;
 }

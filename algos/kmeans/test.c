@@ -24,6 +24,7 @@ static void widths_and_cluster_counts_of_every_kind(void **state) {
     conform("blobs:rows=900,cols=8", "k=300 iters=2 init=first");
     conform("blobs:rows=900,cols=16", "k=512 iters=2 init=first");
     conform("blobs:rows=600,cols=63", "k=128 iters=2 init=first");
+    conform("blobs:rows=600,cols=333", "k=32 iters=3 init=first");
     conform("blobs:rows=2,cols=3,classes=2", "k=2"); /* leaves a third rank no rows */
 }
 
@@ -46,14 +47,18 @@ static void more_clusters_than_distinct_rows(void **state) {
                (hb_trial){.expect = expect_no_inertia_and_two_empty});
 }
 
+/* On CUDA the two widths have kernels of their own. */
 static void conform_rescaled(const char *params, float scale, float offset, float outlier) {
-    hb_problem problem = hb_test_dataset(&hb_kmeans, "blobs:rows=800,cols=12,classes=5", params);
-    float *values = (float *)problem.train.values;
-    for (int i = 0; i < 800 * 12; i++) {
-        values[i] = values[i] * scale + offset;
+    const char *const data[] = {"blobs:rows=800,cols=12,classes=5", "blobs:rows=300,cols=70,classes=5"};
+    for (size_t width = 0; width < HB_COUNT(data); width++) {
+        hb_problem problem = hb_test_dataset(&hb_kmeans, data[width], params);
+        float *values = (float *)problem.train.values;
+        for (int64_t i = 0; i < problem.train.rows * problem.train.cols; i++) {
+            values[i] = values[i] * scale + offset;
+        }
+        values[problem.train.rows / 2 * problem.train.cols] += outlier;
+        hb_conform(&hb_kmeans, problem, (hb_trial){0});
     }
-    values[400 * 12] += outlier;
-    hb_conform(&hb_kmeans, problem, (hb_trial){0});
 }
 
 static void values_beyond_float16(void **state) {
@@ -63,6 +68,7 @@ static void values_beyond_float16(void **state) {
     conform_rescaled("k=9 iters=5", 1e-42f, 0, 0);
     conform_rescaled("k=9 iters=5", 3e37f, 0, 0);
     conform_rescaled("k=9 iters=5", 1, 0, 1e9f);
+    conform("blobs:rows=500,cols=90,classes=2,spread=3000", "k=30 iters=3 init=first");
     conform("blobs:rows=800,cols=12,classes=2,spread=3000",
             "k=40 iters=3 init=first"); /* too close to filter */
 }

@@ -11,7 +11,8 @@ hb_algorithm_sources(check.c search.c dense/blocks.c dense/references.c dense/su
 hb_algorithm_sources(dense/cuda/centre.cu dense/cuda/descend.cu dense/cuda/differences.cu dense/cuda/measure.cu
   dense/cuda/measure_tiled.cu dense/cuda/tree.cu)
 
-hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)
+hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/few_wide_centres.cu
+  dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)
 
 # The check's first sieve is approximate by design, so it may use fused multiply-adds.
 set_source_files_properties(check.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -34,8 +34,8 @@ hb_status hb_search_open(hb_exec *exec, hb_rows *queries, int64_t centres, hb_se
                                   .centres = true};
     HB_TRY(hb_references_open(exec, &workload, set));
     const int64_t steps = hb_divide_up(set->frame.cols, HB_STEP_COLS);
-    set->few = hb_on_cuda(exec) && set->frame.zone_count == 1 && steps <= HB_FEW_STEPS &&
-               centres * steps <= HB_FEW_CENTRE_STEPS;
+    set->few = hb_on_cuda(exec) && set->frame.zone_count == 1 &&
+               centres <= (steps <= HB_FEW_STEPS ? HB_FEW_CENTRE_STEPS / steps : HB_FEW_WIDE_CENTRES);
     HB_TRY(derive_rows(exec, search));
     if (hb_exec_options_of(exec)->variant->feed == HB_FEED_RING) {
         return HB_OK; /* streamed rows keep nothing between passes, so moves need not be followed */

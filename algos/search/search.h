@@ -22,7 +22,7 @@ typedef struct {
     hb_frame frame;
     const void *values; /* count × cols */
     bool float64;       /* else the values are float32 */
-    bool few;           /* on CUDA: so few and narrow centres that one kernel holds them all, unpacked */
+    bool few;           /* on CUDA: so few centres that the rows are not packed: see cuda/split.cuh */
     int64_t first, count;
     int64_t wanted;      /* how many of the nearest a query needs */
     double listed_share; /* roughly what share of the references is in a query's list */

@@ -217,8 +217,9 @@ HB_INLINE int64_t hb_query_steps(int64_t cols) {
     return hb_round_up(hb_steps_of(cols), hb_steps_of(cols) > HB_MOST_HELD_STEPS ? 4 : 1);
 }
 
-/* The limits of `few` in hb_references: the steps of a row, and of all centres together. */
-enum { HB_FEW_STEPS = 4, HB_FEW_CENTRE_STEPS = 512 };
+/* The limits of `few` in hb_references: the steps of a narrow row, those of all narrow centres together, and
+ * the number of wider centres. */
+enum { HB_FEW_STEPS = 4, HB_FEW_CENTRE_STEPS = 512, HB_FEW_WIDE_CENTRES = 64 };
 
 /* Tensor cores truncate as they add, so each column may cost 2^-23 of the largest sum. The last step does the
  * same to the norms, which are themselves good to 2^-20. They align a subnormal factor as if it were 2^-14.

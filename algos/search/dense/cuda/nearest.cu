@@ -28,6 +28,13 @@ struct alignas(16) Leaders {
     }
 };
 
+/* One instruction on Hopper, which the compiler does not always find by itself. */
+DEVICE int least_of(int a, int b, int c) {
+    int least;
+    asm("{.reg .s32 t; min.s32 t, %1, %2; min.s32 %0, t, %3;}" : "=r"(least) : "r"(b), "r"(c), "r"(a));
+    return least;
+}
+
 /* Think of a row's estimates as a table, with a line for each bunch. The best lies in the best line and the
  * best column. The second differs from it in one of the two, so it leads the second line or the second
  * column. Minima of lines and columns are far cheaper than comparing each estimate with the leaders. */
@@ -51,15 +58,17 @@ struct LeaderFinder {
 
     template <int FIRST_BUNCH>
     __device__ __forceinline__ void take_half(Estimates estimates, int tile) {
+        static_assert(BUNCHES / 2 == 2);
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
 #pragma unroll
             for (int bunch = FIRST_BUNCH; bunch < FIRST_BUNCH + BUNCHES / 2; bunch++) {
                 lines[row].offer(estimates.least(row, bunch), tile * BUNCHES + bunch);
+            }
 #pragma unroll
-                for (int member = 0; member < BUNCH; member++) {
-                    columns[row][member] = min(columns[row][member], estimates.at(row, bunch, member));
-                }
+            for (int member = 0; member < BUNCH; member++) {
+                columns[row][member] = least_of(columns[row][member], estimates.at(row, FIRST_BUNCH, member),
+                                                estimates.at(row, FIRST_BUNCH + 1, member));
             }
         }
     }
@@ -101,14 +110,6 @@ __global__ void __launch_bounds__(S::THREADS, 1) lead(const Sweep sweep, Leaders
     run_sweep<S>(sweep, finder);
 }
 
-struct PickExpired {
-    Labels labels;
-
-    __device__ __forceinline__ bool operator()(int, int row, int) const {
-        return !hb_label_stands(&labels.centres, labels.nearest[row], labels.expiry[row]);
-    }
-};
-
 /* Labels every row that it is asked about, and picks those where the second comes too close. */
 struct PickDoubtful {
     Labels labels;
@@ -142,6 +143,10 @@ int64_t results_per_row(const hb_references &centres) {
     return hb_max(least_shares_for(centres.frame.cols), hb_min(4 + tiles / 4, 32));
 }
 
+bool are_narrow(const hb_references &centres) {
+    return centres.frame.cols <= HB_FEW_STEPS * HB_STEP_COLS;
+}
+
 struct Counters {
     int shares;
     SlotCounts searched, doubted;
@@ -153,6 +158,9 @@ struct Counters {
 void hb_plan_nearest_on_cuda(const hb_references *centres, hb_pass *pass) {
     pass->tile_rows = MOST_QUERIES;
     if (centres->few) {
+        if (!are_narrow(*centres)) {
+            hb_plan_few_wide(*centres, pass);
+        }
         return;
     }
     pass->scratch_bytes = (int64_t)sizeof(Counters) + HB_SCRATCH_PADDING;
@@ -171,8 +179,8 @@ hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, 
                            (float *)views[HB_SEARCH_EXPIRY].data};
     *nearest = labels.nearest;
     if (centres->few) {
-        hb_label_among_few(tile, labels);
-        return HB_OK;
+        return are_narrow(*centres) ? hb_label_among_few_narrow(tile, labels)
+                                    : hb_label_among_few_wide(tile, labels, queries);
     }
     void *scratch = tile->scratch;
     auto *counters = (Counters *)hb_take(&scratch, 1, sizeof(Counters));

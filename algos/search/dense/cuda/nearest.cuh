@@ -20,8 +20,18 @@ direct_distance(const float *row, const double *centre, int64_t cols) {
     return sum;
 }
 
-/* few_centres.cu: the whole search, where hb_references has `few`. */
-void hb_label_among_few(const hb_tile *tile, const Labels &labels);
+struct PickExpired {
+    Labels labels;
+
+    __device__ __forceinline__ bool operator()(int, int row, int) const {
+        return !hb_label_stands(&labels.centres, labels.nearest[row], labels.expiry[row]);
+    }
+};
+
+/* few_centres.cu and few_wide_centres.cu: the whole search, where hb_references has `few`. */
+hb_status hb_label_among_few_narrow(const hb_tile *tile, const Labels &labels);
+hb_status hb_label_among_few_wide(const hb_tile *tile, const Labels &labels, const Queries &queries);
+void hb_plan_few_wide(const hb_references &set, hb_pass *pass);
 
 /* It starts as zeros. */
 struct DoubtBins {
@@ -35,7 +45,7 @@ struct Settlement {
     Queries queries;
     Worklist doubts;
     Candidates candidates;
-    DoubtBins *bins;
+    DoubtBins *bins;     /* NULL leaves the rows in their order */
     int *places, *order; /* scratch, with an entry for each row */
 };
 

@@ -93,13 +93,13 @@ DEVICE int take_place(int *counters, int counter) {
     return place;
 }
 
-constexpr int PICKED_BY_THREAD = 4;
+constexpr int PICKED_BY_THREAD = 4; /* unless the GPU has a thread for each row */
 
 /* With several zones it runs twice, to count and then to place. Thread z keeps zone z's books. */
 template <typename Pick>
 static __global__ void __launch_bounds__(HB_BLOCK)
     copy_picked_rows(const Queries queries, const Worklist from, const NewWorklist into, const Pick pick,
-                     bool placing) {
+                     bool placing, int own) {
     static_assert(HB_BLOCK == HB_MOST_ZONES);
     __shared__ int counts[HB_MOST_ZONES], firsts[HB_MOST_ZONES];
     int zone_first = 0;
@@ -110,7 +110,7 @@ static __global__ void __launch_bounds__(HB_BLOCK)
             zone_first += firsts[zone];
         }
     }
-    const int end = from.used_end(), stride = PICKED_BY_THREAD * HB_BLOCK;
+    const int end = from.used_end(), stride = own * HB_BLOCK;
     for (int first = from.begin + blockIdx.x * stride; first < end; first += gridDim.x * stride) {
         counts[threadIdx.x] = 0;
         __syncthreads();
@@ -120,7 +120,7 @@ static __global__ void __launch_bounds__(HB_BLOCK)
             const int slot = first + i * HB_BLOCK + threadIdx.x;
             rows[i] = from.row(min(slot, end - 1));
             zones[i] = queries.zone(rows[i]);
-            zones[i] = slot < end && pick(slot, rows[i], zones[i]) ? zones[i] : -1;
+            zones[i] = i < own && slot < end && pick(slot, rows[i], zones[i]) ? zones[i] : -1;
         }
 #pragma unroll
         for (int i = 0; i < PICKED_BY_THREAD; i++) {
@@ -153,9 +153,11 @@ static __global__ void __launch_bounds__(HB_BLOCK)
 template <typename Pick>
 static Worklist pick_rows(const hb_tile *tile, const Queries &queries, const Worklist &from,
                           const NewWorklist &into, const Pick &pick) {
-    const unsigned blocks = hb_grid(tile, hb_divide_up(from.end - from.begin, PICKED_BY_THREAD));
+    const int own = from.end - from.begin > 2048 * tile->cuda->multiprocessors ? PICKED_BY_THREAD : 1;
+    const unsigned blocks = hb_grid(tile, hb_divide_up(from.end - from.begin, own));
     for (int placing = !queries.zones; placing < 2; placing++) {
-        copy_picked_rows<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(queries, from, into, pick, placing);
+        copy_picked_rows<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(queries, from, into, pick, placing,
+                                                                      own);
     }
     return {into.rows, into.slot_counts, 0, from.end - from.begin};
 }

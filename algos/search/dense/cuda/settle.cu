@@ -195,7 +195,7 @@ bool is_worth_ordering(const hb_tile *tile, const hb_references &centres) {
 void hb_settle_doubts(const hb_tile *tile, Settlement job) {
     const int64_t cols = job.labels.centres.frame.cols;
     cudaStream_t stream = tile->cuda->stream;
-    if (is_worth_ordering(tile, job.labels.centres)) {
+    if (job.bins && is_worth_ordering(tile, job.labels.centres)) {
         const unsigned blocks = hb_grid(tile, tile->rows);
         count_doubts<<<blocks, HB_BLOCK, 0, stream>>>(job);
         order_doubts<<<blocks, HB_BLOCK, 0, stream>>>(job);
