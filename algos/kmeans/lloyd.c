@@ -75,6 +75,9 @@ static hb_status sweep(hb_exec *exec, hb_lloyd *lloyd, const hb_kernel *kernel, 
                                                    .access = !search  ? HB_READ
                                                              : afresh ? HB_WRITE
                                                                       : HB_UPDATE};
+    if (source != HB_FROM_NEW_SEARCH) {
+        pass.scratch_bytes = pass.scratch_bytes_per_row = 0;
+    }
     pass.folds[0] = (hb_fold){&hb_sum, lloyd->changes, count};
     return hb_run(exec, &pass);
 }

@@ -53,6 +53,30 @@ struct Run {
         rows += leaves ? -1 : 1;
     }
 
+    /* Neighbouring groups of a warp often end in one cluster. The first takes over the others' sums, and
+     * alone gets true. The whole warp calls it. */
+    __device__ __forceinline__ bool join(int cluster, int lanes) {
+        const int lane = threadIdx.x % HB_WARP;
+        const bool leads = (__shfl_up_sync(HB_ALL_LANES, cluster, lanes) != cluster) | (lane < lanes);
+        const unsigned later_leads = __ballot_sync(HB_ALL_LANES, leads) >> lane;
+        for (int distance = lanes; distance < HB_WARP; distance *= 2) {
+            const unsigned between = ((2U << distance) - 1) >> lanes << lanes;
+            const bool joins = lane + distance < HB_WARP && !(later_leads & between);
+            const auto take = [&](auto &value) {
+                const auto other = __shfl_down_sync(HB_ALL_LANES, value, distance);
+                value += joins ? other : 0;
+            };
+#pragma unroll
+            for (double &sum : sums) {
+                take(sum);
+            }
+            take(mass);
+            take(departed);
+            take(rows);
+        }
+        return leads;
+    }
+
     __device__ __forceinline__ void finish(const Job &job, int cluster, int column) {
         double *tally = job.tallies + (int64_t)cluster * (job.cols + HB_TALLY_EXTRA),
                *kept = table_of_block() + cluster * job.kept;
@@ -79,12 +103,13 @@ struct Run {
     }
 };
 
+/* The whole warp calls it, and its groups share one panel. */
 template <int SLABS>
 __device__ __forceinline__ void add_range(const Job &job, const Changes &changes, int begin, int end,
                                           const float *values, int column) {
     constexpr int BATCH = SLABS < MOST_SLABS ? 4 : 2;
     Run<SLABS> run;
-    int cluster = changes.key(begin) >> 1;
+    int cluster = begin < end ? changes.key(begin) >> 1 : -1;
     for (int first = begin; first < end; first += BATCH) {
         float batch[BATCH][SLABS];
 #pragma unroll
@@ -105,7 +130,9 @@ __device__ __forceinline__ void add_range(const Job &job, const Changes &changes
             run.add(batch[i], key & 1);
         }
     }
-    run.finish(job, cluster, column);
+    if (run.join(cluster, job.lanes) && cluster >= 0) {
+        run.finish(job, cluster, column);
+    }
 }
 
 /* A block's rows whose labels have changed, until there are enough to sort. */
@@ -164,9 +191,10 @@ __device__ __forceinline__ void move_rows(const Job &job, const Backlog &backlog
     }
     const int groups = HB_BLOCK / job.lanes, count = changes.sort(keys, row_of),
               parts = max(1, min(groups / job.panels, count / 2));
-    for (int item = threadIdx.x / job.lanes; item < parts * job.panels; item += groups) {
+    for (int item = threadIdx.x / job.lanes; __any_sync(HB_ALL_LANES, item < parts * job.panels);
+         item += groups) {
         const int part = item / job.panels;
-        add_range<SLABS>(job, changes, count * part / parts, count * (part + 1) / parts,
+        add_range<SLABS>(job, changes, count * part / parts, min(count, count * (part + 1) / parts),
                          job.values + first * job.cols,
                          item % job.panels * job.lanes + (threadIdx.x & (job.lanes - 1)));
     }

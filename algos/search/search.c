@@ -26,16 +26,19 @@ static hb_status derive_rows(hb_exec *exec, hb_search *search) {
 hb_status hb_search_open(hb_exec *exec, hb_rows *queries, int64_t centres, hb_search *search) {
     *search = (hb_search){.queries = queries, .reserved = centres};
     hb_references *set = &search->references;
+    const int64_t steps = hb_divide_up(hb_rows_shape(queries)->width, HB_STEP_COLS);
+    const bool wide = steps > HB_FEW_STEPS,
+               few =
+                   hb_on_cuda(exec) && centres <= (wide ? HB_FEW_WIDE_CENTRES : HB_FEW_CENTRE_STEPS / steps);
     const hb_workload workload = {.typical = queries,
                                   .count = hb_rows_shape(queries)->total,
                                   .queries = hb_rows_shape(queries)->total,
                                   .references = centres,
                                   .wanted = 1,
-                                  .centres = true};
+                                  .centres = true,
+                                  .one_zone = few && wide};
     HB_TRY(hb_references_open(exec, &workload, set));
-    const int64_t steps = hb_divide_up(set->frame.cols, HB_STEP_COLS);
-    set->few = hb_on_cuda(exec) && set->frame.zone_count == 1 &&
-               centres <= (steps <= HB_FEW_STEPS ? HB_FEW_CENTRE_STEPS / steps : HB_FEW_WIDE_CENTRES);
+    set->few = few && set->frame.zone_count == 1;
     HB_TRY(derive_rows(exec, search));
     if (hb_exec_options_of(exec)->variant->feed == HB_FEED_RING) {
         return HB_OK; /* streamed rows keep nothing between passes, so moves need not be followed */

@@ -33,7 +33,9 @@ int64_t hb_position_bytes(const hb_exec *exec, int64_t cols) {
 /* The costs are those of an H100 and of a server's core. Only their orders of magnitude matter. */
 static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int64_t cols) {
     const double width = (double)cols + 16;
-    const int64_t wanted = work->centres ? MOST_CENTRE_POSITIONS : LISTS_PER_REFERENCE * work->references;
+    const int64_t wanted = work->one_zone  ? 0
+                           : work->centres ? MOST_CENTRE_POSITIONS
+                                           : LISTS_PER_REFERENCE * work->references;
     hb_survey_request request = {
         .workload = *work,
         .most_positions = hb_min(wanted, hb_device_room(exec) / 4 / hb_position_bytes(exec, cols)),

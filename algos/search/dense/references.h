@@ -145,7 +145,8 @@ typedef struct {
     hb_rows *typical; /* its rows `first` to before `first + count` show what the data is like */
     int64_t first, count;
     int64_t queries, references, wanted;
-    bool centres; /* the references will change many times, and the queries never */
+    bool centres;  /* the references will change many times, and the queries never */
+    bool one_zone; /* the search has no use for more */
 } hb_workload;
 
 /* Chooses the zones, and makes room for the lists. The set starts as zeros, but for its values, `first` and
@@ -219,7 +220,7 @@ HB_INLINE int64_t hb_query_steps(int64_t cols) {
 
 /* The limits of `few` in hb_references: the steps of a narrow row, those of all narrow centres together, and
  * the number of wider centres. */
-enum { HB_FEW_STEPS = 4, HB_FEW_CENTRE_STEPS = 512, HB_FEW_WIDE_CENTRES = 64 };
+enum { HB_FEW_STEPS = 4, HB_FEW_CENTRE_STEPS = 512, HB_FEW_WIDE_CENTRES = 32 };
 
 /* Tensor cores truncate as they add, so each column may cost 2^-23 of the largest sum. The last step does the
  * same to the norms, which are themselves good to 2^-20. They align a subnormal factor as if it were 2^-14.

@@ -91,23 +91,34 @@ DEVICE void list_doubts(const Job &job, const float (&estimates)[PANELS][2 * QUA
     if (!doubtful) {
         return;
     }
-    uint64_t marks = 0;
+    unsigned marks = 0;
 #pragma unroll
     for (int panel = 0; panel < PANELS; panel++) {
-        marks |= (uint64_t)passing(estimates[panel], threshold) << panel * PANEL;
+        marks |= passing(estimates[panel], threshold) << panel * PANEL;
     }
     const int first = lane == 0 ? atomicAdd(&job.doubts.slot_counts->total, __popc(doubtful)) : 0;
     const int slot = __shfl_sync(HB_ALL_LANES, first, 0) + __popc(doubtful & ((1U << lane) - 1));
     if (wanted) {
         job.doubts.rows[slot] = row;
-        job.candidates.counts[slot] = threshold == INFINITY ? ROOM + 1 : __popcll(marks);
+        job.candidates.counts[slot] = threshold == INFINITY ? ROOM + 1 : __popc(marks);
         for (int i = 0; i < ROOM && marks; i++, marks &= marks - 1) {
-            job.candidates.entries[(int64_t)slot * ROOM + i].position = __ffsll((long long)marks) - 1;
+            job.candidates.entries[(int64_t)slot * ROOM + i].position = __ffs((int)marks) - 1;
         }
     }
 }
 
-/* The fewer the rows, the larger the teams. */
+/* Teams grow until the GPU is half full. Up to four turns they grow further, to even out the last, as long as
+ * each warp keeps four stretches to pay for the joining. */
+DEVICE int team_warps_for(int rows, int stretches) {
+    const int threads = (int)gridDim.x * HB_BLOCK;
+    int warps = 1;
+    while (warps < WARPS && rows * warps < 4 * threads &&
+           stretches >= (rows * warps < threads / 2 ? 2 : 8) * warps) {
+        warps *= 2;
+    }
+    return warps;
+}
+
 template <int PANELS, int WIDTH>
 __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) label_wide_rows(const Job job) {
     __shared__ float buffer[2 * QUAD][HB_BLOCK];
@@ -115,13 +126,7 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) label_wide_rows(con
     const int count = job.expired.used_end(), cols = (int)set.frame.cols, stretches = job.centres.stretches;
     const int warp = __shfl_sync(HB_ALL_LANES, (int)threadIdx.x / HB_WARP, 0);
     const float scale = __ldg(&set.frame.zones[0].scale);
-    int team_warps = 1;
-    while (team_warps < WARPS &&
-           (count * team_warps < (int)gridDim.x * HB_BLOCK / 2
-                ? 2 * team_warps <= stretches
-                : count * team_warps < 4 * (int)gridDim.x * HB_BLOCK && 8 * team_warps <= stretches)) {
-        team_warps *= 2;
-    }
+    const int team_warps = team_warps_for(count, stretches);
     const int block_rows = HB_BLOCK / team_warps, member = warp & (team_warps - 1);
     for (int first = blockIdx.x * block_rows; first < count; first += gridDim.x * block_rows) {
         const int slot = first + warp / team_warps * HB_WARP + threadIdx.x % HB_WARP,

@@ -110,6 +110,8 @@ __global__ void __launch_bounds__(S::THREADS, 1) lead(const Sweep sweep, Leaders
     run_sweep<S>(sweep, finder);
 }
 
+constexpr float IN_DOUBT = -INFINITY; /* as an expiry */
+
 /* Labels every row that it is asked about, and picks those where the second comes too close. */
 struct PickDoubtful {
     Labels labels;
@@ -131,9 +133,17 @@ struct PickDoubtful {
             labels.expiry[row] = hb_expiry(&labels.centres, zone, &filter, nearest, best, second);
             return false;
         }
-        labels.expiry[row] = 0;
+        labels.expiry[row] = IN_DOUBT;
         thresholds[row] = threshold;
         return true;
+    }
+};
+
+struct PickInDoubt {
+    const float *expiry;
+
+    __device__ __forceinline__ bool operator()(int, int row, int) const {
+        return expiry[row] == IN_DOUBT;
     }
 };
 
@@ -212,7 +222,8 @@ hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, 
     HB_TRY(launch_sweep(tile, leading, lead<Narrow>, lead<Wide>, results));
     sweep.worklist =
         pick_rows(tile, queries, sweep.worklist, doubted,
-                  PickDoubtful{labels, queries.traits, results, &counters->shares, candidates.thresholds});
+                  PickDoubtful{labels, queries.traits, results, &counters->shares, candidates.thresholds},
+                  PickInDoubt{labels.expiry});
     HB_TRY(hb_sweep_candidates(tile, sweep, candidates, nullptr));
     hb_settle_doubts(tile, {labels, queries, sweep.worklist, candidates, &counters->bins,
                             (int *)candidates.thresholds, searched.rows});

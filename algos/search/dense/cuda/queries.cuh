@@ -78,19 +78,15 @@ struct NewWorklist {
     int *cleared; /* unless NULL, gets a zero for each slot */
 };
 
-/* Adds one to a counter in shared memory for each lane that names one, and returns the lane's own place. */
+/* Adds one to a counter for each lane that names one, and returns the lane's own place. */
 DEVICE int take_place(int *counters, int counter) {
-    const int lane = threadIdx.x % HB_WARP;
-    int place = 0;
-    for (unsigned waiting = __ballot_sync(HB_ALL_LANES, counter >= 0); waiting;) {
-        const int leader = __ffs((int)waiting) - 1, chosen = __shfl_sync(HB_ALL_LANES, counter, leader);
-        const unsigned same = __ballot_sync(HB_ALL_LANES, counter == chosen);
-        const int first = __shfl_sync(
-            HB_ALL_LANES, lane == leader ? atomicAdd(&counters[chosen], __popc(same)) : 0, leader);
-        place = counter == chosen ? first + __popc(same & ((1U << lane) - 1)) : place;
-        waiting &= ~same;
+    if (__all_sync(HB_ALL_LANES, counter < 0)) {
+        return 0;
     }
-    return place;
+    const unsigned same = __match_any_sync(HB_ALL_LANES, counter),
+                   earlier = same & ((1U << threadIdx.x % HB_WARP) - 1);
+    const int first = counter >= 0 && !earlier ? atomicAdd(&counters[counter], __popc(same)) : 0;
+    return __shfl_sync(HB_ALL_LANES, first, __ffs((int)same) - 1) + __popc(earlier);
 }
 
 constexpr int PICKED_BY_THREAD = 4; /* unless the GPU has a thread for each row */
@@ -149,17 +145,25 @@ static __global__ void __launch_bounds__(HB_BLOCK)
     }
 }
 
-/* The worklist of the queries for which pick(slot, row, zone) holds. It may be asked twice. */
+/* The worklist of the queries for which pick(slot, row, zone) holds. With several zones they are asked a
+ * second time, through `again`. */
+template <typename Pick, typename Again>
+static Worklist pick_rows(const hb_tile *tile, const Queries &queries, const Worklist &from,
+                          const NewWorklist &into, const Pick &pick, const Again &again) {
+    const int own = from.end - from.begin > 2048 * tile->cuda->multiprocessors ? PICKED_BY_THREAD : 1;
+    const unsigned blocks = hb_grid(tile, hb_divide_up(from.end - from.begin, own));
+    cudaStream_t stream = tile->cuda->stream;
+    copy_picked_rows<<<blocks, HB_BLOCK, 0, stream>>>(queries, from, into, pick, !queries.zones, own);
+    if (queries.zones) {
+        copy_picked_rows<<<blocks, HB_BLOCK, 0, stream>>>(queries, from, into, again, true, own);
+    }
+    return {into.rows, into.slot_counts, 0, from.end - from.begin};
+}
+
 template <typename Pick>
 static Worklist pick_rows(const hb_tile *tile, const Queries &queries, const Worklist &from,
                           const NewWorklist &into, const Pick &pick) {
-    const int own = from.end - from.begin > 2048 * tile->cuda->multiprocessors ? PICKED_BY_THREAD : 1;
-    const unsigned blocks = hb_grid(tile, hb_divide_up(from.end - from.begin, own));
-    for (int placing = !queries.zones; placing < 2; placing++) {
-        copy_picked_rows<<<blocks, HB_BLOCK, 0, tile->cuda->stream>>>(queries, from, into, pick, placing,
-                                                                      own);
-    }
-    return {into.rows, into.slot_counts, 0, from.end - from.begin};
+    return pick_rows(tile, queries, from, into, pick, pick);
 }
 
 struct PickAll {

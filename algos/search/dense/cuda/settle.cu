@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr int FEW_CANDIDATES = 24; /* more than these take a whole block */
+constexpr int FEW_CANDIDATES = 32; /* more than these take a whole block */
 constexpr int AT_ONCE = 4;         /* candidates that are measured in one reading of the row */
 
 /* A centre, and its squared distance summed in any order. */
@@ -67,14 +67,19 @@ DEVICE void add_squares(const hb_references &centres, const float *row, const in
     }
 }
 
-/* A group of lanes measures every `stride`-th few of a slot's candidates, or of its whole list if they
- * overflowed. */
+/* How many centres a slot must measure: its whole list, if its candidates overflowed. */
+DEVICE int measures_of(const Settlement &job, int slot, int room) {
+    const int listed = job.candidates.counts[slot];
+    return listed > room ? hb_list_length(&job.labels.centres, job.queries.zone(job.doubts.row(slot)))
+                         : listed;
+}
+
+/* A group of lanes measures every `stride`-th of them. */
 template <int WIDTH, int DEPTH>
 DEVICE Measured measure(const Settlement &job, int lanes, int slot, int room, int first, int stride) {
     const hb_references &centres = job.labels.centres;
     const int row = job.doubts.row(slot), zone = job.queries.zone(row), listed = job.candidates.counts[slot];
-    const int lane = threadIdx.x & (lanes - 1),
-              count = listed > room ? hb_list_length(&centres, zone) : listed;
+    const int lane = threadIdx.x & (lanes - 1), count = measures_of(job, slot, room);
     const unsigned group = HB_ALL_LANES >> (HB_WARP - lanes) << (threadIdx.x % HB_WARP - lane);
     const float *values = job.queries.values + row * centres.frame.cols;
     Measured best = {INFINITY, -1};
@@ -108,11 +113,11 @@ __global__ void __launch_bounds__(HB_BLOCK, 3) settle(const Settlement job, int 
     __shared__ Measured leaders[HB_BLOCK / QUAD];
     const hb_references &centres = job.labels.centres;
     const int groups = HB_BLOCK / lanes, group = threadIdx.x / lanes, end = job.doubts.used_end();
-    const int room = job.candidates.room(job.doubts), few = min(room, FEW_CANDIDATES);
+    const int room = job.candidates.room(job.doubts);
     const auto slot_at = [&](int place) { return job.order ? job.order[place] : place; };
     for (int first = blockIdx.x * groups; first < end; first += gridDim.x * groups) {
         const int own = slot_at(min(first + group, end - 1));
-        const bool many = job.candidates.counts[own] > few;
+        const bool many = measures_of(job, own, room) > FEW_CANDIDATES;
         if (first + group < end && !many) {
             const Measured best = measure<WIDTH, DEPTH>(job, lanes, own, room, 0, 1);
             if (threadIdx.x % lanes == 0) {
@@ -124,7 +129,7 @@ __global__ void __launch_bounds__(HB_BLOCK, 3) settle(const Settlement job, int 
         }
         for (int place = first; place < min(first + groups, end); place++) {
             const int slot = slot_at(place);
-            if (job.candidates.counts[slot] <= few) {
+            if (measures_of(job, slot, room) <= FEW_CANDIDATES) {
                 continue;
             }
             const int row = job.doubts.row(slot);
@@ -154,12 +159,9 @@ DEVICE int bin_of(const Settlement &job, int slot) {
 __global__ void __launch_bounds__(HB_BLOCK) count_doubts(const Settlement job) {
     const int lane = threadIdx.x % HB_WARP, end = job.doubts.used_end();
     for (int slot = (int)hb_thread_index(); slot - lane < end; slot += (int)hb_thread_count()) {
-        const int bin = slot < end ? bin_of(job, slot) : -1;
-        const unsigned same = __match_any_sync(HB_ALL_LANES, bin), earlier = same & ((1U << lane) - 1);
-        int first = bin >= 0 && !earlier ? atomicAdd(&job.bins->counts[bin], __popc(same)) : 0;
-        first = __shfl_sync(HB_ALL_LANES, first, __ffs((int)same) - 1);
-        if (bin >= 0) {
-            job.places[slot] = first + __popc(earlier);
+        const int place = take_place(job.bins->counts, slot < end ? bin_of(job, slot) : -1);
+        if (slot < end) {
+            job.places[slot] = place;
         }
     }
 }
