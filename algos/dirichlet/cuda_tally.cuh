@@ -29,9 +29,19 @@ static __device__ __forceinline__ int end_of_run(const order &sorted, range plac
 }
 
 template <int WIDTH>
-struct alignas(WIDTH * sizeof(float)) piece {
+struct piece {
     float values[WIDTH];
 };
+
+template <int WIDTH>
+static __device__ __forceinline__ piece<WIDTH> load(const float *values) {
+    if constexpr (WIDTH == 1) {
+        return {__ldg(values)};
+    } else {
+        const float4 four = __ldg((const float4 *)values);
+        return {four.x, four.y, four.z, four.w};
+    }
+}
 
 template <int WIDTH>
 struct sums {
@@ -41,19 +51,35 @@ struct sums {
      * those of the cluster's. A team that has no row left takes the centre for one, which adds nothing. */
     __device__ __forceinline__ void add(const order &sorted, range run, int teams, int place,
                                         const float *values, const float *centre, int cols) {
-        constexpr int LOADS = 16, STEP = WIDTH == 1 ? 4 : 2; /* in flight; between branches */
-        const piece<WIDTH> origin = *(const piece<WIDTH> *)centre;
+        constexpr int LOADS = WIDTH == 1 ? 32 : 16,
+                      STEP = WIDTH == 1 ? 4 : 2; /* in flight; between branches */
+        const piece<WIDTH> origin = load<WIDTH>(centre);
+        const auto row_at = [&](int own) {
+            return (const float *)((const char *)values + (uint64_t)(unsigned)sorted.row(own) * (4u * cols));
+        };
         for (; run.begin < run.end; run.begin += LOADS * teams, place += LOADS * teams) {
             piece<WIDTH> loaded[LOADS];
 #pragma unroll
-            for (int i = 0; i < LOADS; i++) {
-                if (i % 4 == 0 && run.begin + i * teams >= run.end) {
+            for (int first = 0; first < LOADS; first += 4) {
+                if (run.begin + first * teams >= run.end) {
                     break;
                 }
-                const int own = place + i * teams;
-                const char *row = (const char *)values +
-                                  (uint64_t)(unsigned)sorted.row(min(own, run.end - 1)) * (4u * cols);
-                loaded[i] = *(const piece<WIDTH> *)(own < run.end ? row : (const char *)centre);
+                const float *rows[4];
+                if (run.begin + (first + 4) * teams <= run.end) {
+#pragma unroll
+                    for (int i = 0; i < 4; i++) {
+                        rows[i] = row_at(place + (first + i) * teams);
+                    }
+                } else {
+#pragma unroll
+                    for (int i = 0, own = place + first * teams; i < 4; i++, own += teams) {
+                        rows[i] = own < run.end ? row_at(own) : centre;
+                    }
+                }
+#pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    loaded[first + i] = load<WIDTH>(rows[i]);
+                }
             }
 #pragma unroll
             for (int i = 0; i < LOADS; i++) {
@@ -71,29 +97,34 @@ struct sums {
     }
 };
 
+constexpr int PITCH = HB_WARP + 2; /* of a stage's rows, so that neither side meets a bank conflict */
+
 /* Adds all teams' sums to the tally, so that the lanes of each atomic take consecutive columns. */
 template <int WIDTH>
-static __device__ __forceinline__ void flush(double (&own)[WIDTH], int team_lanes, int columns, double *stage,
-                                             double *tally) {
+static __device__ __forceinline__ void flush(const sums<WIDTH> &own, int team_lanes, int columns, int cols,
+                                             double2 *stage, double *tally) {
     const int lane = threadIdx.x % HB_WARP;
     __syncwarp();
 #pragma unroll
     for (int j = 0; j < WIDTH; j++) {
-        stage[lane * WIDTH + j] = own[j];
+        stage[j * PITCH + lane] = {own.differences[j], own.squares[j]};
     }
     __syncwarp();
     for (int column = lane; column < columns; column += HB_WARP) {
-        double sum = 0;
-        for (int i = column; i < HB_WARP * WIDTH; i += team_lanes * WIDTH) {
-            sum += stage[i];
+        double2 total = {};
+#pragma unroll 4
+        for (int from = column / WIDTH; from < HB_WARP; from += team_lanes) {
+            const double2 part = stage[column % WIDTH * PITCH + from];
+            total = {total.x + part.x, total.y + part.y};
         }
-        atomicAdd(tally + column, sum);
+        atomicAdd(tally + column, total.x);
+        atomicAdd(tally + cols + column, total.y);
     }
 }
 
 struct workspace {
     order sorted;
-    alignas(16) double stages[HB_BLOCK / HB_WARP][HB_WARP * 4];
+    double2 stages[HB_BLOCK / HB_WARP][4 * PITCH];
 };
 
 /* Takes the columns from `first` on that a team reaches. Lanes beyond the last column repeat it. */
@@ -104,7 +135,7 @@ static __device__ __forceinline__ void add_places(const hb_map_arguments &map, w
     const int cols = (int)map.cols, lane = threadIdx.x % HB_WARP, team_lanes = 1 << team_bits;
     const int column = min(first + (lane & (team_lanes - 1)) * WIDTH, cols - WIDTH),
               columns = min(team_lanes * WIDTH, cols - first);
-    double *stage = shared.stages[threadIdx.x / HB_WARP];
+    double2 *stage = shared.stages[threadIdx.x / HB_WARP];
     while (places.begin < places.end) {
         const int cluster = shared.sorted.key(places.begin);
         sums<WIDTH> own = {};
@@ -112,8 +143,7 @@ static __device__ __forceinline__ void add_places(const hb_map_arguments &map, w
         own.add(shared.sorted, run, HB_WARP >> team_bits, run.begin + (lane >> team_bits), values + column,
                 map.centres + (int64_t)cluster * cols + column, cols);
         double *tally = tallies + cluster * hb_tally_width(cols);
-        flush(own.differences, team_lanes, columns, stage, tally + first);
-        flush(own.squares, team_lanes, columns, stage, tally + cols + first);
+        flush(own, team_lanes, columns, cols, stage, tally + first);
         if (first + lane == 0) {
             atomicAdd(tally + 2 * cols, run.end - run.begin);
         }

@@ -85,9 +85,14 @@ typedef struct {
     int32_t label;
 } hb_choice;
 
+/* libm is slow to underflow, and no draw can reach so small a share. */
+HB_INLINE float hb_share_at(float gap) {
+    return gap < -100 ? 0 : exp2f(gap);
+}
+
 HB_INLINE hb_choice hb_choose(hb_choice held, hb_choice group, hb_map_mode mode, float takeover) {
-    const float top = fmaxf(held.top, group.top), share = group.mass * exp2f(group.top - top);
-    const float mass = held.mass * exp2f(held.top - top) + share;
+    const float top = fmaxf(held.top, group.top), share = group.mass * hb_share_at(group.top - top);
+    const float mass = held.mass * hb_share_at(held.top - top) + share;
     const bool taken = mode == HB_MAP_BEST ? group.top > held.top : takeover * mass < share;
     const hb_choice choice = {top, mass, taken ? group.label : held.label};
     return choice;
