@@ -35,8 +35,8 @@ __device__ __forceinline__ float median_in_warp(float value) {
                        __ffs((int)__ballot_sync(HB_ALL_LANES, below == HB_WARP / 2)) - 1);
 }
 
-/* A warp takes a column, and each lane the extremes of a few rows. Outliers cannot move their medians. A
- * quarter of the bits then widen the cube, for the tails. */
+/* A warp takes a column, and each lane the extremes of a few rows. Outliers cannot move their medians. A few
+ * of the bits then widen the cube, for the tails. */
 __global__ void place_grid(const hb_references set, Grid *grid) {
     __shared__ double widths[HB_TREE_COLS];
     const int cols = (int)set.frame.cols, column = threadIdx.x / HB_WARP, lane = threadIdx.x % HB_WARP;
@@ -61,7 +61,7 @@ __global__ void place_grid(const hb_references set, Grid *grid) {
             widest = fmax(widest, widths[c]);
         }
         const int bits = bits_of_column(cols);
-        grid->cells_per_unit = ldexp(1 / (widest > 0 ? widest : 1), bits - bits / 4);
+        grid->cells_per_unit = ldexp(1 / (widest > 0 ? widest : 1), bits - bits / 8 - 1);
     }
 }
 
