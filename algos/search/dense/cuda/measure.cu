@@ -58,49 +58,49 @@ __global__ void __launch_bounds__(HB_BLOCK) measure(const Batch batch, int lanes
     }
 }
 
-constexpr int STAGING_WARPS = 2, STAGES = 2, LINE_PIECES = LINE_COLS / 4;
+constexpr int STAGING_WARPS = 4, LINE_PIECES = LINE_COLS / 4;
 
-/* A warp's shared memory. A stage has a line of each lane's reference, and of the query. */
+/* A warp's shared memory. */
 struct Staging {
-    struct Stage {
-        float4 lines[HB_WARP][LINE_PIECES + 1];
-        float query[LINE_COLS];
-    } stages[STAGES];
-    double2 widened[LINE_COLS / 2];
+    float4 lines[HB_WARP][LINE_PIECES + 1]; /* of each lane's reference */
+    double2 query[LINE_COLS / 2];
     const float *sources[HB_WARP];
+};
 
-    /* Zeros beyond the row's end add nothing. */
-    template <typename Part>
-    __device__ __forceinline__ void fetch(const float *query, int rows, int cols, int line) {
-        constexpr int PART_COLS = COLS_OF<Part>, LINE_PARTS = LINE_COLS / PART_COLS, AT_ONCE = 8;
-        const int lane = threadIdx.x % HB_WARP, first = line * LINE_COLS,
-                  column = first + lane % LINE_PARTS * PART_COLS;
-        Stage &stage = stages[line % STAGES];
-        if (first < cols) {
+/* A lane's share of one line of the warp's references and of its query. */
+template <typename Part>
+struct Line {
+    static constexpr int PARTS = LINE_COLS / COLS_OF<Part>;
+    Part parts[PARTS];
+    float own;
+
+    static __device__ __forceinline__ int row(int part) {
+        return part * COLS_OF<Part> + threadIdx.x % HB_WARP / PARTS;
+    }
+
+    __device__ __forceinline__ void read(const Staging &staging, const float *query, int rows, int cols,
+                                         int first) {
+        const int lane = threadIdx.x % HB_WARP, column = first + lane % PARTS * COLS_OF<Part>;
 #pragma unroll
-            for (int batch = 0; batch < HB_WARP; batch += AT_ONCE * PART_COLS) {
-                const float *from[AT_ONCE];
-#pragma unroll
-                for (int i = 0; i < AT_ONCE; i++) {
-                    from[i] = sources[batch + i * PART_COLS + lane / LINE_PARTS] + column;
-                }
-#pragma unroll
-                for (int i = 0; i < AT_ONCE; i++) {
-                    const int row = batch + i * PART_COLS + lane / LINE_PARTS;
-                    copy_or_clear((Part *)stage.lines[row] + lane % LINE_PARTS, from[i],
-                                  row < rows && column < cols);
-                }
-            }
-            copy_or_clear(stage.query + lane, query + first + lane, first + lane < cols);
+        for (int i = 0; i < PARTS; i++) {
+            parts[i] = part_or_zeros<Part>(staging.sources[row(i)] + column, row(i) < rows && column < cols);
         }
-        __pipeline_commit();
+        own = part_or_zeros<float>(query + first + lane, first + lane < cols);
+    }
+
+    __device__ __forceinline__ void stage(Staging &staging) const {
+#pragma unroll
+        for (int i = 0; i < PARTS; i++) {
+            ((Part *)staging.lines[row(i)])[threadIdx.x % PARTS] = parts[i];
+        }
+        ((double *)staging.query)[threadIdx.x % HB_WARP] = own;
     }
 };
 
-/* The same for wide rows. A warp reads whole lines of 32 references together, some lines ahead, and hands
- * each to its lane through shared memory. */
+/* The same for wide rows. A warp reads whole lines of 32 references together, a line ahead, and hands each to
+ * its lane through shared memory. */
 template <typename Part>
-__global__ void __launch_bounds__(STAGING_WARPS *HB_WARP) measure_staged(const Batch batch, int lanes) {
+__global__ void __launch_bounds__(STAGING_WARPS *HB_WARP, 5) measure_staged(const Batch batch, int lanes) {
     __shared__ Staging stagings[STAGING_WARPS];
     Staging &own = stagings[threadIdx.x / HB_WARP];
     const hb_references &set = batch.search.references;
@@ -115,24 +115,20 @@ __global__ void __launch_bounds__(STAGING_WARPS *HB_WARP) measure_staged(const B
         batch.queries.values + (int64_t)batch.worklist.row(batch.worklist.begin + (int)list) * cols;
     for (int first = (int)(hb_thread_index() - list * lanes) - lane; first < count; first += lanes) {
         const int rows = min(count - first, HB_WARP);
-        own.sources[lane] =
+        const float *reference =
             (const float *)set.values + (int64_t)survivors[first + min(lane, rows - 1)] * cols;
+        own.sources[lane] = reference;
         __syncwarp();
-        for (int line = 0; line < STAGES - 1; line++) {
-            own.fetch<Part>(query, rows, cols, line);
-        }
+        Line<Part> line;
+        line.read(own, query, rows, cols, 0);
         double sum = 0;
-        for (int line = 0; line * LINE_COLS < cols; line++) {
-            own.fetch<Part>(query, rows, cols, line + STAGES - 1);
-            __pipeline_wait_prior(STAGES - 1);
-            const auto &stage = own.stages[line % STAGES];
-            ((double *)own.widened)[lane] = stage.query[lane];
+        for (int c = 0; c < cols; c += LINE_COLS) {
+            line.stage(own);
             __syncwarp();
-            if (lane < rows) {
+            line.read(own, query, rows, cols, c + LINE_COLS);
 #pragma unroll
-                for (int i = 0; i < LINE_PIECES; i++) {
-                    sum = add_squares(sum, own.widened[2 * i], own.widened[2 * i + 1], stage.lines[lane][i]);
-                }
+            for (int i = 0; i < LINE_PIECES; i++) {
+                sum = add_squares(sum, own.query[2 * i], own.query[2 * i + 1], own.lines[lane][i]);
             }
             __syncwarp();
         }

@@ -23,7 +23,7 @@ DEVICE double add_squares(double sum, double2 low, double2 high, float4 y) {
     return add_square_unconverted(add_square_unconverted(sum, high.x, y.z), high.y, y.w);
 }
 
-/* A *part* is the most of a row that one aligned copy can take. */
+/* A *part* is the most of a row that one aligned read can take. */
 template <typename Part>
 constexpr int COLS_OF = sizeof(Part) / 4;
 
@@ -32,21 +32,8 @@ static Kernel for_alignment(int64_t cols, Kernel fours, Kernel twos, Kernel ones
     return cols % 4 == 0 ? fours : cols % 2 == 0 ? twos : ones;
 }
 
-/* Into shared memory, as a part of the thread's pipeline. */
+/* Zeros stand for what lies outside the rows, and add nothing to a sum. */
 template <typename Part>
-DEVICE void copy_or_clear(Part *to, const float *from, bool copy) {
-#if __CUDA_ARCH__ >= 800
-    const int bytes = copy ? (int)sizeof(Part) : 0; /* the rest becomes zeros */
-    if constexpr (sizeof(Part) == sizeof(float4)) {
-        asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                     "l"(from), "r"(bytes)
-                     : "memory");
-    } else {
-        asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %3, %2;" ::"r"(shared_address(to)),
-                     "l"(from), "r"(bytes), "n"(sizeof(Part))
-                     : "memory");
-    }
-#else
-    *to = copy ? *(const Part *)from : Part{};
-#endif
+DEVICE Part part_or_zeros(const float *from, bool inside) {
+    return inside ? __ldg((const Part *)from) : Part{};
 }

@@ -69,42 +69,52 @@ __device__ __forceinline__ void gather(const Batch &batch, const Tiling &tiling,
     }
 }
 
-/* Zeros outside the rows add nothing to a sum. */
+/* A thread's share of one step's columns, on its way to the rings. */
 template <typename Part>
-__device__ __forceinline__ void fetch_step(char *rings, const float *const *sources, int rows, int cols,
-                                           int step) {
-    constexpr int PART_COLS = COLS_OF<Part>, ROW_PARTS = STEP_COLS / PART_COLS;
-    constexpr int AT_ONCE = 4, STRIDE = THREADS / ROW_PARTS;
-    const int column = step * STEP_COLS + threadIdx.x % ROW_PARTS * PART_COLS;
-    for (int first = threadIdx.x / ROW_PARTS; first < rows; first += AT_ONCE * STRIDE) {
-        const float *from[AT_ONCE];
+struct Step {
+    static constexpr int PARTS = STEP_COLS / COLS_OF<Part>;
+    Part parts[PARTS];
+
+    static __device__ __forceinline__ int row(int part) {
+        return part * (THREADS / PARTS) + threadIdx.x / PARTS;
+    }
+
+    static __device__ __forceinline__ int column(int step) {
+        return step * STEP_COLS + threadIdx.x % PARTS * COLS_OF<Part>;
+    }
+
+    __device__ __forceinline__ void read(const float *const *sources, int rows, int cols, int step) {
 #pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            from[i] = sources[min(first + i * STRIDE, rows - 1)] + column;
+        for (int i = 0; i < PARTS; i++) {
+            parts[i] = part_or_zeros<Part>(sources[min(row(i), rows - 1)] + column(step),
+                                           row(i) < rows && column(step) < cols);
         }
+    }
+
+    __device__ __forceinline__ void store(char *rings, int rows, int step) const {
 #pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            if (const int row = first + i * STRIDE; row < rows) {
-                copy_or_clear(
-                    (Part *)(rings + row * RING_BYTES + (column * (int)sizeof(float) & (RING_BYTES - 1))),
-                    from[i], column >= 0 && column < cols);
+        for (int i = 0; i < PARTS; i++) {
+            if (row(i) < rows) {
+                *(Part *)(rings + row(i) * RING_BYTES +
+                          (column(step) * (int)sizeof(float) & (RING_BYTES - 1))) = parts[i];
             }
         }
     }
-    __pipeline_commit();
-}
+};
 
 template <typename Part>
 __device__ __forceinline__ void measure_pairs(char *rings, const float *const *sources, int rows, int cols,
                                               int count, const Pair (&pairs)[THREAD_PAIRS],
                                               double (&sums)[THREAD_PAIRS]) {
-    for (int step = -LAG_STEPS; step <= 0; step++) {
-        fetch_step<Part>(rings, sources, rows, cols, step);
+    Step<Part> next = {};
+    for (int step = -LAG_STEPS; step < 0; step++) {
+        next.store(rings, rows, step);
     }
+    next.read(sources, rows, cols, 0);
     for (int step = 0; (step - LAG_STEPS) * STEP_COLS < cols; step++) {
-        __pipeline_wait_prior(0);
+        next.store(rings, rows, step);
         __syncthreads();
-        fetch_step<Part>(rings, sources, rows, cols, step + 1);
+        next.read(sources, rows, cols, step + 1);
 #pragma unroll
         for (int p = 0; p < THREAD_PAIRS; p++) {
             if (p * THREADS + (int)threadIdx.x < count) {
@@ -120,7 +130,6 @@ __device__ __forceinline__ void measure_pairs(char *rings, const float *const *s
             }
         }
     }
-    __pipeline_wait_prior(0);
 }
 
 /* blockIdx.x chooses the queries, so that the blocks which read the same references run together. The list of
