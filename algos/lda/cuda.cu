@@ -29,28 +29,30 @@ __global__ void __launch_bounds__(HB_BLOCK)
     }
     __syncthreads();
     double square = 0;
-    const int64_t step = (int64_t)gridDim.y * at_once;
-    for (int64_t row = (int64_t)blockIdx.y * at_once + slot; slot < at_once && row < rows;
-         row += LOADS * step) {
+    /* The loads take no branch, and their addresses one multiplication each. */
+    const unsigned step = gridDim.y * at_once, end = (unsigned)rows, bytes = (unsigned)(cols * sizeof(float));
+    const int64_t own = hb_min(first + column, cols - 1);
+    for (unsigned row = blockIdx.y * at_once + slot; slot < at_once && row < end; row += LOADS * step) {
         float values[LOADS], centres[LOADS];
         int32_t owners[LOADS];
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
-            const int64_t r = hb_min(row + i * step, rows - 1);
+            const unsigned r = min(row + i * step, end - 1);
             owners[i] = labels[r];
-            values[i] = counts ? 1 : points[r * cols + first + column];
+            values[i] = __ldg((const float *)((const char *)(points + own) + (uint64_t)r * bytes));
         }
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
-            centres[i] = counts ? 0 : __ldg(job.centres + owners[i] * cols + first + column);
+            const uint64_t offset = (uint64_t)(unsigned)owners[i] * bytes;
+            centres[i] = __ldg((const float *)((const char *)(job.centres + own) + offset));
         }
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
-            const double deviation = row + i * step < rows ? (double)values[i] - centres[i] : 0;
+            const double deviation = row + i * step >= end ? 0 : counts ? 1 : (double)values[i] - centres[i];
             square += deviation * deviation;
             if (KEPT == PRIVATE) {
                 kept[owners[i] * pitch + threadIdx.x] += deviation;
-            } else if (row + i * step < rows) {
+            } else if (row + i * step < end) {
                 atomicAdd(KEPT == SHARED ? &kept[owners[i] * pitch + column]
                                          : &sums[owners[i] * (cols + 1) + first + column],
                           deviation);
