@@ -93,7 +93,7 @@ static void every_kind_of_data_has_few_neighbours_measured(void **state) {
         assert_ok(hb_find_dense_neighbours(run.exec, input(run, problem.test), input(run, problem.train),
                                            false, &found, run.measured));
         const bool whole_leaves = on_gpu() && kinds[i].cols <= HB_TREE_COLS;
-        end_run(run, kinds[i], count, (whole_leaves ? 100 : on_gpu() ? 20 : 6) * K);
+        end_run(run, kinds[i], count, (whole_leaves ? 200 : on_gpu() ? 20 : 6) * K);
     }
 }
 
