@@ -38,8 +38,12 @@ static const hb_param_spec params[] = {
     {0},
 };
 
+/* Mahout's loop joins nothing, so it poses one problem whatever `join` says. */
 static hb_status prepare(hb_problem *whole) {
-    (void)whole; /* any rows can be clustered, and no default depends on them */
+    double *values = whole->params.values;
+    if (values[HB_DIRICHLET_METHOD] == HB_METHOD_MAHOUT) {
+        values[HB_DIRICHLET_JOIN] = HB_JOIN_NONE;
+    }
     return HB_OK;
 }
 

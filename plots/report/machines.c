@@ -74,6 +74,20 @@ static const char *dataset_name(hb_arena *arena, hb_map *hashes, const hb_case *
                : hb_format(arena, "%s %.6s", one->dataset, one->data_hash);
 }
 
+/* Figures go by parameters too. An older release lacks those that came later, which in the same problem are
+ * at their neutral values, so its case takes them from the others. */
+static hb_values full_params(hb_arena *arena, const hb_case *one, hb_points same_problem) {
+    hb_values params = hb_values_copy(arena, one->params);
+    HB_EACH (point, same_problem) {
+        HB_EACH (param, hb_case_setting(arena, point.one)) {
+            if (hb_values_have(point.one->params, param.name) && !hb_values_have(params, param.name)) {
+                hb_values_set(arena, &params, param);
+            }
+        }
+    }
+    return hb_value_members(hb_value_sorted(arena, hb_object(NULL, params)));
+}
+
 /* The points of the problems that several sides solved, in a list for each problem and variant. */
 static hb_map shared_points(hb_arena *arena, hb_run_groups sides) {
     hb_map hashes = {0}, rows = {0};
@@ -83,6 +97,7 @@ static hb_map shared_points(hb_arena *arena, hb_run_groups sides) {
         HB_EACH (point, dataset ? points : (hb_points){0}) {
             hb_case *renamed = hb_duplicate(arena, point.one, sizeof *renamed);
             renamed->dataset = dataset;
+            renamed->params = full_params(arena, point.one, points);
             point.one = renamed;
             hb_points *row =
                 hb_map_ensure(arena, &rows, hb_join(arena, problem->key, " ", renamed->variant), sizeof *row);
