@@ -44,7 +44,9 @@ def score(cases: list[Case]) -> tuple[list[Row], list[str]]:
         peers = [
             case
             for case in cases
-            if case["contender"] is not None and case["problem_id"] == ours["problem_id"] and case["compute_seconds"]
+            if case["contender"] is not None
+            and case["problem_id"] == ours["problem_id"]
+            and case["compute_seconds"]
         ]
         if ours["status"] != "ok":
             gaps.append(f"{describe(ours)}: hetbench's case is {ours['status']}")
