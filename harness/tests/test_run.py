@@ -59,6 +59,10 @@ class Run(Case):
             self.query("SELECT energy_source, cpu_joules > 0 FROM measurements"), [("cpu:estimate", 1)]
         )
 
+    def test_no_energy_leaves_the_meters_out(self):
+        self.hetbench(*ONCE, "--cpu-watts", "50", "--no-energy")
+        self.assertEqual(self.query("SELECT status, joules FROM measurements"), [("ok", None)])
+
     def test_an_unavailable_variant_fails_only_if_asked_for(self):
         if available("cuda"):
             self.skipTest("there is a GPU")
