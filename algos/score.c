@@ -3,7 +3,7 @@
 #include "core/arena.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <xxhash.h>
 
 double hb_accuracy(const int32_t *labels, const int32_t *classes, int64_t rows) {
     int64_t right = 0;
@@ -18,42 +18,43 @@ typedef struct {
     double entropy;
 } grouping;
 
-static int compare_keys(const void *a, const void *b) {
-    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
+typedef struct {
+    uint64_t key;
+    int64_t size;
+} group;
 
-/* Groups are the runs of sorted keys that are equal under the mask. */
-static grouping measure(const uint64_t *keys, int64_t rows, uint64_t mask) {
-    grouping groups = {0, 0};
-    for (int64_t start = 0, end = 0; start < rows; start = end) {
-        while (end < rows && ((keys[end] ^ keys[start]) & mask) == 0) {
-            end++;
-        }
-        const double size = (double)(end - start), share = size / (double)rows;
-        groups.pairs += size * (size - 1) / 2;
-        groups.entropy -= share * log(share);
-    }
-    return groups;
-}
-
-static void sort_pairs(const int32_t *major, const int32_t *minor, int64_t rows, uint64_t *keys) {
+/* Groups the rows that agree in both arrays, in one pass over a hash table. */
+static hb_status measure(const int32_t *first, const int32_t *second, int64_t rows, grouping *result) {
+    HB_SCOPED_ARENA(scratch);
+    const int bits = 64 - __builtin_clzll(2 * (uint64_t)rows + 1);
+    group *groups;
+    int64_t *slots, count = 0; /* a slot holds a group's number, from 1 */
+    HB_TRY(HB_NEW(&scratch, groups, rows + 1));
+    HB_TRY(HB_NEW(&scratch, slots, INT64_C(1) << bits));
     for (int64_t row = 0; row < rows; row++) {
-        keys[row] = (uint64_t)(uint32_t)major[row] << 32 | (uint32_t)minor[row];
+        const uint64_t key = (uint64_t)(uint32_t)first[row] << 32 | (uint32_t)second[row];
+        uint64_t slot = XXH3_64bits(&key, sizeof key) >> (64 - bits);
+        while (slots[slot] && groups[slots[slot]].key != key) {
+            slot = (slot + 1) & ((UINT64_C(1) << bits) - 1);
+        }
+        slots[slot] = slots[slot] ? slots[slot] : ++count;
+        groups[slots[slot]] = (group){key, groups[slots[slot]].size + 1};
     }
-    qsort(keys, (size_t)rows, sizeof *keys, compare_keys);
+    *result = (grouping){0, 0};
+    for (int64_t number = 1; number <= count; number++) {
+        const double size = (double)groups[number].size, share = size / (double)rows;
+        result->pairs += size * (size - 1) / 2;
+        result->entropy -= share * log(share);
+    }
+    return HB_OK;
 }
 
 hb_status hb_score_clusters(const int32_t *labels, const int32_t *classes, int64_t rows,
                             hb_cluster_scores *scores) {
-    HB_SCOPED_ARENA(scratch);
-    const uint64_t major = (uint64_t)UINT32_MAX << 32;
-    uint64_t *keys;
-    HB_TRY(HB_NEW(&scratch, keys, rows));
-    sort_pairs(labels, classes, rows, keys);
-    const grouping found = measure(keys, rows, major), joint = measure(keys, rows, UINT64_MAX);
-    sort_pairs(classes, labels, rows, keys);
-    const grouping known = measure(keys, rows, major);
+    grouping found, known, joint;
+    HB_TRY(measure(labels, labels, rows, &found));
+    HB_TRY(measure(classes, classes, rows, &known));
+    HB_TRY(measure(labels, classes, rows, &joint));
 
     /* Equal groupings include all the cases in which a formula below would divide 0 by 0. */
     if (joint.pairs == found.pairs && joint.pairs == known.pairs) {

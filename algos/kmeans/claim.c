@@ -1,4 +1,5 @@
 #include "algos/kmeans/claim.h"
+#include "variants/threads.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,7 +44,7 @@ hb_status hb_read_claim(hb_arena *arena, const hb_problem *whole, const hb_answe
     if (*verdict->wrong) {
         return HB_OK;
     }
-    claim->inertia = hb_inertia_of(points, claim->labels, claim->centroids);
+    claim->inertia = hb_inertia_of(points, claim->labels, claim->centroids, threads);
     return hb_replay_open(arena, points, k, threads, &claim->replay);
 }
 
@@ -74,21 +75,42 @@ hb_status hb_find_mislabelled(hb_kmeans_claim *claim, const hb_matrix *rows, con
     return HB_OK;
 }
 
-hb_status hb_measure_settling(const hb_kmeans_claim *claim, hb_settling *settling) {
+typedef struct {
+    const hb_kmeans_claim *claim;
+    double *offsets, *masses; /* for each cluster's columns: the sums of x - centroid, and of |x| */
+    double *sizes;
+} cluster_sums;
+
+/* A thread takes whole clusters, so that each sum is taken in the order of the rows. */
+static void sum_offsets(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const cluster_sums *sums = context;
+    const hb_kmeans_claim *claim = sums->claim;
     const hb_matrix *points = &claim->whole->train;
     const int64_t cols = points->cols;
+    for (int64_t row = 0; row < points->rows; row++) {
+        const int64_t label = claim->labels[row];
+        if (label < begin || label >= end) {
+            continue;
+        }
+        sums->sizes[label]++;
+        for (int64_t c = 0, i = label * cols; c < cols; c++, i++) {
+            sums->offsets[i] += points->values[row * cols + c] - claim->centroids[i];
+            sums->masses[i] += fabsf(points->values[row * cols + c]);
+        }
+    }
+}
+
+hb_status hb_measure_settling(const hb_kmeans_claim *claim, hb_settling *settling) {
+    const int64_t cols = claim->whole->train.cols;
+    const int threads = claim->replay.threads;
     HB_SCOPED_ARENA(scratch);
     double *offsets, *masses, *sizes;
     HB_TRY(HB_NEW(&scratch, offsets, claim->k * cols));
     HB_TRY(HB_NEW(&scratch, masses, claim->k * cols));
     HB_TRY(HB_NEW(&scratch, sizes, claim->k));
-    for (int64_t row = 0; row < points->rows; row++) {
-        sizes[claim->labels[row]]++;
-        for (int64_t c = 0, i = claim->labels[row] * cols; c < cols; c++, i++) {
-            offsets[i] += points->values[row * cols + c] - claim->centroids[i];
-            masses[i] += fabsf(points->values[row * cols + c]);
-        }
-    }
+    hb_parallel_for(threads, claim->k, hb_divide_up(claim->k, threads), sum_offsets,
+                    &(cluster_sums){claim, offsets, masses, sizes});
     *settling = (hb_settling){.unsettled = -1};
     for (int64_t cluster = 0; cluster < claim->k; cluster++) {
         double mass = 0;

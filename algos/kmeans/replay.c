@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { BLOCK_SCORES = 1 << 21, LEAST_BLOCK_ROWS = 8, MOST_BLOCK_ROWS = 128 };
+enum { INERTIA_PARTS = 64 }; /* fixed, so that the sum is the same on any number of threads */
 static const double product_speed =
     5; /* of the BLAS, over that of the plain loops that samples are sized for */
 static const double operations_per_thread = 1e10;
@@ -174,7 +175,7 @@ hb_replayed_step hb_replay_step(hb_replay *replay, bool first) {
 
 double hb_replay_finish(hb_replay *replay) {
     hb_replay_nearest(replay, replay->points, all_rows(replay), replay->labels);
-    return hb_inertia_of(replay->points, replay->labels, replay->centres);
+    return hb_inertia_of(replay->points, replay->labels, replay->centres, replay->threads);
 }
 
 double hb_replay_run(hb_replay *replay, int64_t iters, double least_shift) {
@@ -187,11 +188,31 @@ double hb_replay_run(hb_replay *replay, int64_t iters, double least_shift) {
     return hb_replay_finish(replay);
 }
 
-double hb_inertia_of(const hb_matrix *points, const int32_t *labels, const double *centres) {
+typedef struct {
+    const hb_matrix *points;
+    const int32_t *labels;
+    const double *centres;
+    double parts[INERTIA_PARTS];
+} inertia_sum;
+
+static void sum_part(void *context, int64_t part, int64_t end, int thread) {
+    (void)end, (void)thread;
+    inertia_sum *job = context;
+    const int64_t rows = job->points->rows, cols = job->points->cols;
+    double sum = 0;
+    for (int64_t row = rows * part / INERTIA_PARTS; row < rows * (part + 1) / INERTIA_PARTS; row++) {
+        sum +=
+            hb_rough_distance(job->centres + job->labels[row] * cols, job->points->values + row * cols, cols);
+    }
+    job->parts[part] = sum;
+}
+
+double hb_inertia_of(const hb_matrix *points, const int32_t *labels, const double *centres, int threads) {
+    inertia_sum job = {.points = points, .labels = labels, .centres = centres};
+    hb_parallel_for(threads, INERTIA_PARTS, 1, sum_part, &job);
     double inertia = 0;
-    for (int64_t row = 0; row < points->rows; row++) {
-        inertia += hb_rough_distance(centres + labels[row] * points->cols,
-                                     points->values + row * points->cols, points->cols);
+    for (int part = 0; part < INERTIA_PARTS; part++) {
+        inertia += job.parts[part];
     }
     return inertia;
 }

@@ -46,4 +46,4 @@ double hb_replay_finish(hb_replay *replay);
  */
 double hb_replay_run(hb_replay *replay, int64_t iters, double least_shift);
 
-double hb_inertia_of(const hb_matrix *points, const int32_t *labels, const double *centres);
+double hb_inertia_of(const hb_matrix *points, const int32_t *labels, const double *centres, int threads);

@@ -104,7 +104,7 @@ static hb_status check_labels(hb_arena *arena, clustering *seen, int threads, hb
 static hb_status check_starts(const clustering *seen, uint64_t seed, int threads, hb_verdict *verdict) {
     const hb_matrix embedding = hb_matrix_of(seen->embedding, NULL, seen->rows, seen->k);
     const hb_plain_starter starter = {&embedding, seen->k, threads, hb_rough_distance};
-    const double inertia = hb_inertia_of(&embedding, seen->labels, seen->means),
+    const double inertia = hb_inertia_of(&embedding, seen->labels, seen->means, threads),
                  start_passes = hb_plain_start_cost(HB_INIT_PLUS_PLUS, seen->k, &embedding) /
                                 hb_replay_row_cost(seen->k, seen->k);
     HB_SCOPED_ARENA(scratch);
