@@ -6,7 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX _test.c$)
 add_library(hb_harness STATIC ${sources})
 hb_embed(hb_harness hb_suite_files suites/quick.ini suites/ci.ini suites/headline.ini suites/targets.ini
-  suites/atlas.ini suites/score.ini)
+  suites/headline-cpu.ini suites/atlas.ini suites/score.ini)
 # They are measured in this order. The slowest is last, so that a short budget costs the fewest verdicts.
 hb_embed(hb_harness hb_paper_files
   papers/svm.ini papers/lda.ini papers/dirichlet.ini papers/fpga.ini papers/spectral.ini)

@@ -23,7 +23,7 @@ target_link_libraries(hb_results PUBLIC hb_core
   PRIVATE PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::RESULTS ${CSV_LIBRARY})
 
 foreach(test claims compare exchange measurements migration redact released slowdown steps store)
-  hb_test(results_${test} SOURCES tests/${test}.c LIBRARIES hb_results PkgConfig::SQLITE)
+  hb_test(results_${test} SOURCES tests/${test}.c LIBRARIES hb_results PkgConfig::SQLITE PkgConfig::RESULTS)
 endforeach()
 set_source_files_properties(tests/migration.c tests/released.c
   PROPERTIES COMPILE_DEFINITIONS "HB_SOURCES=\"${PROJECT_SOURCE_DIR}\"")

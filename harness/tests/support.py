@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import gzip
 import json
 import os
 import shlex
@@ -16,6 +17,7 @@ from pathlib import Path
 
 PROGRAM = str(Path(os.environ["HETBENCH"]).resolve())
 FAKE_MACHINE = str(Path(PROGRAM).parent / "tests/fake_machine")
+RELEASED_H200 = Path(__file__).resolve().parent / "released/h200.json.gz"  # release 0.1.0's reproduction
 PATIENCE = 120  # seconds after which a test gives up waiting
 
 # A background shell ignores Ctrl-C, and the program would inherit that.
@@ -23,6 +25,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Too much work for a worker to finish while a test looks on.
 ENDLESS = ["--algo", "kmeans", "--data", "blobs:rows=40k,cols=64", "--param", "k=400", "--reps", "100000"]
+
+
+def read_export(path):
+    return json.loads(gzip.decompress(path.read_bytes()))
 
 
 def end_with_this_process():

@@ -5,16 +5,15 @@ import re
 import subprocess
 from pathlib import Path
 
-from support import PATIENCE, Case
+from support import PATIENCE, RELEASED_H200, Case, read_export
 
-GPU_HOST = Path(__file__).parents[2] / "results" / "reference" / "h200.json"
 COMPARE_PY = Path("/usr/share/benchmark/compare.py")
 SMALL = ["run", "--algo", "kmeans", "--data", "iris", "--variant", "single,openmp", "--threads", "1"]
 
 
 class Compare(Case):
     def run_one_of_the_gpu_hosts_problems(self):
-        cases = json.loads(GPU_HOST.read_text())["runs"][0]["cases"]
+        cases = read_export(RELEASED_H200)["runs"][0]["cases"]
         theirs = [case for case in cases if case["variant"] == "single" and case["status"] == "ok"]
         case = min(theirs, key=lambda case: case["seconds"])
         params = [word for item in case["params"].items() for word in ("--param", "{}={}".format(*item))]
@@ -25,7 +24,7 @@ class Compare(Case):
     def test_a_gpu_host_and_this_machine_go_into_one_database_and_one_report(self):
         theirs = self.run_one_of_the_gpu_hosts_problems()
         self.write("cpu.json", self.hetbench("export", "--db", "cpu.db")[0])
-        counts = self.document("import", GPU_HOST, "cpu.json", "cpu.db")
+        counts = self.document("import", RELEASED_H200, "cpu.json", "cpu.db")
         self.assertEqual((counts["runs_added"], counts["cases_known"]), (2, 1))
 
         self.write("both.json", self.hetbench("export")[0])
@@ -38,7 +37,7 @@ class Compare(Case):
         self.assertEqual(self.hetbench("export", "--format", "csv", "--run", "cpu.json")[0], one_run)
 
         comparison = self.document("compare", theirs["run_id"], "tag:cpu")
-        self.assertEqual(self.document("compare", GPU_HOST, "cpu.db", "--db", "none"), comparison)
+        self.assertEqual(self.document("compare", RELEASED_H200, "cpu.db", "--db", "none"), comparison)
         (pair,) = comparison["matched"]
         self.assertEqual(pair["a"]["problem_id"], theirs["problem_id"])
         self.assertAlmostEqual(pair["time"]["ratio"], pair["b"]["seconds"] / pair["a"]["seconds"])

@@ -16,11 +16,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from support import Case
+from support import RELEASED_H200, Case, read_export
 
 HERE = Path(__file__).resolve().parent
 RELEASED = HERE / "released"
-REFERENCE = HERE.parents[1] / "results/reference/h200.json"
 FIXTURE = RELEASED / "version-1.db"
 FIXTURE_RUN = "20261225-153224-8b67268e0c"
 ROUNDING = 1e-12
@@ -136,8 +135,8 @@ class Golden(Case):
 
     def test_the_reference_is_exported_as_it_was(self) -> None:
         """The reference is itself the release's export."""
-        self.hetbench("import", REFERENCE)
-        self.assert_holds(self.document("export"), json.loads(REFERENCE.read_text()))
+        self.hetbench("import", RELEASED_H200)
+        self.assert_holds(self.document("export"), read_export(RELEASED_H200))
         self.assert_golden("csv", {"reference": self.table(), "fixture": self.table("--db=fixture.db")})
 
     def test_the_export_for_google_benchmark(self) -> None:
@@ -146,26 +145,26 @@ class Golden(Case):
 
     def test_compare(self) -> None:
         """Against a copy whose cases each took another time, and against a run that shares no problem."""
-        (run,) = json.loads(REFERENCE.read_text())["runs"]
+        (run,) = read_export(RELEASED_H200)["runs"]
         run["run_id"] = run["run_id"][:-4] + "0000"
         for case in run["cases"]:
             for timing in case["timings"]:
                 timing["seconds"] *= 1 + case["case_id"] % 5 / 8
         self.write("slower.json", json.dumps({"format_version": 1, "runs": [run]}))
-        pairs = {"slower": [REFERENCE, "slower.json"], "unlike": [FIXTURE_RUN, REFERENCE]}
+        pairs = {"slower": [RELEASED_H200, "slower.json"], "unlike": [FIXTURE_RUN, RELEASED_H200]}
         pairs["itself"] = [FIXTURE_RUN, FIXTURE_RUN]
         found = {name: self.document("compare", *runs, "--db=fixture.db") for name, runs in pairs.items()}
         self.assert_golden("compare", found)
 
     def test_the_claims_and_markdown_of_the_reference(self) -> None:
-        self.assert_report("report-reference", f"--run={REFERENCE}")
+        self.assert_report("report-reference", f"--run={RELEASED_H200}")
 
     def test_the_markdown_of_the_fixture(self) -> None:
         self.assert_report("report-fixture", "--db=fixture.db", f"--run={FIXTURE_RUN}")
 
     def test_the_readme_draws_the_reference_beside_a_newer_run(self) -> None:
         self.hetbench("run", "--algo=kmeans", "--data=iris", "--variant=single", "--reps=1")
-        (self.folder / "results").symlink_to(REFERENCE.parents[1])
+        (self.folder / "results").symlink_to(HERE.parents[1] / "results")
         readme = (HERE.parents[1] / "README.md").read_text()
         commands = next(
             line for line in readme.splitlines() if re.match("build/hetbench .*reference/h200", line)

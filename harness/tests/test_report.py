@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from browser import CHROMIUM, Page
-from support import PATIENCE, Case
+from support import PATIENCE, RELEASED_H200, Case, read_export
 
-REFERENCE = Path(__file__).resolve().parents[2] / "results/reference/h200.json"
 HOSTILE = r"\input{x} 50% a_b^c #1 $&~ <img src=x> [1] 日本 é"
 SMALL = ["run", "--algo=kmeans", "--variant=single", "--reps=2"]
 
@@ -19,7 +18,7 @@ SMALL = ["run", "--algo=kmeans", "--variant=single", "--reps=2"]
 class Report(Case):
     def excerpt(self) -> Path:
         """Two of the reference's papers with a few figures, which take less time to draw than all."""
-        export = json.loads(REFERENCE.read_text())
+        export = read_export(RELEASED_H200)
         (run,) = export["runs"]
         run["tag"] = HOSTILE
         run["plan"]["papers"] = [p for p in run["plan"]["papers"] if p["name"] in ("lda", "spectral")]
@@ -39,7 +38,7 @@ class Report(Case):
             ("--style=screen", {" on vm", "--budget 820"}),
             ("--anonymous", set()),
         ]:
-            report = self.document("report", f"--run={REFERENCE}", "--out=out", option)
+            report = self.document("report", f"--run={RELEASED_H200}", "--out=out", option)
             text = self.texts("out")
             self.assertEqual({fact for fact in facts if fact in text}, shown)
             self.assertEqual(len(report["claims"]), 14)

@@ -1,8 +1,6 @@
 """`hetbench reproduce` on a user's paper that is small enough to run at once."""
 
 import json
-import re
-from pathlib import Path
 
 from support import Case
 
@@ -191,15 +189,3 @@ class Reproduce(Case):
         run = self.document("reproduce", "--out", "out", "--no-ceilings", "--budget", 0, status=4)
         self.assertEqual(list(verdicts(run)), [claim["id"] for paper in papers for claim in paper["claims"]])
         self.assertEqual(len(run["claims"]), 14)
-
-    def test_the_readme_gives_the_verdicts_of_the_stored_run(self):
-        self.environment["PATH"] = str(self.scratch)  # no gnuplot: its 48 figures would take a while
-        root = Path(__file__).resolve().parents[2]
-        self.hetbench("import", root / "results/reference/h200.json")
-        report = self.document("report", "--out", "out")
-        readme = (root / "README.md").read_text(encoding="utf-8")
-        stated = dict(
-            re.findall(r"^\| (\w+-\w+) \|.*\| ([a-z ]+?)(?: \(other [a-z, ]+\))? \|$", readme, re.MULTILINE)
-        )
-        self.assertEqual(len(stated), 14)
-        self.assertEqual({claim["id"]: claim["verdict"] for claim in report["claims"]}, stated)

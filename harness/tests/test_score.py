@@ -209,7 +209,8 @@ class Scores(Case):
             path.name.split(".")[0] for path in sorted((ROOT / "results/reference/scores").glob("*.json.gz"))
         ]
         listed = self.document("list", "references")["references"]
-        self.assertEqual([reference["name"] for reference in listed], [*shipped, "atlas", "sound"])
+        every = [path.name.split(".")[0] for path in sorted(ROOT.glob("results/reference/*/*.json.gz"))]
+        self.assertEqual([reference["name"] for reference in listed], [*every, "sound"])
         for name in shipped:
             scored = self.document("score", f"--run=reference:{name}")
             self.assertEqual(scored["score_version"], max(SUITES))

@@ -5,8 +5,10 @@
 #include "results/model/identity.h"
 #include "results/tests/testing.h"
 
+#include <zlib.h>
+
 #define RELEASED HB_SOURCES "/harness/tests/released/version-1"
-#define REFERENCE HB_SOURCES "/results/reference/h200.json"
+#define REFERENCE HB_SOURCES "/harness/tests/released/h200.json.gz"
 
 /* These all say that there is none. */
 static bool is_nothing(hb_value value) {
@@ -39,6 +41,10 @@ static void assert_kept(hb_value old, hb_value now, const char *path, bool but_i
     }
 }
 
+static int next_byte(void *file) {
+    return gzgetc((gzFile)file);
+}
+
 /* Returns the first run. */
 static hb_run_record *assert_opens_whole(hb_arena *arena, const char *path, const char *export) {
     hb_store *store;
@@ -55,7 +61,9 @@ static hb_run_record *assert_opens_whole(hb_arena *arena, const char *path, cons
         HB_ADD(arena, now, hb_record_value(arena, NULL, &hb_run_record_type, run));
     }
     HB_REQUIRE(runs.count, "%s has no run", path);
-    assert_ok(hb_json_load(arena, export, &old));
+    gzFile file = gzopen(export, "rbe");
+    assert_ok(hb_json_read(arena, next_byte, file, &old));
+    gzclose(file);
     /* An import works the statistics out afresh. */
     assert_kept(hb_member(old, "runs"), hb_array_of(NULL, now), "runs", hb_same(path, export));
     return runs.items[0];

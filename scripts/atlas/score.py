@@ -27,7 +27,8 @@ class Row:
 def describe(case: Case) -> str:
     settings = dict(word.split("=") for word in case["dataset"].partition(":")[2].split(",") if "=" in word)
     name = (case["plan"]["experiments"] or [case["algorithm"]])[0]
-    queries = f", {int(float(settings['test'])):,} queries" if "test" in settings else ""
+    count = int(float(settings.get("test", 0)))
+    queries = "" if not count else ", one query" if count == 1 else f", {count:,} queries"
     k = f", k={case['params']['k']:,}" if "k" in case["params"] else ""
     return f"{name}: {case['n_rows']:,} x {case['n_cols']:,}{queries}{k}"
 
