@@ -66,6 +66,7 @@ struct hb_surroundings {
     hb_map settings;    /* by workload and dataset */
     hb_map look_alikes; /* settings, by short name */
     hb_map problems;    /* problem ids, by short name and setting */
+    hb_map namesakes;   /* the same, by workload, dataset and setting */
 };
 
 static hb_values placement_of(hb_arena *arena, const hb_case *one) {
@@ -80,9 +81,20 @@ static const char *short_name(hb_arena *arena, const hb_case *one) {
                            : name;
 }
 
-static const char *setting_key(hb_arena *arena, const hb_case *one, hb_values setting) {
-    return hb_join(arena, short_name(arena, one), "/",
-                   hb_describe(arena, hb_value_sorted(arena, hb_object(NULL, setting))));
+static const char *setting_key(hb_arena *arena, const char *name, const hb_case *one) {
+    const hb_value setting = hb_object(NULL, hb_case_setting(arena, one));
+    return hb_join(arena, name, "/", hb_describe(arena, hb_value_sorted(arena, setting)));
+}
+
+static hb_values identity_of(hb_arena *arena, const hb_case *one) {
+    return HB_VALUES(arena, hb_text("id", one->problem_id));
+}
+
+/* NULL, unless a problem of the same name and setting has other data. */
+static const char *telling_data(hb_arena *arena, const hb_map *groups, const char *name, const hb_case *one) {
+    const bool tells = one->data_hash &&
+                       telling(arena, groups, setting_key(arena, name, one), identity_of(arena, one)).count;
+    return tells ? hb_format(arena, "data=%.6s", one->data_hash) : NULL;
 }
 
 const hb_surroundings *hb_survey(hb_arena *arena, hb_cases cases) {
@@ -93,8 +105,10 @@ const hb_surroundings *hb_survey(hb_arena *arena, hb_cases cases) {
         note(arena, &among->datasets, one->workload, HB_VALUES(arena, hb_text("dataset", one->dataset)));
         note(arena, &among->settings, hb_case_subject(arena, one), setting);
         note(arena, &among->look_alikes, short_name(arena, one), setting);
-        note(arena, &among->problems, setting_key(arena, one, setting),
-             HB_VALUES(arena, hb_text("id", one->problem_id)));
+        note(arena, &among->problems, setting_key(arena, short_name(arena, one), one),
+             identity_of(arena, one));
+        note(arena, &among->namesakes, setting_key(arena, hb_case_subject(arena, one), one),
+             identity_of(arena, one));
     }
     return among;
 }
@@ -137,10 +151,7 @@ const char *hb_problem_name(hb_arena *arena, const hb_surroundings *among, const
     const char *name = short_name(arena, one);
     name = hb_join(arena, name, " ",
                    hb_describe(arena, hb_object(NULL, telling(arena, &among->look_alikes, name, setting))));
-    const hb_values id = HB_VALUES(arena, hb_text("id", one->problem_id));
-    const bool other_data =
-        one->data_hash && telling(arena, &among->problems, setting_key(arena, one, setting), id).count;
-    return other_data ? hb_format(arena, "%s data=%.6s", name, one->data_hash) : name;
+    return hb_join(arena, name, " ", telling_data(arena, &among->problems, short_name(arena, one), one));
 }
 
 const char *hb_case_name(hb_arena *arena, const hb_surroundings *among, const hb_case *one) {
@@ -150,7 +161,9 @@ const char *hb_case_name(hb_arena *arena, const hb_surroundings *among, const hb
         telling(arena, &among->settings, hb_case_subject(arena, one), hb_case_setting(arena, one));
     const char *name = hb_join(arena, one->workload, " ", hb_case_label(arena, among, one));
     name = hb_join(arena, name, ", ", dataset.count ? one->dataset : NULL);
-    return hb_join(arena, name, ", ", hb_describe(arena, hb_object(NULL, setting)));
+    name = hb_join(arena, name, ", ", hb_describe(arena, hb_object(NULL, setting)));
+    return hb_join(arena, name, ", ",
+                   telling_data(arena, &among->namesakes, hb_case_subject(arena, one), one));
 }
 
 const char *hb_case_experiment(hb_arena *arena, const hb_case *one) {

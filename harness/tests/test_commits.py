@@ -259,6 +259,17 @@ class Commits(Project):
         self.assertIn("a.csv", page)
         self.assertNotIn(str(self.folder), page)
 
+    def test_history_tells_apart_two_versions_of_a_data_file(self):
+        for last in 8, 9:
+            self.write("x.csv", f"1,2\n3,4\n5,{last}\n")
+            self.hetbench(
+                "run", "--algo=kmeans", "--data=x.csv", "--param=k=2", "--variant=single", "--reps=1"
+            )
+        names = {series["name"] for series in self.document("history")["series"]}
+        self.assertEqual(len(names), 2)
+        for name in names:
+            self.assertRegex(name, r"^kmeans single, data=\w{6}$")
+
     def test_bisect_says_how_much_it_explains_and_finds_a_hang(self):
         commits = [self.commit(source=source(cost)) for cost in (1000, 1080, 1080, 3000)]
         found = self.document("bisect", "bench/suite.ini", self.first, "HEAD")
