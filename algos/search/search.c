@@ -36,7 +36,7 @@ hb_status hb_search_open(hb_exec *exec, hb_rows *queries, int64_t centres, hb_se
                                   .references = centres,
                                   .wanted = 1,
                                   .centres = true,
-                                  .one_zone = few && wide};
+                                  .split = few && wide};
     HB_TRY(hb_references_open(exec, &workload, set));
     set->few = few && set->frame.zone_count == 1;
     HB_TRY(derive_rows(exec, search));

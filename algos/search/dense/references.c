@@ -33,9 +33,7 @@ int64_t hb_position_bytes(const hb_exec *exec, int64_t cols) {
 /* The costs are those of an H100 and of a server's core. Only their orders of magnitude matter. */
 static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int64_t cols) {
     const double width = (double)cols + 16;
-    const int64_t wanted = work->one_zone  ? 0
-                           : work->centres ? MOST_CENTRE_POSITIONS
-                                           : LISTS_PER_REFERENCE * work->references;
+    const int64_t wanted = work->centres ? MOST_CENTRE_POSITIONS : LISTS_PER_REFERENCE * work->references;
     hb_survey_request request = {
         .workload = *work,
         .most_positions = hb_min(wanted, hb_device_room(exec) / 4 / hb_position_bytes(exec, cols)),
@@ -52,6 +50,12 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
         request.errors = hb_cuda_errors(cols);
         request.rounding = 2e-4f;
         request.group = HB_TILE_REFERENCES;
+        request.second_look = work->centres ? 2 : 0;
+        if (work->split) { /* its errors are those of a short row, and a row in doubt needs no second sweep */
+            request.errors = hb_cuda_errors(HB_FEW_STEPS * HB_STEP_COLS);
+            request.rounding = 0;
+            request.costs.measure = 100;
+        }
     } else {
         const hb_product *product = hb_host_product(cols, work->references);
         const double threads = hb_exec_options_of(exec)->threads; /* all but one wait for the survey */

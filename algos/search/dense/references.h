@@ -145,8 +145,8 @@ typedef struct {
     hb_rows *typical; /* its rows `first` to before `first + count` show what the data is like */
     int64_t first, count;
     int64_t queries, references, wanted;
-    bool centres;  /* the references will change many times, and the queries never */
-    bool one_zone; /* the search has no use for more */
+    bool centres; /* the references will change many times, and the queries never */
+    bool split;   /* with one zone, the product would be the finer one of cuda/split.cuh */
 } hb_workload;
 
 /* Chooses the zones, and makes room for the lists. The set starts as zeros, but for its values, `first` and

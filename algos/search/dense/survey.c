@@ -25,16 +25,19 @@ int64_t hb_scattering_step(int64_t count) {
     }
 }
 
-/* The survey compares all pairs of the sample, and goes through each row's values a few times. However small
- * the search, it may take as long as a few launches. */
-static int64_t sample_size(const hb_survey_request *request, int64_t cols) {
+/* The survey compares all pairs of the sample, and goes through each row's values a few times. */
+static int64_t sample_size(const hb_survey_request *request, int64_t cols, double budget) {
+    const double operations = budget / request->costs.survey;
+    const double rows = fmin(sqrt(operations), operations / (4 * (double)cols + 256));
+    return hb_min(request->workload.count, (int64_t)fmin(fmax(rows, FEWEST_ROWS), MOST_ROWS));
+}
+
+/* However small the search, the survey may take as long as a few launches. */
+static double first_budget(const hb_survey_request *request) {
     const hb_workload *work = &request->workload;
     const double search = ((double)work->queries + request->costs.row) * (double)work->references +
                           (double)work->queries * request->costs.row;
-    const double budget = (share_of_time * search + request->costs.launch) * (work->centres ? 3 : 1);
-    const double operations = budget / request->costs.survey;
-    const double rows = fmin(sqrt(operations), operations / (4 * (double)cols + 256));
-    return hb_min(work->count, (int64_t)fmin(fmax(rows, FEWEST_ROWS), MOST_ROWS));
+    return (share_of_time * search + request->costs.launch) * (work->centres ? 3 : 1);
 }
 
 HB_VECTORISED static void add_row(double *restrict sum, const float *restrict row, int64_t cols,
@@ -124,9 +127,10 @@ static hb_status fetch_sample(hb_exec *exec, const hb_workload *work, hb_sample_
     return hb_rows_fetch(exec, (hb_operand){.rows = work->typical}, indices, sample->count, sample->rows);
 }
 
-hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_survey *survey) {
+static hb_status survey_sample(hb_exec *exec, const hb_survey_request *request, int64_t size,
+                               hb_survey *survey) {
     const int64_t cols = hb_rows_shape(request->workload.typical)->width, stride = hb_shift_stride(cols);
-    hb_sample_of_rows sample = {.count = sample_size(request, cols), .cols = cols};
+    hb_sample_of_rows sample = {.count = size, .cols = cols};
     double *centre;
     HB_TRY(fetch_sample(exec, &request->workload, &sample));
     HB_TRY(HB_HOST_NEW(exec, centre, cols));
@@ -148,4 +152,20 @@ hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_sur
     hb_free(exec, sample.rows);
     hb_free(exec, sample.lengths);
     return HB_OK;
+}
+
+/* Most data has no crowds, and a small sample shows that. Where it shows some, a larger one finds more. */
+hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_survey *survey) {
+    const hb_workload *work = &request->workload;
+    const int64_t cols = hb_rows_shape(work->typical)->width,
+                  size = sample_size(request, cols, first_budget(request));
+    HB_TRY(survey_sample(exec, request, size, survey));
+    const double unzoned_pairs = survey->unzoned * (double)work->queries * (double)work->references;
+    const int64_t larger =
+        hb_min(sample_size(request, cols, request->second_look * unzoned_pairs), MOST_ROWS / 2);
+    if (larger < 2 * size) {
+        return HB_OK;
+    }
+    hb_free(exec, survey->shifts);
+    return survey_sample(exec, request, larger, survey);
 }

@@ -22,6 +22,8 @@ typedef struct {
     bool may_skip_packing;  /* so few queries that, with one zone and no copies, nothing is packed */
     int64_t group;          /* a list's room is a multiple of it */
     int64_t most_positions; /* for the zones after the first */
+    double
+        second_look; /* what a larger sample may cost, in searches of the rows that the first left unzoned */
 } hb_survey_request;
 
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
     hb_zone zones[HB_MOST_ZONES];
     float *shifts;       /* from hb_host_alloc */
     double listed_share; /* as in hb_references */
+    double unzoned;      /* the share of the sample in no zone, or 0 if no two of its rows are close */
     bool copies;         /* enough rows are identical to be worth finding */
 } hb_survey;
 

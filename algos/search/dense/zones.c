@@ -26,6 +26,8 @@ typedef struct {
     bool *taken;
     int refusals;   /* of zones whose lists had no room */
     double gain;    /* of the zones so far */
+    double zoned;   /* the share of the sample in them */
+    bool close;     /* some rows are close, but not identical */
     double repeats; /* the share of all pairs of rows that are identical */
 } explorer;
 
@@ -229,6 +231,7 @@ static void consider_zone(explorer *state, int64_t leader, int64_t size, float r
     if (gain > 0 &&
         place_zone(state, radius, hb_round_up((int64_t)ceil(room * references), request->group))) {
         state->gain += gain;
+        state->zoned += share;
         state->survey->listed_share -= share * (1 - listed / count);
     }
 }
@@ -244,6 +247,7 @@ static void find_crowds(explorer *state, float close) {
             continue;
         }
         const int64_t size = gather_crowd(state, leader, reach);
+        state->close |= close > 0 && size > 1;
         if (size < (close > 0 ? LEAST_CROWD : 2)) {
             continue;
         }
@@ -266,6 +270,7 @@ static void decide(const explorer *state) {
     const double overhead = costs->launch + (request->may_skip_packing ? reading : 0);
     const double spare = state->repeats * references - sqrt(state->repeats) * (double)work->wanted;
     state->survey->copies = (double)work->queries * spare * costs->measure > 3 * reading + 2 * overhead;
+    state->survey->unzoned = state->close ? 1 - state->zoned : 0;
     if (state->gain <= costs->row * probed_rows(work) + overhead) {
         state->survey->zone_count = 1;
         state->survey->listed_share = 1;

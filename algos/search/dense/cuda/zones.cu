@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(HB_BLOCK) enlist(const hb_references set, int 
     for (int row = threadIdx.x / lanes; row < block_rows; row += HB_BLOCK / lanes) {
         const Probe<Value> probe((const Value *)set.values + references[row] * set.frame.cols, set.frame.cols,
                                  lanes);
-        for (int zone = 1; zone < set.frame.zone_count; zone++) {
+        for (int zone = 1 + blockIdx.y; zone < set.frame.zone_count; zone += gridDim.y) {
             const float radius = set.frame.zones[zone].radius, reach = HB_LISTED_RADII * radius;
             const float distance = probe.distance(set.frame, zone, reach * reach);
             if (distance <= reach * reach && row < rows && probe.own_column() == 0) {
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(HB_BLOCK) enlist(const hb_references set, int 
     __syncthreads();
     const int word = threadIdx.x / HB_WARP;
     const unsigned bit = 1U << threadIdx.x % HB_WARP;
-    for (int own = 1; own < set.frame.zone_count; own++) {
+    for (int own = 1 + blockIdx.y; own < set.frame.zone_count; own += gridDim.y) {
         if (marks[own][word] & bit && held[own]) { /* `held` now says where this block's begin, if they fit */
             int position = held[own] + __popc(marks[own][word] & (bit - 1));
             for (int earlier = 0; earlier < word; earlier++) {
@@ -141,8 +141,11 @@ hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references) {
     const int block_rows =
         set.count < 8 * HB_BLOCK * tile->cuda->multiprocessors ? HB_BLOCK / lanes : HB_BLOCK;
     const auto kernel = set.float64 ? enlist<double> : enlist<float>;
-    kernel<<<(unsigned)hb_divide_up(set.count, block_rows), HB_BLOCK, 0, tile->cuda->stream>>>(set, lanes,
-                                                                                               block_rows);
+    const int64_t blocks = hb_divide_up(set.count, block_rows); /* too few of them share out the zones too */
+    const int64_t parts =
+        hb_min(hb_divide_up(6 * tile->cuda->multiprocessors, blocks), set.frame.zone_count - 1);
+    kernel<<<dim3((unsigned)blocks, (unsigned)parts), HB_BLOCK, 0, tile->cuda->stream>>>(set, lanes,
+                                                                                         block_rows);
     return HB_OK;
 }
 
