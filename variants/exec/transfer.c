@@ -9,6 +9,20 @@
 #include <string.h>
 
 enum { PIECE_BYTES = 2 << 20, MOST_OUTBOX_BYTES = 2 * HB_SMALL_BYTES };
+enum { LEAST_SHARED_BYTES = 384 << 10, SHARE_BYTES = 48 << 10 }; /* of a small copy that the threads share */
+
+static void copy_share(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const hb_copy *copy = context;
+    memcpy((char *)copy->to + begin, (const char *)copy->from + begin, (size_t)(end - begin));
+}
+
+/* To the outbox, or from the inbox. */
+static void copy_small(const hb_exec *exec, void *to, const void *from, int64_t bytes) {
+    hb_copy copy = hb_flat_copy(to, from, bytes);
+    hb_parallel_for(exec->options.threads, bytes, bytes < LEAST_SHARED_BYTES ? bytes : SHARE_BYTES,
+                    copy_share, &copy);
+}
 
 static hb_status await_idle(hb_exec *exec, int event) {
     exec->clock.timing.round_trips++;
@@ -100,7 +114,8 @@ hb_status hb_post(hb_exec *exec, const void *host, int64_t bytes, void **posted)
         HB_TRY(staging->outbox_used ? hb_synchronise(exec) : HB_OK);
         HB_TRY(hb_reserve_staging(exec, &staging->outbox, wanted));
     }
-    *posted = memcpy((char *)staging->outbox.data + staging->outbox_used, host, (size_t)bytes);
+    *posted = (char *)staging->outbox.data + staging->outbox_used;
+    copy_small(exec, *posted, host, bytes);
     staging->outbox_used += hb_round_up(bytes, HB_ALIGNMENT);
     return HB_OK;
 }
@@ -229,7 +244,7 @@ hb_status hb_download(hb_exec *exec, void *host, const void *device, int64_t byt
         return relay((transfer){exec, .to = host, .from = device, .bytes = bytes});
     }
     HB_TRY(exec->staging.mirrors_pending ? await_idle(exec, HB_EVENT_COPIED) : HB_OK);
-    memcpy(host, mirrored, (size_t)bytes);
+    copy_small(exec, host, mirrored, bytes);
     return HB_OK;
 }
 
