@@ -10,4 +10,7 @@ HB_BEGIN_C
 void hb_parallel_for(int threads, int64_t count, int64_t grain,
                      void (*work)(void *context, int64_t begin, int64_t end, int thread), void *context);
 
+/* Sets the threads that the BLAS takes outside a pass. A run begins with all of its own. */
+void hb_use_threads(int threads);
+
 HB_END_C

@@ -6,6 +6,7 @@
 /* All of the first candidates are sampled, so a large class gets many rows and a good centre. A later one is
  * sampled only if it is the first of its class. */
 enum { FIRST_CANDIDATES = 64, CANDIDATES_PER_CLASS = 24 };
+enum { MOST_HOST_VALUES = 1 << 15 }; /* of centres that are sooner uploaded than gathered on the device */
 
 typedef struct {
     int64_t count, *rows;
@@ -36,34 +37,59 @@ static hb_status draw_sample(hb_exec *exec, hb_rows *labels, const hb_lda_model 
     return HB_OK;
 }
 
-/* A running mean keeps a constant column exact. A class that the sample lacks borrows its first row. */
-hb_status hb_lda_sample_centres(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model) {
-    const int64_t cols = model->cols;
-    sample drawn;
-    float *rows, *centres;
-    HB_TRY(draw_sample(exec, labels, model, &drawn));
-    HB_TRY(HB_HOST_NEW(exec, rows, (drawn.count + model->classes) * cols));
-    HB_TRY(hb_rows_fetch(exec, (hb_operand){.rows = points}, drawn.rows, drawn.count, rows));
-    centres = rows + drawn.count * cols;
-    memset(model->sizes, 0, (size_t)model->classes * sizeof *model->sizes);
-    for (int64_t i = 0; i < drawn.count; i++) {
+/* Of a class's sampled rows, which must be among the first. A running mean keeps a constant column exact. */
+static void average(const sample *drawn, const float *rows, int64_t cols, int32_t label, float *centre) {
+    for (int64_t i = 0, count = 0; i < hb_min(drawn->count, FIRST_CANDIDATES); i++) {
         const float *row = rows + i * cols;
-        float *centre = centres + drawn.labels[i] * cols;
-        const double share = 1 / ++model->sizes[drawn.labels[i]];
-        if (share == 1) {
+        if (drawn->labels[i] == label && count++ == 0) {
             memcpy(centre, row, (size_t)cols * sizeof *row);
-            continue;
-        }
-        for (int64_t c = 0; c < cols; c++) {
-            centre[c] = (float)(centre[c] + share * ((double)row[c] - centre[c]));
+        } else if (drawn->labels[i] == label) {
+            const double share = 1 / (double)count;
+            for (int64_t c = 0; c < cols; c++) {
+                centre[c] = (float)(centre[c] + share * ((double)row[c] - centre[c]));
+            }
         }
     }
+}
+
+/* Counts each class's sampled rows, and gives it one. A class that has none borrows the first. */
+static hb_status choose_rows(hb_exec *exec, const sample *drawn, const hb_lda_model *model,
+                             int64_t **chosen) {
+    HB_TRY(HB_HOST_NEW(exec, *chosen, model->classes));
     for (int64_t label = 0; label < model->classes; label++) {
-        if (model->sizes[label] == 0) {
-            memcpy(centres + label * cols, rows, (size_t)cols * sizeof *rows);
+        (*chosen)[label] = drawn->rows[0];
+        model->sizes[label] = 0;
+    }
+    for (int64_t i = 0; i < drawn->count; i++) {
+        (*chosen)[drawn->labels[i]] = drawn->rows[i];
+        model->sizes[drawn->labels[i]]++;
+    }
+    return HB_OK;
+}
+
+/* Of many classes, most have one sampled row, which need not pass through the host. */
+hb_status hb_lda_sample_centres(hb_exec *exec, hb_rows *points, hb_rows *labels, hb_lda_model *model) {
+    const int64_t cols = model->cols, classes = model->classes, row_bytes = cols * (int64_t)sizeof(float);
+    const bool on_device = classes * cols > MOST_HOST_VALUES && !hb_rows_are_late(points);
+    const hb_operand all = {.rows = points};
+    sample drawn;
+    int64_t *chosen;
+    float *rows;
+    HB_TRY(draw_sample(exec, labels, model, &drawn));
+    HB_TRY(choose_rows(exec, &drawn, model, &chosen));
+    const int64_t first = hb_min(drawn.count, FIRST_CANDIDATES);
+    HB_TRY(HB_HOST_NEW(exec, rows, (first + (on_device ? 1 : classes)) * cols));
+    float *centres = rows + first * cols;
+    HB_TRY(on_device ? hb_rows_fetch_to_device(exec, all, chosen, classes, model->centres)
+                     : hb_rows_fetch(exec, all, chosen, classes, centres));
+    HB_TRY(hb_rows_fetch(exec, all, drawn.rows, first, rows));
+    for (int32_t label = 0; label < classes; label++) {
+        if (model->sizes[label] > 1) {
+            average(&drawn, rows, cols, label, on_device ? centres : centres + label * cols);
+            HB_TRY(on_device ? hb_upload(exec, model->centres + label * cols, centres, row_bytes) : HB_OK);
         }
     }
-    HB_TRY(hb_upload(exec, model->centres, centres, model->classes * cols * (int64_t)sizeof *centres));
+    HB_TRY(on_device ? HB_OK : hb_upload(exec, model->centres, centres, classes * row_bytes));
     hb_free(exec, rows);
     return HB_OK;
 }

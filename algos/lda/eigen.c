@@ -2,6 +2,7 @@
 #include "algos/lda/kernels.h"
 #include "algos/lda/reduction.h"
 #include "algos/lda/steps.h"
+#include "variants/threads.h"
 
 #include <lapacke.h>
 #include <math.h>
@@ -97,7 +98,10 @@ static hb_status solve_on_host(hb_exec *exec, hb_dense a, bool scales, double *v
     HB_TRY(HB_HOST_NEW(exec, matrix, order * (order + count + 1)));
     double *ascending = matrix + order * order, *leading = ascending + order;
     HB_TRY(hb_lda_download(exec, matrix, a));
-    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)order, matrix, (int)order, ascending)) {
+    hb_use_threads(1); /* or each column would wait for all of them */
+    const bool failed = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)order, matrix, (int)order, ascending);
+    hb_use_threads(hb_exec_options_of(exec)->threads);
+    if (failed) {
         give_up(answer, "the library's eigensolver");
         memset(matrix, 0, (size_t)(order * (order + 1)) * sizeof *matrix);
     }

@@ -146,9 +146,11 @@ HB_INLINE void hb_lda_set_bias(const hb_lda_weighing *job, int64_t label, double
 typedef struct {
     int64_t cols, classes;
     const double *mean, *weights, *biases;
+    int shares; /* on CUDA: the blocks that share a row's classes */
 } hb_lda_classifier;
 
-int64_t hb_lda_predict_bytes_on_cuda(const hb_lda_classifier *classifier);
+/* Sets the classifier's shares, and the pass's scratch, for this rank's rows. */
+void hb_lda_size_prediction(int64_t rows, hb_lda_classifier *classifier, hb_pass *pass);
 
 void hb_lda_scatter_on_host(const hb_tile *tile, const void *arguments);
 void hb_lda_unpack_on_host(const hb_tile *tile, const void *arguments);

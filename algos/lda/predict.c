@@ -45,7 +45,9 @@ hb_status hb_lda_predict(hb_exec *exec, const hb_lda_model *model, hb_rows *quer
                     .scratch_bytes = HB_SCRATCH_PADDING,
                     .scratch_bytes_per_row = hb_on_cuda(exec) ? 0 : row_bytes};
 #if HB_HAVE_CUDA
-    pass.scratch_bytes += hb_on_cuda(exec) ? hb_lda_predict_bytes_on_cuda(&arguments) : 0;
+    if (hb_on_cuda(exec)) {
+        hb_lda_size_prediction(hb_rows_count(queries), &arguments, &pass);
+    }
 #endif
     return hb_run(exec, &pass);
 }

@@ -11,6 +11,15 @@ constexpr int SPAN = 16;       /* columns in a step: each lane of a quad has fou
 constexpr int OCTET = 8;       /* classes in one matrix instruction */
 constexpr int MOST_OCTETS = 7; /* in a group */
 
+/* Fewer rows than this leave a GPU partly idle, unless several blocks share their groups. */
+constexpr int64_t AMPLE_ROWS = 1 << 17, MOST_SHARES = 18;
+
+/* A row's best class within one share. */
+struct finalist {
+    double score;
+    int32_t label;
+};
+
 /* The classifier, padded, and with its weights in the order in which the lanes read them. */
 struct packing {
     int steps, groups, octets;
@@ -121,7 +130,7 @@ __device__ __forceinline__ void score_group(double (&scores)[2][OCTETS][4], cons
 template <int OCTETS, bool ALIGNED>
 __global__ void __launch_bounds__(THREADS, OCTETS <= 2 ? 3 : 2)
     pick_classes(const float *points, int64_t count, hb_lda_classifier classifier, packing packed,
-                 int32_t *labels) {
+                 finalist *finalists, int32_t *labels) {
     const int lane = threadIdx.x % HB_WARP, cols = (int)classifier.cols;
     const int64_t first = hb_thread_index() - lane + lane / 4;
     const float *rows[4];
@@ -133,7 +142,7 @@ __global__ void __launch_bounds__(THREADS, OCTETS <= 2 ? 3 : 2)
         highest[r] = -INFINITY;
     }
 #pragma unroll 1
-    for (int group = 0; group < packed.groups; group++) {
+    for (int group = blockIdx.y; group < packed.groups; group += gridDim.y) {
         double scores[2][OCTETS][4] = {};
         score_group<OCTETS, ALIGNED>(scores, rows, cols, packed, group);
 #pragma unroll
@@ -156,9 +165,23 @@ __global__ void __launch_bounds__(THREADS, OCTETS <= 2 ? 3 : 2)
             best[r] = score > highest[r] || (score == highest[r] && label < best[r]) ? label : best[r];
             highest[r] = fmax(highest[r], score);
         }
-        if (lane % 4 == 0 && first + 8 * r < count) {
+        if (lane % 4 == 0 && first + 8 * r < count && gridDim.y > 1) {
+            finalists[blockIdx.y * count + first + 8 * r] = {highest[r], best[r]};
+        } else if (lane % 4 == 0 && first + 8 * r < count) {
             labels[first + 8 * r] = best[r];
         }
+    }
+}
+
+__global__ void pick_finalists(const finalist *finalists, int64_t count, int shares, int32_t *labels) {
+    for (int64_t row = hb_thread_index(); row < count; row += hb_thread_count()) {
+        finalist best = finalists[row];
+        for (int share = 1; share < shares; share++) {
+            const finalist other = finalists[share * count + row];
+            best = other.score > best.score || (other.score == best.score && other.label < best.label) ? other
+                                                                                                       : best;
+        }
+        labels[row] = best.label;
     }
 }
 
@@ -171,9 +194,12 @@ auto kernel_for(int octets) {
 
 } // namespace
 
-int64_t hb_lda_predict_bytes_on_cuda(const hb_lda_classifier *classifier) {
+void hb_lda_size_prediction(int64_t rows, hb_lda_classifier *classifier, hb_pass *pass) {
     const packing packed = packing_of(*classifier);
-    return (packed.pairs() + packed.steps * SPAN / 2) * (int64_t)sizeof(double2);
+    const int64_t wanted = hb_min(hb_divide_up(AMPLE_ROWS, hb_max(rows, 1)), MOST_SHARES);
+    classifier->shares = (int)hb_divide_up(packed.groups, hb_divide_up(packed.groups, wanted));
+    pass->scratch_bytes += (packed.pairs() + packed.steps * SPAN / 2) * (int64_t)sizeof(double2);
+    pass->scratch_bytes_per_row = classifier->shares > 1 ? classifier->shares * (int64_t)sizeof(finalist) : 0;
 }
 
 hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments) {
@@ -185,7 +211,13 @@ hb_status hb_lda_predict_on_cuda(const hb_tile *tile, const void *arguments) {
     const float *points = (const float *)tile->views[HB_LDA_POINTS].data;
     const bool aligned = classifier.cols % 4 == 0 && (uintptr_t)points % sizeof(float4) == 0;
     const auto kernel = aligned ? kernel_for<true>(packed.octets) : kernel_for<false>(packed.octets);
-    kernel<<<(unsigned)hb_divide_up(tile->rows, THREADS), THREADS, 0, tile->cuda->stream>>>(
-        points, tile->rows, classifier, packed, (int32_t *)tile->views[HB_LDA_LABELS].data);
+    auto *finalists = (finalist *)(packed.mean + packed.steps * SPAN / 2);
+    auto *labels = (int32_t *)tile->views[HB_LDA_LABELS].data;
+    kernel<<<dim3((unsigned)hb_divide_up(tile->rows, THREADS), classifier.shares), THREADS, 0,
+             tile->cuda->stream>>>(points, tile->rows, classifier, packed, finalists, labels);
+    if (classifier.shares > 1) {
+        pick_finalists<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(
+            finalists, tile->rows, classifier.shares, labels);
+    }
     return HB_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "variants/pass.h"
+#include "variants/threads.h"
 #include "variants/variant.h"
 
 #include <unistd.h>
@@ -71,7 +72,6 @@ struct hb_cuda_context *hb_cuda_context_of(hb_device *device);
 /* threads.c: what the host device, `sim` and the staging buffers share. */
 
 void *hb_aligned_memory(int64_t bytes); /* for free() */
-void hb_use_threads(int threads);
 void hb_copy_on_host(int threads, const hb_copy *copy);
 void hb_reset_fold(const hb_fold *fold, void *host);
 
