@@ -15,19 +15,22 @@
 /* The fewest rows that the start and the splits give a new cluster, on average. */
 enum { HB_ROWS_FOR_CLUSTER = 16 };
 
+/* Each has a value for each column. */
 typedef struct {
-    double centre, strength, scale;
-    double grain;  /* the variance of the rounding in the column's values */
-    double spread; /* the column's variance, with its grain, but without what a few extreme values add */
-    double unit;   /* 1 / √spread */
-    double step;   /* between its values, times the unit */
-} hb_prior;
+    double *centres, *strengths, *scales;
+    double *grains;  /* the variance of the rounding in the column's values */
+    double *spreads; /* the column's variance, with its grain, but without what a few extreme values add */
+    double *units;   /* 1 / √spread */
+    double *steps;   /* between its values, times the unit */
+} hb_priors;
 
 typedef struct {
     int64_t count;
     int64_t *rows;
-    float *columns; /* cols × count, by hb_sample_value */
     float *dithers; /* for each row, at random from -0.5 to 0.5 */
+    /* Only in the first sample: */
+    float *values;  /* count × cols, as they are in the data */
+    float *columns; /* cols × count, by hb_sample_value */
 } hb_row_sample;
 
 typedef struct {
@@ -43,16 +46,20 @@ typedef struct {
     uint64_t seed;
     uint32_t sweep;
     int threads;
-    hb_prior *priors; /* for each column */
+    hb_priors priors;
     hb_row_sample sample;
     hb_mixture model;
     hb_moments moments, spare, whole;
     double *lifetime_counts; /* Mahout's: summed over all sweeps */
+    double *log_rests;       /* the share of the stick that each cluster leaves */
     hb_ranked *ranking;
     int64_t *history; /* the answer's, or NULL */
 } hb_chain;
 
 hb_status hb_chain_open(hb_arena *arena, const hb_mapper *mapper, const hb_problem *problem, hb_chain *chain);
+
+/* Floats that are not initialised, so that the threads that fill them are the first to touch them. */
+hb_status hb_new_floats(hb_arena *arena, int64_t count, float **floats);
 
 /* Makes room for a sample of `count` rows. */
 hb_status hb_sample_open(hb_arena *arena, hb_chain *chain, int64_t count);
@@ -77,19 +84,31 @@ static inline double hb_column_variance(const hb_chain *chain, int64_t column) {
 }
 
 /* A value in its column's deviations, kept so small that float32 can sum its squares. */
-static inline float hb_sample_value(const hb_prior *prior, double value) {
-    const double scaled = value * prior->unit;
+static inline float hb_sample_value(const hb_priors *priors, int64_t column, double value) {
+    const double scaled = value * priors->units[column];
     return (float)(scaled < -1e15 ? -1e15 : scaled > 1e15 ? 1e15 : scaled);
 }
 
 /* Added to each row's square. Without it, a cluster could shrink onto one value of a discrete column. */
-static inline double hb_least_variance(const hb_prior *prior, double mean) {
-    return prior->grain + 0x1p-48 * mean * mean;
+static inline double hb_least_variance(const hb_priors *priors, int64_t column, double mean) {
+    return priors->grains[column] + 0x1p-48 * mean * mean;
 }
 
-/* The inverse gamma's second parameter, after `count` rows with this mean and scatter. */
-static inline double hb_posterior_rate(const hb_prior *prior, double count, double mean, double scatter) {
-    const double offset = mean - prior->centre, pull = prior->strength / (prior->strength + count);
-    return HB_PRIOR_SHAPE * prior->scale +
-           (scatter + count * (hb_least_variance(prior, mean) + pull * offset * offset)) / 2;
+/* The prior's share in a cluster's mean. */
+static inline double hb_pull(const hb_priors *priors, int64_t column, double count) {
+    return priors->strengths[column] / (priors->strengths[column] + count);
+}
+
+/* Of some rows, in one column. */
+typedef struct {
+    double count, mean, scatter;
+} hb_tally;
+
+/* The inverse gamma's second parameter. */
+static inline double hb_posterior_rate(const hb_priors *priors, int64_t column, hb_tally rows, double pull) {
+    const double offset = rows.mean - priors->centres[column];
+    return HB_PRIOR_SHAPE * priors->scales[column] +
+           (rows.scatter +
+            rows.count * (hb_least_variance(priors, column, rows.mean) + pull * offset * offset)) /
+               2;
 }

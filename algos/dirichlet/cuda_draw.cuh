@@ -5,6 +5,28 @@
 #include "algos/cuda_tools.cuh"
 #include "algos/dirichlet/kernels.h"
 
+constexpr int UNLABELLED = -1;
+
+/* What a kernel has of its tile. */
+struct tile_rows {
+    const float *points;
+    int64_t first, rows;
+    int32_t *labels;
+    double *fold;
+};
+
+static __device__ __forceinline__ double likelihood_of(hb_choice choice) {
+    return (double)choice.top + log2f(choice.mass);
+}
+
+/* The whole warp must call it. */
+static __device__ __forceinline__ void add_likelihood(double own, const tile_rows &tile) {
+    const double sum = hb_lane_sum(own);
+    if (threadIdx.x % HB_WARP == 0 && sum != 0) {
+        atomicAdd(tile.fold, sum);
+    }
+}
+
 /* A warp's rows. A short strip repeats its last row. */
 struct strip {
     const float *values;

@@ -15,7 +15,8 @@ static __device__ __forceinline__ void start_copy(T *shared, const float *global
         asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
                      : "memory");
     } else {
-        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 4;" ::"r"(address), "l"(global)
+        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(address), "l"(global),
+                     "n"(sizeof(T))
                      : "memory");
     }
 #else
@@ -47,14 +48,6 @@ class feed {
             z[i][0] = (x.x - middle.x) * gain.x, z[i][1] = (x.y - middle.y) * gain.y;
             z[i][2] = (x.z - middle.z) * gain.z, z[i][3] = (x.w - middle.w) * gain.w;
         }
-        request(map);
-    }
-
-    /* Leaves out the rest of this strip's groups. `next` is the first row of the block's next strips. */
-    __device__ __forceinline__ void skip_to(const hb_map_arguments &map, int next) {
-        await<0>();
-        row = next + threadIdx.x / QUAD * QUAD, column = 0, cluster = 0;
-        request(map);
         request(map);
     }
 

@@ -1,6 +1,6 @@
-/* Sums each cluster's count and moments over a block's rows, which have just been read and so are mostly in
- * the cache. The rows are sorted by label, and a warp adds a run of them in registers. Its lanes form teams,
- * each of which takes a row at a time, and a lane takes WIDTH consecutive columns. */
+/* Sums each cluster's count and moments over a block's rows. The rows are sorted by label, and a warp adds a
+ * run of them in registers. Its lanes form teams, each of which takes a row at a time, and a lane takes WIDTH
+ * consecutive columns. */
 #pragma once
 
 #include "algos/cuda_grouping.cuh"
@@ -33,15 +33,24 @@ struct piece {
     float values[WIDTH];
 };
 
-template <int WIDTH>
-static __device__ __forceinline__ piece<WIDTH> load(const float *values) {
-    if constexpr (WIDTH == 1) {
-        return {__ldg(values)};
-    } else {
-        const float4 four = __ldg((const float4 *)values);
-        return {four.x, four.y, four.z, four.w};
+/* Where a lane's columns lie from its first: side by side for one load, or a warp apart where rows are not
+ * aligned for that. Those beyond the row repeat an earlier one. */
+template <int WIDTH, bool APART>
+struct spacing {
+    int left; /* the row's columns from the lane's first on */
+
+    __device__ __forceinline__ piece<WIDTH> load(const float *values) const {
+        if constexpr (WIDTH == 1) {
+            return {__ldg(values)};
+        } else if constexpr (APART) {
+            const auto at = [&](int j) { return __ldg(values + (j * HB_WARP < left ? j * HB_WARP : 0)); };
+            return {at(0), at(1), at(2), at(3)};
+        } else {
+            const float4 four = __ldg((const float4 *)values);
+            return {four.x, four.y, four.z, four.w};
+        }
     }
-}
+};
 
 template <int WIDTH>
 struct sums {
@@ -49,11 +58,15 @@ struct sums {
 
     /* `place` is this team's first. `values` are the lane's columns of the block's first row, and `centre`
      * those of the cluster's. A team that has no row left takes the centre for one, which adds nothing. */
+    template <bool APART>
     __device__ __forceinline__ void add(const order &sorted, range run, int teams, int place,
-                                        const float *values, const float *centre, int cols) {
-        constexpr int LOADS = WIDTH == 1 ? 32 : 16,
+                                        const float *values, const float *centre, int cols,
+                                        spacing<WIDTH, APART> columns) {
+        constexpr int LOADS = WIDTH == 1 ? 32
+                              : APART    ? 12
+                                         : 16,
                       STEP = WIDTH == 1 ? 4 : 2; /* in flight; between branches */
-        const piece<WIDTH> origin = load<WIDTH>(centre);
+        const piece<WIDTH> origin = columns.load(centre);
         const auto row_at = [&](int own) {
             return (const float *)((const char *)values + (uint64_t)(unsigned)sorted.row(own) * (4u * cols));
         };
@@ -78,7 +91,7 @@ struct sums {
                 }
 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    loaded[first + i] = load<WIDTH>(rows[i]);
+                    loaded[first + i] = columns.load(rows[i]);
                 }
             }
 #pragma unroll
@@ -128,22 +141,32 @@ struct workspace {
 };
 
 /* Takes the columns from `first` on that a team reaches. Lanes beyond the last column repeat it. */
-template <int WIDTH>
+template <int WIDTH, bool APART>
 static __device__ __forceinline__ void add_places(const hb_map_arguments &map, workspace &shared,
                                                   range places, const float *values, int first, int team_bits,
                                                   double *tallies) {
     const int cols = (int)map.cols, lane = threadIdx.x % HB_WARP, team_lanes = 1 << team_bits;
-    const int column = min(first + (lane & (team_lanes - 1)) * WIDTH, cols - WIDTH),
+    const int column = APART ? min(first + lane, cols - 1)
+                             : min(first + (lane & (team_lanes - 1)) * WIDTH, cols - WIDTH),
               columns = min(team_lanes * WIDTH, cols - first);
-    double2 *stage = shared.stages[threadIdx.x / HB_WARP];
     while (places.begin < places.end) {
         const int cluster = shared.sorted.key(places.begin);
         sums<WIDTH> own = {};
         const range run = {places.begin, end_of_run(shared.sorted, places)};
         own.add(shared.sorted, run, HB_WARP >> team_bits, run.begin + (lane >> team_bits), values + column,
-                map.centres + (int64_t)cluster * cols + column, cols);
+                map.centres + (int64_t)cluster * cols + column, cols, spacing<WIDTH, APART>{cols - column});
         double *tally = tallies + cluster * hb_tally_width(cols);
-        flush(own, team_lanes, columns, cols, stage, tally + first);
+        if constexpr (APART) {
+#pragma unroll
+            for (int j = 0; j < WIDTH; j++) {
+                if (j * HB_WARP + lane < columns) {
+                    atomicAdd(tally + column + j * HB_WARP, own.differences[j]);
+                    atomicAdd(tally + cols + column + j * HB_WARP, own.squares[j]);
+                }
+            }
+        } else {
+            flush(own, team_lanes, columns, cols, shared.stages[threadIdx.x / HB_WARP], tally + first);
+        }
         if (first + lane == 0) {
             atomicAdd(tally + 2 * cols, run.end - run.begin);
         }
@@ -151,19 +174,23 @@ static __device__ __forceinline__ void add_places(const hb_map_arguments &map, w
     }
 }
 
-template <int WIDTH>
+template <int WIDTH, bool APART = false>
 static __device__ __forceinline__ void add_sorted(const hb_map_arguments &map, workspace &shared,
                                                   const float *values, int rows, double *tallies) {
     constexpr int WARPS = HB_BLOCK / HB_WARP;
-    const int cols = (int)map.cols, team_bits = min(32 - __clz(cols / WIDTH - 1), 5);
+    const int cols = (int)map.cols, team_bits = APART ? 5 : min(32 - __clz(cols / WIDTH - 1), 5);
     const int warp = __shfl_sync(HB_ALL_LANES, threadIdx.x / HB_WARP, 0); /* so that branches are uniform */
-    for (int first = 0; first < cols; first += HB_WARP * WIDTH) {
-        add_places<WIDTH>(map, shared, {rows * warp / WARPS, rows * (warp + 1) / WARPS}, values, first,
-                          team_bits, tallies);
+    for (int first = blockIdx.y * HB_WARP * WIDTH; first < cols; first += gridDim.y * HB_WARP * WIDTH) {
+        add_places<WIDTH, APART>(map, shared, {rows * warp / WARPS, rows * (warp + 1) / WARPS}, values, first,
+                                 team_bits, tallies);
     }
 }
 
-/* The whole block must call it. */
+constexpr int STRIP = 4 * HB_WARP; /* the most columns that a warp takes at once */
+
+/* The whole block must call it. A kernel that does nothing else is ALONE: it has registers for columns that
+ * lie apart, and the blocks along its grid's second axis share the strips. */
+template <bool ALONE>
 static __device__ __forceinline__ void add_rows(const hb_map_arguments &map, workspace &shared,
                                                 const float *values, int rows, const int32_t *labels,
                                                 double *tallies) {
@@ -175,6 +202,8 @@ static __device__ __forceinline__ void add_rows(const hb_map_arguments &map, wor
     shared.sorted.sort(keys);
     if (map.cols % 4 == 0 && (uintptr_t)values % sizeof(float4) == 0) {
         add_sorted<4>(map, shared, values, rows, tallies);
+    } else if (ALONE && map.cols > HB_WARP) {
+        add_sorted<4, true>(map, shared, values, rows, tallies);
     } else {
         add_sorted<1>(map, shared, values, rows, tallies);
     }

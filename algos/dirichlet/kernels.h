@@ -8,9 +8,10 @@
  * cancellation. The expanded form takes z = (x - middle)·gain, where a column's gain is its narrowest
  * cluster's slope, and serves only the rows within hb_expansion_bound.
  *
- * Tight clusters leave most of them no chance of a row. The screened form takes a rough product to rule out
- * those that score below a floor, and the direct form for the rest. It serves the rows whose highest score is
- * HB_FLOOR_MARGIN above the floor. */
+ * Tight clusters, or many columns, leave most clusters no chance of a row. The screened form takes a rough
+ * product to rule those out, and the direct form for the rest. Where that product is too rough to place a
+ * row's highest score, it rules out what scores below a floor, and serves the row if its highest score is
+ * HB_FLOOR_MARGIN above that. */
 #pragma once
 
 #include "algos/dirichlet/draws.h"
@@ -52,14 +53,22 @@ HB_INLINE float hb_expansion_bound(int64_t cols) {
     return 0x1p16f / (float)(32 + 6 * hb_divide_up(cols, HB_CHUNK));
 }
 
-/* On CUDA the scratch holds the form's model: a value for each cluster, and two or three for each of its
- * columns. The screened form adds one for each column. */
+/* On CUDA the scratch holds the form's model: one or two values for each cluster, and two or three for each
+ * of its columns. The screened form adds one for each column. */
 HB_INLINE int64_t hb_form_bytes(hb_score_form form, int64_t clusters, int64_t cols) {
     const int64_t padded = hb_round_up(clusters, HB_GROUP), width = hb_round_up(cols, HB_CHUNK);
     const int64_t values = form == HB_FORM_EXPANDED   ? padded * (1 + 2 * width)
-                           : form == HB_FORM_SCREENED ? padded * (1 + 3 * width) + width
+                           : form == HB_FORM_SCREENED ? padded * (2 + 3 * width) + width
                                                       : 0;
     return values * (int64_t)sizeof(float);
+}
+
+enum { HB_SPAN_GROUPS = 2 }; /* the most that are screened at once */
+
+/* The screened form also keeps each row's bounds for each span, its candidates in each group, and a label. */
+HB_INLINE int64_t hb_form_row_bytes(hb_score_form form, int64_t clusters) {
+    const int64_t groups = hb_divide_up(clusters, HB_GROUP);
+    return form == HB_FORM_SCREENED ? 16 * hb_divide_up(groups, HB_SPAN_GROUPS) + 8 * groups + 4 : 0;
 }
 
 /* Where a cluster's slope is among its group's. A CUDA lane takes eight consecutive clusters in two loads,

@@ -1,13 +1,14 @@
 /* The map step as a pass: packs the model into float32, and turns the folded sums into moments. */
 #include "algos/dirichlet/kernels.h"
-#include "algos/dirichlet/log_sum.h"
+#include "algos/dirichlet/strips.h"
 #include "variants/exec.h"
 #include "variants/threads.h"
+#include "variants/vectors.h"
 
 #include <float.h>
 #include <string.h>
 
-enum { VALUES_IN_TASK = 2048, LEAST_SCREENED_COLS = 12 };
+enum { VALUES_IN_TASK = 4096, PACKED_COLS = 16, LEAST_SCREENED_COLS = 12, MANY_COLS = 64 };
 
 static const hb_kernel label_and_sum = {"Dirichlet map", hb_dirichlet_map_on_host,
                                         HB_IF_CUDA(hb_dirichlet_map_on_cuda)};
@@ -69,39 +70,69 @@ static float *part_at(const packing *job, int64_t offset) {
     return (float *)(job->state->host_model + offset);
 }
 
-static void pack_columns(void *context, int64_t begin, int64_t end, int thread) {
-    (void)thread;
-    const packing *job = context;
+/* A group's terms in up to PACKED_COLS columns. Raises `steepest` to its slopes. */
+HB_VECTORISED static void pack_group(const packing *job, int64_t group, int64_t first, int count,
+                                     double *steepest) {
     const hb_mixture *model = job->request->model;
     const int64_t cols = job->state->cols;
-    for (int64_t c = begin; c < end; c++) {
-        const double unit = part_at(job, job->parts.units)[c], shift = part_at(job, job->parts.shifts)[c],
-                     inverse = 1 / unit;
-        double steepest = 0;
-        for (int64_t k = 0; k < hb_round_up(model->clusters, HB_GROUP); k++) {
-            float *term =
-                part_at(job, 0) + (k / HB_GROUP * cols + c) * 2 * HB_GROUP + hb_term_place(k % HB_GROUP);
-            const bool real = k < model->clusters;
-            const double slope = real ? sqrt(M_LOG2E / 2 / model->variances[k * cols + c]) : 0;
-            term[0] = bounded(slope * inverse);
-            term[HB_GROUP] = real ? bounded(-(model->means[k * cols + c] * unit + shift) * term[0]) : 0;
-            steepest = slope > steepest ? slope : steepest;
+    const float *units = part_at(job, job->parts.units) + first,
+                *shifts = part_at(job, job->parts.shifts) + first;
+    float slopes[HB_GROUP][PACKED_COLS] = {{0}}, offsets[HB_GROUP][PACKED_COLS] = {{0}};
+    double inverses[PACKED_COLS];
+    for (int c = 0; c < count; c++) {
+        inverses[c] = 1 / (double)units[c];
+    }
+    for (int64_t k = group * HB_GROUP; k < hb_min((group + 1) * HB_GROUP, model->clusters); k++) {
+        const double *means = model->means + k * cols + first,
+                     *variances = model->variances + k * cols + first;
+        const int64_t place = hb_term_place(k % HB_GROUP);
+#pragma omp simd
+        for (int c = 0; c < count; c++) {
+            const double slope = sqrt(M_LOG2E / 2 / variances[c]);
+            slopes[place][c] = bounded(slope * inverses[c]);
+            offsets[place][c] = bounded(-(means[c] * units[c] + shifts[c]) * slopes[place][c]);
+            steepest[c] = slope > steepest[c] ? slope : steepest[c];
         }
-        part_at(job, job->parts.middles)[c] = (float)job->request->whole->means[c];
-        part_at(job, job->parts.gains)[c] = bounded(steepest);
+    }
+    float *terms = part_at(job, 0) + (group * cols + first) * 2 * HB_GROUP;
+    for (int c = 0; c < count; c++, terms += 2 * HB_GROUP) {
+        for (int place = 0; place < HB_GROUP; place++) {
+            terms[place] = slopes[place][c];
+            terms[HB_GROUP + place] = offsets[place][c];
+        }
     }
 }
 
-static void pack_clusters(void *context, int64_t begin, int64_t end, int thread) {
+static void pack_columns(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const packing *job = context;
+    for (int64_t first = begin; first < end; first += PACKED_COLS) {
+        const int count = (int)hb_min(PACKED_COLS, end - first);
+        double steepest[PACKED_COLS] = {0};
+        for (int64_t group = 0; group * HB_GROUP < job->request->model->clusters; group++) {
+            pack_group(job, group, first, count, steepest);
+        }
+        for (int c = 0; c < count; c++) {
+            part_at(job, job->parts.middles)[first + c] = (float)job->request->whole->means[first + c];
+            part_at(job, job->parts.gains)[first + c] = bounded(steepest[c]);
+        }
+    }
+}
+
+HB_VECTORISED static void pack_clusters(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const packing *job = context;
     const hb_mixture *model = job->request->model;
     const int64_t cols = job->state->cols;
     for (int64_t k = begin; k < end; k++) {
+        const double *means = model->means + k * cols;
+        float *centres = part_at(job, job->parts.centres) + k * cols;
         hb_log_sum volume = {0, 1};
+        for (int64_t first = 0; first < cols; first += HB_STRIP_COLS) {
+            hb_add_logarithms(&volume, model->variances + k * cols + first, hb_strip_cols(cols, first));
+        }
         for (int64_t c = 0; c < cols; c++) {
-            hb_add_logarithm(&volume, model->variances[k * cols + c]);
-            part_at(job, job->parts.centres)[k * cols + c] = within(model->means[k * cols + c], FLT_MAX);
+            centres[c] = within(means[c], FLT_MAX);
         }
         job->state->peaks[k] = (model->log_weights[k] - hb_log_total(volume) / 2) * M_LOG2E;
     }
@@ -112,7 +143,8 @@ static void pack(pass_state *state, packing *job, int threads) {
     const model_parts parts = job->parts;
     pack_frame(state, job->request->whole, part_at(job, parts.units), part_at(job, parts.shifts));
     memset(part_at(job, parts.middles), 0, (size_t)(parts.units - parts.middles));
-    hb_parallel_for(threads, state->cols, hb_divide_up(VALUES_IN_TASK, clusters), pack_columns, job);
+    hb_parallel_for(threads, state->cols, hb_round_up(hb_divide_up(VALUES_IN_TASK, clusters), PACKED_COLS),
+                    pack_columns, job);
     hb_parallel_for(threads, clusters, hb_divide_up(VALUES_IN_TASK, state->cols), pack_clusters, job);
     state->highest = -INFINITY;
     for (int64_t k = 0; k < clusters; k++) {
@@ -123,8 +155,8 @@ static void pack(pass_state *state, packing *job, int threads) {
     }
 }
 
-/* Where a typical row is well within the expanded form's bound, clusters are too wide to be worth screening.
- */
+/* Where a typical row is well within the expanded form's bound, clusters are wide. Then only many columns
+ * leave a row few candidates, unless its best cluster is all that is asked. */
 static hb_score_form choose_form(const packing *job) {
     const int64_t cols = job->state->cols;
     double typical = (double)cols; /* for the highest score */
@@ -135,8 +167,12 @@ static hb_score_form choose_form(const packing *job) {
         }
         typical += gain * gain * job->request->whole->scatters[c] / (double)job->state->rows;
     }
-    if (typical <= 0.6 * hb_expansion_bound(cols)) {
-        return job->request->mode == HB_MAP_DRAW ? HB_FORM_EXPANDED : HB_FORM_DIRECT;
+    const bool wide = typical <= 0.6 * hb_expansion_bound(cols);
+    if (wide && job->request->mode == HB_MAP_DRAW) {
+        return HB_FORM_EXPANDED;
+    }
+    if (wide && job->request->mode == HB_MAP_MEASURE && cols < MANY_COLS) {
+        return HB_FORM_DIRECT;
     }
     return cols >= LEAST_SCREENED_COLS && job->request->model->clusters > 1 ? HB_FORM_SCREENED
                                                                             : HB_FORM_DIRECT;
@@ -162,7 +198,7 @@ static double unpack_likelihood(const pass_state *state) {
     return state->host_tallies[0] * M_LN2 + (double)state->rows * constant;
 }
 
-static void unpack_moments(void *context, int64_t begin, int64_t end, int thread) {
+HB_VECTORISED static void unpack_moments(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const packing *job = context;
     const pass_state *state = job->state;
@@ -172,16 +208,20 @@ static void unpack_moments(void *context, int64_t begin, int64_t end, int thread
         const double *sums = state->host_tallies + k * hb_tally_width(cols), *squares = sums + cols;
         const double count = moments->counts[k] = sums[2 * cols];
         const double rounding = fmin(4 * count * DBL_EPSILON, 1e-8);
+        const double rows = fmax(count, 1);
+        const float *centres = part_at(job, job->parts.centres) + k * cols;
+        double *means = moments->means + k * cols, *scatters = moments->scatters + k * cols;
+#pragma omp simd
         for (int64_t c = 0; c < cols; c++) {
-            const double step = count > 0 ? sums[c] / count : 0, scatter = squares[c] - step * sums[c];
-            const double mean = part_at(job, job->parts.centres)[k * cols + c] + step;
+            const double step = sums[c] / rows, scatter = squares[c] - step * sums[c],
+                         mean = centres[c] + step;
             /* Equal values leave only rounding in the scatter, and their mean is a float32. */
             const bool all_equal =
-                count > 0 && scatter <= rounding * squares[c] &&
-                fabs((float)mean - mean) <= DBL_EPSILON * fabs(mean) + rounding * fabs(step);
-            const float common = fabs(mean) <= rounding * fabs(step) ? 0 : (float)mean;
-            moments->means[k * cols + c] = all_equal ? common : mean;
-            moments->scatters[k * cols + c] = all_equal || scatter < 0 ? 0 : scatter;
+                (scatter <= rounding * squares[c]) &
+                (fabs((float)mean - mean) <= DBL_EPSILON * fabs(mean) + rounding * fabs(step));
+            const double common = fabs(mean) <= rounding * fabs(step) ? 0 : (double)(float)mean;
+            means[c] = all_equal ? common : mean;
+            scatters[c] = (all_equal | (scatter < 0)) ? 0 : scatter;
         }
     }
 }
@@ -223,6 +263,7 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
         .folds = {{&hb_sum, state->tallies, folded}},
         .scratch_bytes = hb_on_cuda(exec) ? hb_form_bytes(form, clusters, cols)
                                           : HB_MAP_STRIP * cols * (int64_t)sizeof(float),
+        .scratch_bytes_per_row = hb_form_row_bytes(form, clusters),
     };
     const double values = (double)state->rows * (double)cols;
     hb_work(exec, form == HB_FORM_DIRECT ? HB_ARITHMETIC_FLOAT32 : HB_ARITHMETIC_FLOAT16,

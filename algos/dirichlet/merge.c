@@ -1,9 +1,11 @@
 /* Burn-in's merges. They need only the moments: the next map step relabels the rows. */
-#include "algos/dirichlet/log_sum.h"
 #include "algos/dirichlet/steps.h"
 #include "variants/threads.h"
+#include "variants/vectors.h"
 
-enum { VALUES_IN_TASK = 1024, PAIRS_IN_TASK = 256, TRUSTED_ROWS = 16 };
+#include <float.h>
+
+enum { VALUES_IN_TASK = 4096, PAIRS_IN_TASK = 256, TRUSTED_ROWS = 16, LANES = 16 };
 
 /* The posterior charges for the label of a row that either cluster could have. A merge must gain this many
  * nats for each bit of label that it saves, which keeps equal groups apart from about 3 deviations on. */
@@ -18,8 +20,11 @@ typedef struct {
 
 typedef struct {
     hb_chain *chain;
+    int64_t used;
     candidate *candidates;
+    float *outlines;      /* each cluster's means and then its scatters, roughly, in the sample's units */
     float *gains;         /* of each pair's union; minus infinity if they are too far apart */
+    double common;        /* the part of a cluster's evidence that depends on none of its rows */
     double log_rates;     /* of the priors' rates, summed over the columns */
     int64_t grown, *near; /* the cluster that the last merge made, and those that either part was near */
     double unearned, unearned_if_trusted;
@@ -32,35 +37,66 @@ static double log_gamma(double x) {
 
 /* What clusters a and b as one, or a alone if they are the same, add to the log posterior of the partition.
  * Means, variances and weights are integrated out, and terms that every partition has are left out. */
-static double evidence_of(const merging *state, int64_t a, int64_t b) {
+HB_VECTORISED static double evidence_of(const merging *state, int64_t a, int64_t b) {
     const hb_chain *chain = state->chain;
-    const hb_moments *moments = &chain->moments;
-    const double count = moments->counts[a] + (a == b ? 0 : moments->counts[b]);
+    const hb_pair pair = hb_pair_of(chain, a, b);
+    const double count = pair.a.count + (a == b ? 0 : pair.b.count);
+    const double own = a == b ? 0.5 : 1; /* a cluster is two halves of itself */
     hb_log_sum rates = {0, 1}, pulls = {0, 1};
-    for (int64_t c = 0; c < chain->cols; c++) {
-        const hb_prior *prior = &chain->priors[c];
-        double mean = moments->means[a * chain->cols + c], scatter = moments->scatters[a * chain->cols + c];
-        if (a != b) {
-            hb_pool(chain, a, b, c, &mean, &scatter);
+    for (int64_t first = 0; first < pair.cols; first += HB_STRIP_COLS) {
+        const int cols = hb_strip_cols(pair.cols, first);
+        double strip_rates[HB_STRIP_COLS], strip_pulls[HB_STRIP_COLS];
+        for (int i = 0; i < cols; i++) {
+            const hb_tally pooled = hb_pool(&pair, first + i);
+            strip_pulls[i] = hb_pull(&pair.priors, first + i, count);
+            strip_rates[i] =
+                hb_posterior_rate(&pair.priors, first + i,
+                                  (hb_tally){count, pooled.mean, own * pooled.scatter}, strip_pulls[i]);
         }
-        hb_add_logarithm(&rates, hb_posterior_rate(prior, count, mean, scatter));
-        hb_add_logarithm(&pulls, prior->strength / (prior->strength + count));
+        hb_add_logarithms(&rates, strip_rates, cols);
+        hb_add_logarithms(&pulls, strip_pulls, cols);
     }
     const double shape = HB_PRIOR_SHAPE + count / 2;
-    return log(chain->alpha) + log_gamma(count) +
-           (double)chain->cols * (log_gamma(shape) - log_gamma(HB_PRIOR_SHAPE)) -
+    return state->common + log_gamma(count) + (double)chain->cols * log_gamma(shape) -
            shape * (hb_log_total(rates) - state->log_rates) + hb_log_total(pulls) / 2;
 }
 
+static float *outline_of(const merging *state, int64_t k) {
+    return state->outlines + 2 * k * hb_round_up(state->chain->cols, LANES);
+}
+
+/* The scatters include the least variance, and far more than rounding can put between two means. Columns
+ * beyond the last stay 0. */
+HB_VECTORISED static void draw_outline(const merging *state, int64_t k) {
+    const hb_pair alone = hb_pair_of(state->chain, k, k);
+    float *means = outline_of(state, k), *scatters = means + hb_round_up(alone.cols, LANES);
+#pragma omp simd
+    for (int64_t c = 0; c < alone.cols; c++) {
+        const double unit = alone.priors.units[c], mean = alone.a.means[c],
+                     scatter =
+                         alone.a.scatters[c] + alone.a.count * hb_least_variance(&alone.priors, c, mean);
+        means[c] = hb_sample_value(&alone.priors, c, mean - alone.priors.centres[c]);
+        const double scaled = scatter * unit * unit + alone.a.count * 0x1p-36 * means[c] * means[c];
+        scatters[c] = scaled < 1e37 ? (float)scaled : INFINITY;
+    }
+}
+
 /* A cluster's slack is how far its evidence lies below its greatest likelihood. */
-static void weigh(const merging *state, int64_t k) {
+HB_VECTORISED static void weigh(const merging *state, int64_t k) {
     const hb_chain *chain = state->chain;
-    const double count = chain->moments.counts[k], evidence = evidence_of(state, k, k);
+    const hb_pair alone = hb_pair_of(chain, k, k);
+    const double count = alone.a.count, evidence = evidence_of(state, k, k);
     hb_log_sum variances = {0, 1};
-    for (int64_t c = 0; c < chain->cols; c++) {
-        hb_add_logarithm(&variances, hb_mean_variance(chain, k, k, c) / chain->priors[c].scale);
+    for (int64_t first = 0; first < alone.cols; first += HB_STRIP_COLS) {
+        const int cols = hb_strip_cols(alone.cols, first);
+        double ratios[HB_STRIP_COLS];
+        for (int i = 0; i < cols; i++) {
+            ratios[i] = hb_mean_variance(&alone, first + i) / alone.priors.scales[first + i];
+        }
+        hb_add_logarithms(&variances, ratios, cols);
     }
     const double greatest = count * (log(count) - 1 - ((double)chain->cols + hb_log_total(variances)) / 2);
+    draw_outline(state, k);
     state->candidates[k].evidence = evidence;
     state->candidates[k].slack = log(chain->alpha) / 2 + greatest - evidence;
 }
@@ -68,22 +104,31 @@ static void weigh(const merging *state, int64_t k) {
 /* Rules most pairs out after a few columns. A union wins at most both clusters' slack and the entropy of
  * their labels, which is at most 2√(pq) bits a row. Each column whose variance it widens by the part x loses
  * it log(1 + x) / 2 a row, which is at least x / (2 + x). */
-static bool too_far_apart(const merging *state, int64_t a, int64_t b) {
-    const hb_chain *chain = state->chain;
-    const hb_moments *moments = &chain->moments;
-    const double count = moments->counts[a] + moments->counts[b],
-                 balance = moments->counts[a] * moments->counts[b] / count;
-    double room =
-        (state->candidates[a].slack + state->candidates[b].slack) / count + 2 * M_LN2 * sqrt(balance / count);
-    for (int64_t c = 0, i = a * chain->cols, j = b * chain->cols; c < chain->cols && room >= 0;
-         c++, i++, j++) {
-        const double gap = moments->means[i] - moments->means[j], between = balance * gap * gap,
-                     within =
-                         moments->scatters[i] + moments->scatters[j] +
-                         count * hb_least_variance(&chain->priors[c], fabs(moments->means[i]) + fabs(gap));
-        room -= between / (2 * within + between);
+HB_VECTORISED static bool too_far_apart(const merging *state, int64_t a, int64_t b) {
+    const double *counts = state->chain->moments.counts, count = counts[a] + counts[b],
+                 balance = counts[a] * counts[b] / count;
+    const float room = (float)((state->candidates[a].slack + state->candidates[b].slack) / count +
+                               2 * M_LN2 * sqrt(balance / count));
+    const int64_t width = hb_round_up(state->chain->cols, LANES);
+    const float *first = outline_of(state, a), *second = outline_of(state, b), half = (float)(balance / 2);
+    float losses[LANES] = {0};
+    for (int64_t c = 0; c < width;) {
+        for (const int64_t end = hb_min(c + HB_STRIP_COLS, width); c < end; c += LANES) {
+#pragma omp simd
+            for (int64_t i = 0; i < LANES; i++) {
+                const float gap = first[c + i] - second[c + i], between = half * gap * gap;
+                losses[i] += between / (first[width + c + i] + second[width + c + i] + between + FLT_MIN);
+            }
+        }
+        float quarters[4];
+        for (int i = 0; i < 4; i++) {
+            quarters[i] = (losses[i] + losses[i + 8]) + (losses[i + 4] + losses[i + 12]);
+        }
+        if ((quarters[0] + quarters[2]) + (quarters[1] + quarters[3]) > room) {
+            return true;
+        }
     }
-    return room < 0;
+    return false;
 }
 
 /* The prior lets means reach far beyond the data, which costs every cluster much of its evidence, and would
@@ -95,7 +140,7 @@ static void find_unearned_gains(merging *state) {
     state->unearned = log(HB_PRIOR_VOLUME);
     state->unearned_if_trusted = fdim((double)chain->cols * log(HB_PRIOR_REACH), log(HB_PRIOR_VOLUME));
     for (int64_t c = 0; c < chain->cols; c++) {
-        state->unearned += log(fmax(hb_column_variance(chain, c) / chain->priors[c].spread, 1)) / 2;
+        state->unearned += log(fmax(hb_column_variance(chain, c) / chain->priors.spreads[c], 1)) / 2;
     }
 }
 
@@ -138,7 +183,8 @@ static void weigh_all(void *context, int64_t begin, int64_t end, int thread) {
 
 static void find_partners(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
-    for (int64_t k = begin; k < end; k++) {
+    for (int64_t i = begin; i < end; i++) {
+        const int64_t k = ((const merging *)context)->used - 1 - i; /* the longest tasks first */
         for (int64_t partner = 0; partner < k; partner++) {
             *gain_at(context, k, partner) = (float)gain_of(context, k, partner);
         }
@@ -155,7 +201,8 @@ static void renew_gains(void *context, int64_t begin, int64_t end, int thread) {
 }
 
 /* What was too far from both parts is not tried with their union until the next call of hb_chain_merge. */
-static void merge(merging *state, int64_t used, int64_t grown, int64_t absorbed) {
+HB_VECTORISED static void merge(merging *state, int64_t grown, int64_t absorbed) {
+    const int64_t used = state->used;
     hb_absorb_cluster(state->chain, grown, absorbed);
     weigh(state, grown);
     *gain_at(state, grown, absorbed) = -INFINITY;
@@ -168,7 +215,7 @@ static void merge(merging *state, int64_t used, int64_t grown, int64_t absorbed)
         }
     }
     state->grown = grown;
-    hb_parallel_for(state->chain->threads, count, hb_divide_up(VALUES_IN_TASK, state->chain->cols + 8),
+    hb_parallel_for(state->chain->threads, count, hb_divide_up(VALUES_IN_TASK, state->chain->cols + 64),
                     renew_gains, state);
     for (int64_t k = grown; k < used; k++) {
         const candidate *held = &state->candidates[k];
@@ -183,15 +230,18 @@ static void merge(merging *state, int64_t used, int64_t grown, int64_t absorbed)
 hb_status hb_chain_merge(hb_chain *chain) {
     const int64_t used = hb_chain_sort(chain);
     HB_SCOPED_ARENA(scratch);
-    merging state = {.chain = chain};
+    merging state = {.chain = chain,
+                     .used = used,
+                     .common = log(chain->alpha) - (double)chain->cols * log_gamma(HB_PRIOR_SHAPE)};
     HB_TRY(HB_NEW(&scratch, state.candidates, used));
     HB_TRY(HB_NEW(&scratch, state.near, used));
+    HB_TRY(HB_NEW(&scratch, state.outlines, 2 * used * hb_round_up(chain->cols, LANES)));
     HB_TRY(HB_NEW(&scratch, state.gains, used * (used - 1) / 2));
     for (int64_t c = 0; c < chain->cols; c++) {
-        state.log_rates += log(HB_PRIOR_SHAPE * chain->priors[c].scale);
+        state.log_rates += log(HB_PRIOR_SHAPE * chain->priors.scales[c]);
     }
     find_unearned_gains(&state);
-    hb_parallel_for(chain->threads, used, hb_divide_up(VALUES_IN_TASK, chain->cols), weigh_all, &state);
+    hb_parallel_for(chain->threads, used, hb_divide_up(VALUES_IN_TASK, chain->cols + 64), weigh_all, &state);
     hb_parallel_for(chain->threads, used, hb_divide_up(PAIRS_IN_TASK, used), find_partners, &state);
     for (const candidate *candidates = state.candidates;;) {
         int64_t best = 0;
@@ -205,7 +255,7 @@ hb_status hb_chain_merge(hb_chain *chain) {
             *gain_at(&state, best, candidates[best].partner) = 0;
             find_partner(&state, best);
         } else {
-            merge(&state, used, candidates[best].partner, best);
+            merge(&state, candidates[best].partner, best);
         }
     }
     hb_chain_sort(chain); /* an empty cluster early on the stick would get more than its share of rows */

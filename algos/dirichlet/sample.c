@@ -1,13 +1,14 @@
 /* The sample of the rows, and what it says of each column: its grain and its spread. */
 #include "algos/dirichlet/steps.h"
 #include "variants/threads.h"
+#include "variants/vectors.h"
 
 #include <string.h>
 
 enum { MOST_SORTED = 1024, COLUMNS_IN_TASK = 4 };
 
 /* One row from each of equal stretches, so that sorted data is covered too. */
-hb_status hb_sample_draw(hb_chain *chain, float *values) {
+void hb_sample_draw(hb_chain *chain) {
     const hb_row_sample *sample = &chain->sample;
     hb_sequence sequence = hb_sequence_of(chain->seed, 0, HB_FOR_SAMPLE, 0);
     hb_random bits = {0};
@@ -17,7 +18,6 @@ hb_status hb_sample_draw(hb_chain *chain, float *values) {
         sample->rows[i] = begin + bits.words[i % 2] % (end - begin);
         sample->dithers[i] = (float)(bits.words[2 + i % 2] * 0x1p-32 - 0.5);
     }
-    return chain->mapper->fetch(chain->mapper, sample->rows, sample->count, values);
 }
 
 /* Bits that order as unsigned numbers as the values do. */
@@ -83,7 +83,7 @@ static double grain_of(const hb_chain *chain, spacing values, double variance) {
 }
 
 /* The spread is bounded by the range of the middle three quarters, which no fill value reaches. */
-static hb_prior prior_of(const hb_chain *chain, const float *values, int64_t column) {
+static void set_prior(const hb_chain *chain, const float *values, int64_t column) {
     const int count = (int)hb_min(chain->sample.count, MOST_SORTED);
     const double stride = (double)chain->sample.count / count;
     float sorted[MOST_SORTED];
@@ -95,50 +95,34 @@ static hb_prior prior_of(const hb_chain *chain, const float *values, int64_t col
                  bulk = (double)sorted[count - 1 - count / 8] - sorted[count / 8],
                  spread = bulk > 0 ? fmin(variance, 100 * bulk * bulk) : variance;
     const double grain = grain_of(chain, spacing_of(sorted, count), spread);
-    return (hb_prior){.centre = chain->whole.means[column],
-                      .grain = grain,
-                      .spread = spread + grain,
-                      .unit = 1 / sqrt(spread + grain),
-                      .step = 3 * sqrt(grain / (spread + grain))};
+    const hb_priors *priors = &chain->priors;
+    priors->centres[column] = chain->whole.means[column];
+    priors->grains[column] = grain;
+    priors->spreads[column] = spread + grain;
+    priors->units[column] = 1 / sqrt(spread + grain);
+    priors->steps[column] = 3 * sqrt(grain / (spread + grain));
 }
 
-typedef struct {
-    hb_chain *chain;
-    const float *values;
-    bool sets_priors;
-} study;
-
-static void study_columns(void *context, int64_t begin, int64_t end, int thread) {
+HB_VECTORISED static void study_columns(void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
-    hb_chain *chain = ((const study *)context)->chain;
-    const float *values = ((const study *)context)->values;
-    const int64_t count = chain->sample.count;
+    const hb_chain *chain = context;
+    const hb_row_sample sample = chain->sample;
+    const hb_priors priors = chain->priors;
+    for (int64_t r = 0; r < sample.count; r++) {
+        for (int64_t c = begin; c < end; c++) {
+            sample.columns[c * sample.count + r] = sample.values[r * chain->cols + c];
+        }
+    }
     for (int64_t c = begin; c < end; c++) {
-        float *column = chain->sample.columns + c * count;
-        for (int64_t r = 0; r < count; r++) {
-            column[r] = values[r * chain->cols + c];
-        }
-        if (((const study *)context)->sets_priors) {
-            chain->priors[c] = prior_of(chain, column, c);
-        }
-        for (int64_t r = 0; r < count; r++) {
-            column[r] = hb_sample_value(&chain->priors[c], column[r]);
+        float *column = sample.columns + c * sample.count;
+        set_prior(chain, column, c);
+#pragma omp simd
+        for (int64_t r = 0; r < sample.count; r++) {
+            column[r] = hb_sample_value(&priors, c, column[r]);
         }
     }
 }
 
-void hb_sample_study(hb_chain *chain, const float *values) {
-    hb_parallel_for(chain->threads, chain->cols, COLUMNS_IN_TASK, study_columns,
-                    &(study){chain, values, true});
-}
-
-hb_status hb_sample_again(hb_arena *arena, hb_chain *chain, int64_t count) {
-    HB_SCOPED_ARENA(scratch);
-    float *values;
-    HB_TRY(HB_NEW(&scratch, values, count * chain->cols));
-    HB_TRY(hb_sample_open(arena, chain, count));
-    HB_TRY(hb_sample_draw(chain, values));
-    hb_parallel_for(chain->threads, chain->cols, COLUMNS_IN_TASK, study_columns,
-                    &(study){chain, values, false});
-    return HB_OK;
+void hb_sample_study(hb_chain *chain) {
+    hb_parallel_for(chain->threads, chain->cols, COLUMNS_IN_TASK, study_columns, chain);
 }

@@ -160,7 +160,8 @@ static void sweep_from_a_tight_model(hb_chain *chain, bool leads, void *context)
 /* The last shape has too many candidates for a row. */
 static void screening_leaves_the_same_labels(void **state) {
     (void)state;
-    const int shapes[][3] = {{12, 20, 64}, {32, 40, 150}, {45, 9, 30}, {130, 30, 70}, {20, 3, 100}};
+    const int shapes[][3] = {{12, 20, 64},  {32, 40, 150},  {45, 9, 30}, {130, 30, 70},
+                             {70, 90, 250}, {36, 120, 300}, {20, 3, 100}};
     for (size_t i = 0; i < HB_COUNT(shapes); i++) {
         const hb_problem problem = tight_problem(shapes[i][0], shapes[i][1], shapes[i][2]);
         for (hb_map_mode mode = HB_MAP_DRAW; mode <= HB_MAP_BEST; mode++) {
@@ -197,14 +198,13 @@ static void draws_follow_the_weights(void **state) {
 
 enum { ROWS = 5, COLS = 2, CLUSTERS = 3, LABELLINGS = 243 };
 static const float five_rows[ROWS * COLS] = {-1.2f, 0.3f, -0.8f, -0.4f, 0.1f, 0.9f, 1.5f, 2.4f, 2.2f, 1.1f};
-static const hb_prior priors[COLS] = {{.centre = 0.5, .strength = 0.4, .scale = 0.6},
-                                      {.centre = 0, .strength = 1, .scale = 1.5}};
+static const double centres[COLS] = {0.5, 0}, strengths[COLS] = {0.4, 1}, scales[COLS] = {0.6, 1.5};
 static const double alpha = 0.7;
 
 /* The density of a cluster's values in one column, as a product of Student's predictive densities. */
 static double log_marginal(const int *labels, int cluster, int column) {
-    double mean = priors[column].centre, strength = priors[column].strength, total = 0;
-    double shape = HB_PRIOR_SHAPE, rate = HB_PRIOR_SHAPE * priors[column].scale;
+    double mean = centres[column], strength = strengths[column], total = 0;
+    double shape = HB_PRIOR_SHAPE, rate = HB_PRIOR_SHAPE * scales[column];
     for (int row = 0; row < ROWS; row++) {
         if (labels[row] == cluster) {
             const double gap = five_rows[row * COLS + column] - mean, width = 2 * rate * (1 + 1 / strength);
@@ -246,7 +246,9 @@ static void visit_the_labellings(hb_chain *chain, bool leads, void *context) {
     const posterior_trial *wanted = context;
     double visits[LABELLINGS] = {0}, total = 0, distance = 0;
     chain->alpha = alpha;
-    memcpy(chain->priors, priors, sizeof priors);
+    memcpy(chain->priors.centres, centres, sizeof centres);
+    memcpy(chain->priors.strengths, strengths, sizeof strengths);
+    memcpy(chain->priors.scales, scales, sizeof scales);
     for (chain->sweep = 0; chain->sweep < wanted->sweeps; chain->sweep++) {
         HB_SCOPED_ARENA(scratch);
         hb_chain_reduce(chain);

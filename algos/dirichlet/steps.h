@@ -3,14 +3,14 @@
 
 #include "algos/dirichlet/pairs.h"
 
-/* Chooses the sample's rows, and fetches their values. */
-hb_status hb_sample_draw(hb_chain *chain, float *values);
+/* Chooses the sample's rows. */
+void hb_sample_draw(hb_chain *chain);
 
-/* From those values and `whole` to the sample's columns, and to the priors but for their scales. */
-void hb_sample_study(hb_chain *chain, const float *values);
+/* From their values and `whole` to the sample's columns, and to the priors but for their scales. */
+void hb_sample_study(hb_chain *chain);
 
-/* Replaces the sample by one of `count` rows, and leaves the priors. */
-hb_status hb_sample_again(hb_arena *arena, hb_chain *chain, int64_t count);
+/* Labels the sample by the nearest of many k-means++ seeds. */
+hb_status hb_sample_partition(const hb_chain *chain, int32_t *labels);
 
 /* Sets `whole`, the sample, the priors and the first model. */
 hb_status hb_chain_start(hb_chain *chain);
@@ -20,7 +20,7 @@ void hb_chain_reduce(hb_chain *chain);
 
 /* Burn-in's moves, which change the moments between a map and its reduce. */
 hb_status hb_chain_merge(hb_chain *chain);
-void hb_chain_split(hb_chain *chain, int64_t most_slices);
+hb_status hb_chain_split(hb_chain *chain, int64_t most_slices);
 
 /* Whether the rows between two clusters are clearly too few for one group. */
 bool hb_valley_between(const hb_chain *chain, int64_t a, int64_t b);

@@ -30,9 +30,9 @@ static hb_status burn_in(hb_chain *chain, int64_t iters) {
         HB_TRY(hb_chain_merge(chain));
         hb_chain_fit_prior(chain);
     } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1 && left < SETTLING_ROUNDS * ROUND_SWEEPS) {
-        hb_chain_split(chain, 2);
+        HB_TRY(hb_chain_split(chain, 2));
     } else if (left % ROUND_SWEEPS == ROUND_SWEEPS - 1) {
-        hb_chain_split(chain, MOST_SLICES);
+        HB_TRY(hb_chain_split(chain, MOST_SLICES));
         hb_chain_fit_prior(chain); /* or the old scale would widen the slices again */
     }
     return HB_OK;
