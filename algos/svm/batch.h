@@ -34,6 +34,10 @@ static inline hb_status hb_svm_batch_rows(const hb_svm_batch *batch, int64_t wid
 hb_status hb_svm_try_working_sets(hb_svm_training *run, hb_answer *answer, hb_svm_task *tasks, int64_t count,
                                   int64_t budget);
 
+/* Likewise with the exact kernel, for every machine, and adds the model's terms. */
+hb_status hb_svm_train_exactly(hb_svm_training *run, hb_answer *answer, hb_svm_task *tasks, int64_t count,
+                               int64_t budget);
+
 /* Lists the rows in order of class, in `by_class` unless that is NULL. Class c's start at starts[c]. */
 static inline void hb_svm_sort_by_class(const int32_t *labels, int64_t rows, int classes, int64_t *starts,
                                         int64_t *by_class) {

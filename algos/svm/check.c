@@ -51,7 +51,7 @@ static void evaluate(const replay *again, int64_t row, const finding *own) {
     }
     for (int64_t at = 0; again->by_all_rows && at < again->count * seen->outputs; at++) {
         const int64_t j = at / seen->outputs,
-                      m = hb_svm_machine_of(seen, seen->whole->train.labels[j], at % seen->outputs);
+                      m = hb_svm_machine_of(seen->whole, seen->whole->train.labels[j], at % seen->outputs);
         if (m >= 0) {
             own->sums[m] += own->values[j] * seen->duals[at];
             own->sizes[m] += fabs(own->values[j] * seen->duals[at]);
@@ -64,7 +64,7 @@ static bool counted_rightly(const hb_svm_inspection *seen, const finding *own, i
                             double decision) {
     double least = 0, most = 0, confidence = 0, size = 0;
     for (int64_t other = 0; other < seen->outputs; other++) {
-        const int64_t m = hb_svm_machine_of(seen, label, other);
+        const int64_t m = hb_svm_machine_of(seen->whole, label, other);
         if (m >= 0) {
             const double value = label > other ? own->sums[m] : -own->sums[m];
             least += value > tolerance * own->sizes[m];
@@ -166,7 +166,7 @@ static void find_arrays(const hb_answer *answer, hb_svm_inspection *seen, hb_ver
                                    "type or shape");
         return;
     }
-    if (seen->pivot_count > hb_svm_most_pivots(whole)) {
+    if (hb_svm_by_pivots(whole) && seen->pivot_count > hb_svm_most_pivots(whole)) {
         hb_verdict_reject(verdict, "%" PRId64 " pivots are more than the rank allows", seen->pivot_count);
     }
     for (int64_t j = 0; j < seen->pivot_count; j++) {
@@ -174,6 +174,32 @@ static void find_arrays(const hb_answer *answer, hb_svm_inspection *seen, hb_ver
             hb_verdict_reject(verdict, "pivot %" PRId64 " is no training row", j);
         }
     }
+}
+
+static bool lists_the_duals(const hb_svm_inspection *seen) {
+    int64_t unlisted = 0;
+    for (int64_t at = 0; at < seen->whole->train.rows * seen->outputs; at++) {
+        unlisted += seen->duals[at] != 0;
+    }
+    for (int64_t j = 0; j < seen->pivot_count; j++) {
+        const int64_t row = seen->pivots[j], before = unlisted;
+        const hb_problem *whole = seen->whole;
+        for (int64_t m = 0; m < seen->machines; m++) {
+            const double weight = seen->beta[j * seen->machines + m];
+            if (weight != 0) {
+                const int64_t column =
+                    hb_svm_dual_column(whole, hb_svm_machine_at(whole, m), whole->train.labels[row]);
+                if (column < 0 || weight != seen->duals[row * seen->outputs + column]) {
+                    return false;
+                }
+                unlisted--;
+            }
+        }
+        if (unlisted == before || (j > 0 && row <= seen->pivots[j - 1])) {
+            return false;
+        }
+    }
+    return unlisted == 0;
 }
 
 hb_status hb_svm_check(const hb_problem *whole, const hb_answer *answer, int threads, hb_verdict *verdict) {
@@ -194,12 +220,16 @@ hb_status hb_svm_check(const hb_problem *whole, const hb_answer *answer, int thr
             seen.norms[row] = hb_sparse_norm(hb_matrix_row(&whole->train, row));
         }
     }
+    if (hb_svm_by_support(whole) && !lists_the_duals(&seen)) {
+        hb_verdict_reject(verdict, "pivots and beta are not the support vectors and their duals");
+        return HB_OK;
+    }
     HB_TRY(hb_svm_inspect_training(&seen, answer, verdict));
     check_labels(&seen, verdict);
     HB_TRY(check_decisions(&seen, verdict));
     const int64_t queries = hb_problem_queries(whole)->rows;
     char pivots[HB_NOTE_BYTES / 2] = "";
-    if (whole->train.rows > HB_SVM_RESIDUAL_ROWS && !hb_svm_by_features(whole)) {
+    if (whole->train.rows > HB_SVM_RESIDUAL_ROWS && hb_svm_by_pivots(whole)) {
         snprintf(pivots, sizeof pivots, ", the choice of pivots against %d of them", HB_SVM_RESIDUAL_ROWS);
     }
     if (*pivots || verdict->checked_rows < queries) {

@@ -1,6 +1,7 @@
 /* Verifies training from the pivots P alone. They define the kernel K(·, P)·K(P, P)⁻¹·K(P, ·); for it, any
  * (β, b) bounds the optimum from above and any feasible α from below. The error is the relative gap. With
- * basis=features, the centred row takes the place of K(·, P), and K(P, P) is the identity. */
+ * basis=features, the centred row takes the place of K(·, P), and K(P, P) is the identity. With
+ * basis=support, β is yα itself, so both bounds hold for the exact kernel. */
 #include "algos/checking.h"
 #include "algos/svm/inspection.h"
 #include "variants/threads.h"
@@ -20,6 +21,7 @@ typedef struct {
     double hinge, worst_violation, alphas, balance;
     double lengths; /* √K(x, x), over the rows that may add to the hinge loss */
     double rows, positives;
+    double norm; /* Σ yα·K(x, P)β, for basis=support */
 } machine_sums;
 
 /* A thread's. Rows are summed a class at a time, so it needs a part only for each column of the duals. */
@@ -34,7 +36,7 @@ typedef struct {
 typedef struct {
     const hb_svm_inspection *seen;
     int64_t count;
-    double *centre;    /* with basis=features; otherwise the next two */
+    double *centre;    /* with basis=features; with basis=pivots, the next two */
     double *triangle;  /* K(P, P), then its Cholesky factor. A dependent pivot's diagonal is infinite. */
     double *diagonals; /* of K(P, P) */
     int64_t first;     /* of the panel being factored */
@@ -86,8 +88,9 @@ static void measure_models(const audit *work) {
     for (int64_t at = 0; at < seen->machines * count; at++) {
         const int64_t m = at / count, j = at % count;
         work->beta[at] = seen->beta[j * seen->machines + m];
-        work->sizes[m] += fabs(work->beta[at]) *
-                          (work->centre ? fabs(work->centre[j]) : sqrt(work->triangle[j * (count + 1)]));
+        work->sizes[m] += fabs(work->beta[at]) * (work->centre     ? fabs(work->centre[j])
+                                                  : work->triangle ? sqrt(work->triangle[j * (count + 1)])
+                                                                   : 0);
     }
     if (work->triangle && count) {
         cblas_dsymm(CblasRowMajor, CblasRight, CblasLower, (int)seen->machines, (int)count, 1, work->triangle,
@@ -138,7 +141,7 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
         const int64_t row = work->rows[i], label = seen->whole->train.labels[row];
         const double length = sqrt(compare_with_pivots(work, row, own->wide, own->values));
         for (int64_t column = 0; column < seen->outputs; column++) {
-            const int64_t m = hb_svm_machine_of(seen, label, column);
+            const int64_t m = hb_svm_machine_of(seen->whole, label, column);
             const double dual = seen->duals[row * seen->outputs + column];
             if (m < 0) {
                 own->infeasible += dual != 0;
@@ -148,9 +151,10 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
                 hb_svm_by_pairs(seen->whole) ? label > column : label == (seen->outputs == 1 ? 1 : column);
             const double y = positive ? 1 : -1, *beta = work->beta + m * work->count;
             const double shift = work->centre ? hb_svm_inspect_dot(work->centre, beta, work->count) : 0;
-            const double violation =
-                1 - y * (hb_svm_inspect_dot(own->values, beta, work->count) + (shift + seen->bias[m]));
+            const double value = hb_svm_inspect_dot(own->values, beta, work->count);
+            const double violation = 1 - y * (value + (shift + seen->bias[m]));
             machine_sums *sums = &own->sums[column];
+            sums->norm += dual * value;
             sums->lengths += violation > -most_doubt ? length : 0;
             sums->hinge += violation < 0 ? 0 : violation;
             sums->worst_violation = fmax(sums->worst_violation, violation);
@@ -167,7 +171,7 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
 /* Moves a thread's sums over one class to their machines. */
 static void take_sums(const audit *work, int64_t label, const share *own) {
     for (int64_t column = 0; column < work->seen->outputs; column++) {
-        const int64_t m = hb_svm_machine_of(work->seen, label, column);
+        const int64_t m = hb_svm_machine_of(work->seen->whole, label, column);
         machine_sums *part = &own->sums[column];
         if (part->rows == 0) {
             continue;
@@ -178,6 +182,7 @@ static void take_sums(const audit *work, int64_t label, const share *own) {
         all->worst_violation = fmax(all->worst_violation, part->worst_violation);
         all->alphas += part->alphas;
         all->balance += part->balance;
+        all->norm += part->norm;
         all->rows += part->rows;
         all->positives += part->positives;
         *part = (machine_sums){0};
@@ -320,8 +325,9 @@ static double judge_machine(const audit *work, int64_t m, double *doubt, hb_verd
         return 0;
     }
     const double *w = work->products + m * work->count;
-    const double primal = upper_bound(work->norms[m], c, sums),
-                 dual = sums->alphas - hb_svm_inspect_dot(w, w, work->count) / 2;
+    const bool exact = hb_svm_by_support(work->seen->whole);
+    const double primal = upper_bound(exact ? sums->norm : work->norms[m], c, sums),
+                 dual = sums->alphas - (exact ? sums->norm : hb_svm_inspect_dot(w, w, work->count)) / 2;
     const double own_doubt =
         fmin(rounding * size * ((work->centre ? 0 : size) + c * sums->lengths), most_doubt * fabs(dual));
     const double gap = fabs(primal - dual) / fmax(fabs(primal), fabs(dual));
@@ -362,7 +368,7 @@ static hb_status open_audit(audit *work) {
         HB_TRY(HB_NEW(seen->scratch, work->centre, 2 * work->count));
         hb_svm_find_centre(train, sample, hb_svm_sample_rows(train->rows, sample), work->centre,
                            work->centre + work->count);
-    } else {
+    } else if (hb_svm_by_pivots(seen->whole)) {
         HB_TRY(HB_NEW(seen->scratch, work->triangle, work->count * work->count));
         HB_TRY(HB_NEW(seen->scratch, work->diagonals, work->count));
     }
@@ -387,10 +393,10 @@ hb_status hb_svm_inspect_training(const hb_svm_inspection *seen, const hb_answer
     const int64_t rows = seen->whole->train.rows;
     audit work = {seen, seen->terms, .sample = {hb_min(rows, HB_SVM_RESIDUAL_ROWS), rows, seen->whole->seed}};
     HB_TRY(open_audit(&work));
-    hb_parallel_for(seen->threads, seen->pivot_count, BLOCK_ROWS, compare_pivots, &work);
+    hb_parallel_for(seen->threads, work.triangle ? seen->pivot_count : 0, BLOCK_ROWS, compare_pivots, &work);
     measure_models(&work);
     sum_classes(&work);
-    if (!work.centre) {
+    if (work.triangle) {
         factor_pivots(&work);
         hb_parallel_for(seen->threads, work.sample.count, BLOCK_ROWS, find_residuals, &work);
     }

@@ -9,20 +9,21 @@
 
 HB_BEGIN_C
 
-/* The rows that a tile's rows are compared with, HB_SVM_CANDIDATES at a time. */
+/* The rows that a tile's rows are compared with, a panel at a time. */
 typedef struct {
     hb_svm_kernel kernel;
     hb_svm_design design;
     const float *points;
     int64_t count, cols;
+    int64_t panel; /* HB_SVM_CANDIDATES, or more of dense ones */
     hb_sparse_index
         index; /* of sparse ones, which have no points and 0 columns: a panel for each comparison */
 } hb_svm_references;
 
-/* Those of one comparison. `first` is a multiple of HB_SVM_CANDIDATES. */
+/* Those of one comparison. `first` is a multiple of the panel. */
 static inline hb_svm_references hb_svm_part_of(const hb_svm_references *all, int64_t first) {
     hb_svm_references part = *all;
-    part.count = hb_min(HB_SVM_CANDIDATES, all->count - first);
+    part.count = hb_min(all->panel, all->count - first);
     if (all->index.panels) {
         part.index.panels += first / HB_SVM_CANDIDATES;
     } else {
@@ -39,7 +40,7 @@ typedef struct {
 
 static inline hb_svm_comparison hb_svm_take_comparison(void **scratch, int64_t rows,
                                                        const hb_svm_references *references) {
-    const int64_t count = hb_min(references->count, HB_SVM_CANDIDATES);
+    const int64_t count = hb_min(references->count, references->panel);
     hb_svm_comparison taken;
     memset(&taken, 0, sizeof taken);
     taken.rows = (double *)hb_take(scratch, rows * references->cols, sizeof(double));
@@ -52,13 +53,18 @@ static inline hb_svm_comparison hb_svm_take_comparison(void **scratch, int64_t r
 
 /* A pass with that scratch. */
 static inline hb_pass hb_svm_comparing_pass(const hb_kernel *kernel, const hb_svm_references *references) {
-    const int64_t count = hb_min(references->count, HB_SVM_CANDIDATES), size = sizeof(double);
+    const int64_t count = hb_min(references->count, references->panel), size = sizeof(double);
     hb_pass pass;
     memset(&pass, 0, sizeof pass);
     pass.kernel = kernel;
     pass.scratch_bytes = HB_SCRATCH_PADDING + count * (references->cols + 1) * size;
     pass.scratch_bytes_per_row = (references->cols + 1 + count) * size;
     return pass;
+}
+
+/* Of an RBF value from x·y. `magnification` is gamma·(|x|² + |y|²), by which the exponent's errors grow. */
+HB_INLINE bool hb_svm_keeps_digits(double magnification, double value) {
+    return (magnification * value <= 32) & (magnification <= 1e12);
 }
 
 /* K(x, y) from x·y and |x|² + |y|², or NaN where that would lose the distance's digits. */
@@ -74,18 +80,13 @@ HB_INLINE double hb_svm_quick_value(const hb_svm_kernel *kernel, double product,
         }
         return power;
     }
-    const double magnification = kernel->gamma * norms; /* of the rounding errors in the exponent */
     const double value = exp(-kernel->gamma * (norms - 2 * product));
-    return magnification * value <= 32 && magnification <= 1e12 ? value : NAN;
+    return hb_svm_keeps_digits(kernel->gamma * norms, value) ? value : NAN;
 }
 
-/* Takes differences where it must. */
-HB_INLINE double hb_svm_value(const hb_svm_kernel *kernel, double product, double norms, const double *x,
-                              const double *y, int64_t cols) {
-    const double value = hb_svm_quick_value(kernel, product, norms);
-    if (!isnan(value)) {
-        return value;
-    }
+/* The RBF kernel's, where the quick value fails. */
+HB_INLINE double hb_svm_value_by_differences(const hb_svm_kernel *kernel, const double *x, const double *y,
+                                             int64_t cols) {
     double distance = 0;
     for (int64_t c = 0; c < cols; c++) {
         distance += (x[c] - y[c]) * (x[c] - y[c]);
@@ -172,11 +173,22 @@ HB_INLINE void hb_svm_update_residual(const hb_svm_references *pivots, double no
     sums[HB_EXTEND_TRACE] += fmax(entry->residual, 0.0);
 }
 
-/* The kernel's values among some dense rows, as one item. Its scratch is their comparison's. */
+/* The kernel's values among some dense rows, as one item. */
 typedef struct {
     hb_svm_references rows;
     double *values;
 } hb_svm_mutual_arguments;
+
+/* Both sides are the references. */
+static inline hb_svm_comparison hb_svm_take_mutual(void *scratch, const hb_svm_mutual_arguments *mutual) {
+    hb_svm_comparison taken;
+    memset(&taken, 0, sizeof taken);
+    taken.rows = taken.references =
+        (double *)hb_take(&scratch, mutual->rows.count * mutual->rows.cols, sizeof(double));
+    taken.row_norms = taken.reference_norms = (double *)hb_take(&scratch, mutual->rows.count, sizeof(double));
+    taken.values = mutual->values;
+    return taken;
+}
 
 /* values = (bias, or else the values so far) + K(X, references)·weights */
 typedef struct {
@@ -184,7 +196,11 @@ typedef struct {
     int64_t machines;
     const double *weights; /* references × machines */
     const double *bias;
+    bool fused; /* on CUDA: see fused_sums.cu */
 } hb_svm_decide_arguments;
+
+/* The scratch of a fused pass, or 0 if this GPU or build has none. */
+int64_t hb_svm_fused_sum_bytes(const hb_svm_references *references);
 
 enum { HB_DECIDE_POINTS, HB_DECIDE_VALUES };
 
@@ -233,7 +249,7 @@ HB_INLINE void hb_svm_vote_row(const hb_svm_vote *vote, const hb_tile *tile, int
     ((int32_t *)tile->views[HB_VOTE_LABELS].data)[row] = vote->outputs == 1 ? decisions[0] > 0 : best;
 }
 
-/* Fills `values`, rows × references, for at most HB_SVM_CANDIDATES references. */
+/* Fills `values`, rows × references, for at most a panel of references. */
 void hb_svm_compare_on_host(const hb_svm_comparison *comparison, const float *rows, int64_t count,
                             const hb_svm_references *references);
 

@@ -24,13 +24,17 @@ __global__ void widen(const float *__restrict__ from, int64_t rows, int64_t cols
     }
 }
 
+/* A warp for each row. The grid's second axis shares the references. */
 __global__ void apply_kernel(hb_svm_comparison c, int64_t rows, hb_svm_references references) {
     const int64_t count = references.count, cols = references.cols;
     for (int64_t r = hb_thread_index() / HB_WARP; r < rows; r += hb_thread_count() / HB_WARP) {
-        for (int64_t j = threadIdx.x % HB_WARP; j < count; j += HB_WARP) {
-            double *value = c.values + r * count + j;
-            *value = hb_svm_value(&references.kernel, *value, c.row_norms[r] + c.reference_norms[j],
-                                  c.rows + r * cols, c.references + j * cols, cols);
+        for (int64_t j = blockIdx.y * HB_WARP + threadIdx.x % HB_WARP; j < count; j += gridDim.y * HB_WARP) {
+            double *place = c.values + r * count + j;
+            const double value =
+                hb_svm_quick_value(&references.kernel, *place, c.row_norms[r] + c.reference_norms[j]);
+            *place = isnan(value) ? hb_svm_value_by_differences(&references.kernel, c.rows + r * cols,
+                                                                c.references + j * cols, cols)
+                                  : value;
         }
     }
 }
@@ -147,7 +151,8 @@ hb_status compare(const hb_tile *tile, const hb_svm_comparison &c, const hb_svm_
     HB_TRY(hb_svm_multiply(
         tile, references.design,
         {rows, count, cols, {c.rows, cols, 1}, {c.references, cols, 1}, c.values, count, 1, 0}));
-    apply_kernel<<<hb_grid(tile, rows * HB_WARP), HB_BLOCK, 0, tile->cuda->stream>>>(c, rows, references);
+    const dim3 grid(hb_grid(tile, rows * HB_WARP), (unsigned)hb_divide_up(count, 2 * HB_SVM_CANDIDATES));
+    apply_kernel<<<grid, HB_BLOCK, 0, tile->cuda->stream>>>(c, rows, references);
     return HB_OK;
 }
 
@@ -203,27 +208,26 @@ hb_status hb_svm_extend_on_cuda(const hb_tile *tile, const void *arguments) {
 
 hb_status hb_svm_mutual_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_svm_mutual_arguments &mutual = *(const hb_svm_mutual_arguments *)arguments;
-    void *scratch = tile->scratch;
-    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, mutual.rows.count, &mutual.rows);
-    comparison.rows = comparison.references;
-    comparison.row_norms = comparison.reference_norms;
-    comparison.values = mutual.values;
     hb_tile rows = *tile;
     rows.rows = mutual.rows.count;
-    return compare(&rows, comparison, mutual.rows);
+    return compare(&rows, hb_svm_take_mutual(tile->scratch, &mutual), mutual.rows);
 }
 
 hb_status hb_svm_decide_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_svm_decide_arguments &decide = *(const hb_svm_decide_arguments *)arguments;
     cudaStream_t stream = tile->cuda->stream;
     const int64_t rows = tile->rows, machines = decide.machines;
-    void *scratch = tile->scratch;
-    const hb_svm_comparison comparison = open_comparison(tile, &scratch, decide.references);
     const hb_view &sums = tile->views[HB_DECIDE_VALUES];
     if (decide.bias) {
         start_values<<<hb_grid(tile, rows * machines), HB_BLOCK, 0, stream>>>(decide, rows, sums);
     }
-    for (int64_t first = 0; first < decide.references.count; first += HB_SVM_CANDIDATES) {
+    if (decide.fused) {
+        hb_svm_add_fused_sums(tile, decide);
+        return HB_OK;
+    }
+    void *scratch = tile->scratch;
+    const hb_svm_comparison comparison = open_comparison(tile, &scratch, decide.references);
+    for (int64_t first = 0; first < decide.references.count; first += decide.references.panel) {
         const hb_svm_references part = hb_svm_part_of(&decide.references, first);
         HB_TRY(compare(tile, comparison, part));
         const hb_svm_strided values = {comparison.values, part.count, 1};

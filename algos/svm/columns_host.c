@@ -35,6 +35,40 @@ HB_VECTORISED static void widen(const float *from, int64_t rows, int64_t cols, d
     }
 }
 
+/* e^x to about a unit in the last place, for x within ±700. libm's does not vectorise. */
+static inline double exponential(double x) {
+    const double shifter = 0x1.8p52; /* a sum with it has a whole number in its last bits */
+    const double shifted = x * M_LOG2E + shifter, whole = shifted - shifter;
+    const double r = x - whole * 0x1.62e42feep-1 - whole * 0x1.a39ef35793c76p-33;
+    double series = 1.0 / 6227020800, factorial = 6227020800;
+#pragma GCC unroll 12
+    for (int power = 13; power > 1; power--) {
+        factorial /= power;
+        series = series * r + 1 / factorial;
+    }
+    uint64_t bits;
+    double scale;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits = (bits + 1023) << 52;
+    memcpy(&scale, &bits, sizeof scale);
+    return (1 + series * r) * scale;
+}
+
+/* hb_svm_quick_value for a row's products. Returns whether it left any NaN. */
+HB_VECTORISED static bool apply_rbf(double gamma, double norm, const double *norms, int64_t count,
+                                    double *values) {
+    int64_t doubts = 0;
+#pragma omp simd reduction(+ : doubts)
+    for (int64_t j = 0; j < count; j++) {
+        const double both = norm + norms[j], exponent = -gamma * (both - 2 * values[j]);
+        const double value = exponent < -700 ? 0 : exponential(exponent);
+        const bool kept = hb_svm_keeps_digits(gamma * both, value);
+        values[j] = kept ? value : NAN;
+        doubts += !kept;
+    }
+    return doubts > 0;
+}
+
 /* The comparison's rows are widened already. */
 static void compare(const hb_svm_comparison *comparison, int64_t rows, const hb_svm_references *references) {
     if (comparison->sparse.offsets) {
@@ -48,10 +82,18 @@ static void compare(const hb_svm_comparison *comparison, int64_t rows, const hb_
                 (int)count);
     for (int64_t r = 0; r < rows; r++) {
         double *values = comparison->values + r * count;
+        const double norm = comparison->row_norms[r], *norms = comparison->reference_norms;
+        const bool rbf = references->kernel.kind == HB_SVM_RBF;
+        if (rbf && !apply_rbf(references->kernel.gamma, norm, norms, count, values)) {
+            continue;
+        }
         for (int64_t j = 0; j < count; j++) {
-            values[j] = hb_svm_value(&references->kernel, values[j],
-                                     comparison->row_norms[r] + comparison->reference_norms[j],
-                                     comparison->rows + r * cols, comparison->references + j * cols, cols);
+            if (!rbf) {
+                values[j] = hb_svm_quick_value(&references->kernel, values[j], norm + norms[j]);
+            } else if (isnan(values[j])) {
+                values[j] = hb_svm_value_by_differences(&references->kernel, comparison->rows + r * cols,
+                                                        comparison->references + j * cols, cols);
+            }
         }
     }
 }
@@ -110,10 +152,8 @@ void hb_svm_extend_on_host(const hb_tile *tile, const void *arguments) {
 
 void hb_svm_mutual_on_host(const hb_tile *tile, const void *arguments) {
     const hb_svm_mutual_arguments *mutual = arguments;
-    void *scratch = tile->scratch;
-    hb_svm_comparison comparison = hb_svm_take_comparison(&scratch, mutual->rows.count, &mutual->rows);
-    comparison.values = mutual->values;
-    hb_svm_compare_on_host(&comparison, mutual->rows.points, mutual->rows.count, &mutual->rows);
+    const hb_svm_comparison comparison = hb_svm_take_mutual(tile->scratch, mutual);
+    compare(&comparison, mutual->rows.count, &mutual->rows);
 }
 
 void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {
@@ -124,7 +164,7 @@ void hb_svm_decide_on_host(const hb_tile *tile, const void *arguments) {
     for (int64_t r = 0; decide->bias && r < tile->rows; r++) {
         memcpy((double *)values->data + r * values->stride, decide->bias, (size_t)machines * sizeof(double));
     }
-    for (int64_t first = 0; first < decide->references.count; first += HB_SVM_CANDIDATES) {
+    for (int64_t first = 0; first < decide->references.count; first += decide->references.panel) {
         const hb_svm_references part = hb_svm_part_of(&decide->references, first);
         compare(&comparison, tile->rows, &part);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->rows, machines, (int)part.count, 1,

@@ -5,11 +5,10 @@
 
 #include <cblas.h>
 
+enum { STRETCH = 32 };
+
 static const hb_kernel extend_factor = {"SVM factor", hb_svm_extend_on_host,
                                         HB_IF_CUDA(hb_svm_extend_on_cuda)};
-
-static const hb_kernel compare_mutually = {"SVM candidates", hb_svm_mutual_on_host,
-                                           HB_IF_CUDA(hb_svm_mutual_on_cuda)};
 
 typedef struct {
     hb_svm_leaders leaders;
@@ -162,18 +161,15 @@ static int64_t comparison_bytes(const hb_svm_references *candidates) {
 /* The last block's inverse is no longer needed, so the remainder takes its place. */
 static hb_status find_remainder_on_device(factoring *work) {
     const int64_t count = work->count, done = work->factor->rank;
-    const hb_svm_mutual_arguments mutual = {hb_svm_references_of(work->shard, work->device_points, count),
-                                            work->device_inverse};
     const hb_dense known = hb_dense_of(work->device_known, done, count);
+    double *remainder = work->device_inverse;
     HB_TRY(send_rows(work, work->indices, count));
-    HB_TRY(hb_run_small(
-        work->exec,
-        &(hb_pass){&compare_mutually, HB_ARGUMENTS(mutual), .scratch_bytes = comparison_bytes(&mutual.rows)},
-        1));
-    HB_TRY(done ? hb_gemm(work->exec, -1, hb_transposed(known), known, 1,
-                          hb_dense_of(mutual.values, count, count))
-                : HB_OK);
-    return hb_download(work->exec, work->remainder, mutual.values, count * count * (int64_t)sizeof(double));
+    HB_TRY(hb_svm_compare_mutually(work->exec, hb_svm_references_of(work->shard, work->device_points, count),
+                                   remainder));
+    HB_TRY(done
+               ? hb_gemm(work->exec, -1, hb_transposed(known), known, 1, hb_dense_of(remainder, count, count))
+               : HB_OK);
+    return hb_download(work->exec, work->remainder, remainder, count * count * (int64_t)sizeof(double));
 }
 
 static hb_status find_remainder_on_host(const factoring *work) {
@@ -220,25 +216,55 @@ static hb_status compare_candidates(factoring *work) {
     return work->compares_on_device ? find_remainder_on_device(work) : find_remainder_on_host(work);
 }
 
-/* x = x - multiple·y */
-HB_VECTORISED static void subtract(double *x, double multiple, const double *y, int64_t length) {
+/* x = x - Σ multiples[j]·(row j), for `count` rows. A stretch of x stays in registers meanwhile. */
+HB_VECTORISED static void subtract_rows(double *x, int64_t length, const double *multiples,
+                                        const double *rows, int64_t stride, int64_t count) {
+    int64_t first = 0;
+    for (; first + STRETCH <= length; first += STRETCH) {
+        double own[STRETCH];
+        memcpy(own, x + first, sizeof own);
+        for (int64_t j = 0; j < count; j++) {
 #pragma omp simd
-    for (int64_t i = 0; i < length; i++) {
-        x[i] -= multiple * y[i];
+            for (int i = 0; i < STRETCH; i++) {
+                own[i] -= multiples[j] * rows[j * stride + first + i];
+            }
+        }
+        memcpy(x + first, own, sizeof own);
+    }
+    for (int64_t j = 0; first < length && j < count; j++) {
+#pragma omp simd
+        for (int64_t i = first; i < length; i++) {
+            x[i] -= multiples[j] * rows[j * stride + i];
+        }
     }
 }
 
-/* The candidate with the best key of at least `least`, or -1. */
-static int64_t best_candidate(const factoring *work, uint64_t least) {
-    int64_t best = -1;
-    for (int64_t i = 0; i < work->count; i++) {
+/* Finishes a pivot's column, and returns the best key that it leaves. */
+HB_VECTORISED static uint64_t take_pivot(factoring *work, int64_t pivot, double *column) {
+    const double root = sqrt(work->entries[pivot].residual), scale = 1 / root;
+    const int64_t count = work->count;
+    uint64_t best = 0;
+    for (int64_t i = 0; i < count; i++) {
+        column[i] *= scale;
+    }
+    column[pivot] = root;
+#pragma omp simd reduction(max : best)
+    for (int64_t i = 0; i < count; i++) {
+        work->entries[i].residual -= column[i] * column[i];
         const uint64_t key = hb_svm_key(work->entries[i], work->indices[i]);
-        if (key >= least) {
-            best = i;
-            least = key;
-        }
+        best = key > best ? key : best;
     }
     return best;
+}
+
+/* The candidate with this key. */
+static int64_t candidate_of(const factoring *work, uint64_t key) {
+    const int64_t row = hb_svm_row_of_key(key);
+    int64_t i = 0;
+    while (work->indices[i] != row) {
+        i++;
+    }
+    return i;
 }
 
 /* Greedy Cholesky among the candidates. Those that earlier pivots mostly explain wait for a later block:
@@ -250,18 +276,15 @@ static void choose_pivots(factoring *work) {
                            << HB_SVM_INDEX_BITS;
     int64_t pivot = 0;
     for (work->taken = 0; pivot >= 0 && work->factor->rank + work->taken < work->factor->capacity;) {
-        const double root = sqrt(work->entries[pivot].residual);
-        double *column = work->fresh + work->taken * count;
+        double *column = work->fresh + work->taken * count, multiples[HB_SVM_CANDIDATES];
+        for (int64_t j = 0; j < work->taken; j++) {
+            multiples[j] = work->fresh[j * count + pivot];
+        }
         memcpy(column, work->remainder + pivot * count, (size_t)count * sizeof *column);
-        for (const double *earlier = work->fresh; earlier < column; earlier += count) {
-            subtract(column, earlier[pivot], earlier, count);
-        }
-        for (int64_t i = 0; i < count; i++) {
-            column[i] = i == pivot ? root : column[i] / root;
-            work->entries[i].residual -= column[i] * column[i];
-        }
+        subtract_rows(column, count, multiples, work->fresh, count, work->taken);
         work->chosen[work->taken++] = pivot;
-        pivot = best_candidate(work, least);
+        const uint64_t best = take_pivot(work, pivot, column);
+        pivot = best >= least ? candidate_of(work, best) : -1;
     }
     hb_svm_agree(work->exec, &work->taken, sizeof work->taken);
     hb_svm_agree(work->exec, work->chosen, sizeof work->chosen);
@@ -274,11 +297,14 @@ static void invert_triangle(const factoring *work, double *inverse) {
     memset(inverse, 0, (size_t)(taken * taken) * sizeof *inverse);
     for (int64_t i = 0; i < taken; i++) {
         const double *entries = work->fresh + work->chosen[i];
-        double *row = inverse + i * taken;
+        double *row = inverse + i * taken, multiples[HB_SVM_CANDIDATES];
         row[i] = 1 / entries[i * work->count];
         for (int64_t j = 0; j < i; j++) {
-            subtract(row, row[i] * entries[j * work->count], inverse + j * taken,
-                     hb_min(hb_round_up(j + 1, 8), taken));
+            multiples[j] = row[i] * entries[j * work->count];
+        }
+        for (int64_t first = 0; first < i; first += STRETCH) { /* earlier rows are 0 from here on */
+            subtract_rows(row + first, hb_min(STRETCH, taken - first), multiples + first,
+                          inverse + first * taken + first, taken, i - first);
         }
     }
 }

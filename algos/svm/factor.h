@@ -37,6 +37,7 @@ static inline hb_svm_references hb_svm_references_of(const hb_problem *problem, 
                                .design = (hb_svm_design)problem->params.values[HB_SVM_DESIGN],
                                .points = points,
                                .count = count,
+                               .panel = HB_SVM_CANDIDATES,
                                .cols = hb_dense_cols(&problem->train)};
 }
 
@@ -54,3 +55,9 @@ static inline hb_status hb_svm_index(hb_exec *exec, hb_matrix *rows, bool for_ke
 static inline int64_t hb_svm_copied_rows(const hb_exec *exec, int64_t bytes_per_row) {
     return hb_on_cuda(exec) ? hb_round_up((256 << 20) / bytes_per_row + 1, 128) : HB_HOST_TILE_ROWS;
 }
+
+/* A pass with no operands yet. It completes the arguments for the kernel that it chooses. */
+hb_pass hb_svm_deciding_pass(hb_exec *exec, hb_svm_decide_arguments *arguments);
+
+/* Queues the kernel's values among dense references, into a square in device memory. */
+hb_status hb_svm_compare_mutually(hb_exec *exec, hb_svm_references references, double *square);

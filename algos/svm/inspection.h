@@ -23,15 +23,6 @@ typedef struct {
 void hb_svm_inspect_row(const hb_svm_inspection *seen, const hb_matrix *rows, int64_t row,
                         const int64_t *indices, int64_t count, double *wide, double *values);
 
-/* The machine that a row of this class has its dual in this column for, or -1. */
-static inline int64_t hb_svm_machine_of(const hb_svm_inspection *seen, int64_t label, int64_t column) {
-    if (!hb_svm_by_pairs(seen->whole)) {
-        return column;
-    }
-    const int64_t low = hb_min(label, column), high = hb_max(label, column);
-    return low == high ? -1 : low * (2 * seen->outputs - low - 1) / 2 + high - low - 1;
-}
-
 double hb_svm_inspect_dot(const double *a, const double *b, int64_t count);
 
 /* Rebuilds the low-rank problem from the pivots, and judges the factor and the duality gap. */

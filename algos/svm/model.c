@@ -52,16 +52,44 @@ void hb_svm_find_centre(const hb_matrix *rows, const int64_t *indices, int64_t c
     }
 }
 
-hb_status hb_svm_model_open(const hb_problem *problem, int64_t terms, hb_answer *answer,
-                            hb_svm_model *model) {
-    const int64_t machines = hb_svm_machines(problem);
-    *model = (hb_svm_model){.pivot_count = hb_svm_by_features(problem) ? 0 : terms, .terms = terms};
-    HB_TRY(hb_answer_add_array(answer, "pivots", HB_INT64, model->pivot_count, 0, &model->pivots));
-    HB_TRY(hb_answer_add_array(answer, "beta", HB_FLOAT64, terms, hb_svm_array_cols(problem, machines),
-                               &model->beta));
-    HB_TRY(hb_answer_add_array(answer, "bias", HB_FLOAT64, machines, 0, &model->bias));
+hb_status hb_svm_model_open(const hb_problem *problem, hb_answer *answer, hb_svm_model *model) {
+    *model = (hb_svm_model){0};
+    HB_TRY(hb_answer_add_array(answer, "bias", HB_FLOAT64, hb_svm_machines(problem), 0, &model->bias));
     return hb_answer_add_array(answer, "duals", HB_FLOAT64, problem->train.total,
                                hb_svm_array_cols(problem, hb_svm_outputs(problem)), &model->duals);
+}
+
+hb_status hb_svm_model_add_terms(const hb_problem *problem, int64_t terms, hb_answer *answer,
+                                 hb_svm_model *model) {
+    model->pivot_count = hb_svm_by_features(problem) ? 0 : terms;
+    model->terms = terms;
+    HB_TRY(hb_answer_add_array(answer, "pivots", HB_INT64, model->pivot_count, 0, &model->pivots));
+    return hb_answer_add_array(answer, "beta", HB_FLOAT64, terms,
+                               hb_svm_array_cols(problem, hb_svm_machines(problem)), &model->beta);
+}
+
+hb_status hb_svm_model_add_support(const hb_problem *problem, const int32_t *labels, hb_answer *answer,
+                                   hb_svm_model *model) {
+    const int64_t outputs = hb_svm_outputs(problem), machines = hb_svm_machines(problem);
+    const int64_t values = problem->train.total * outputs;
+    const double *duals = model->duals;
+    int64_t terms = 0;
+    for (int64_t at = 0, next = 0; at < values; at++) {
+        if (duals[at] != 0 && at >= next) {
+            terms++;
+            next = (at / outputs + 1) * outputs;
+        }
+    }
+    HB_TRY(hb_svm_model_add_terms(problem, terms, answer, model));
+    for (int64_t at = 0, j = -1; at < values; at++) {
+        if (duals[at] != 0) {
+            const int64_t row = at / outputs;
+            j += j < 0 || model->pivots[j] != row;
+            model->pivots[j] = row;
+            model->beta[j * machines + hb_svm_machine_of(problem, labels[row], at % outputs)] = duals[at];
+        }
+    }
+    return HB_OK;
 }
 
 void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
@@ -72,9 +100,9 @@ void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome
     if (!outcome->converged && !answer->unconverged[0]) {
         const bool spent = (double)outcome->iterations == problem->params.values[HB_SVM_ITERS];
         snprintf(answer->unconverged, sizeof answer->unconverged,
-                 "the interior-point solver did not converge: after %" PRId64
+                 "the %s solver did not converge: after %" PRId64
                  " iterations the relative duality gap is %.2g, and %s",
-                 outcome->iterations, outcome->gap,
+                 hb_svm_by_support(problem) ? "SMO" : "interior-point", outcome->iterations, outcome->gap,
                  spent ? "iters allows no more"
                        : "float64 cannot solve for another step; lower C, or scale the features down");
     }

@@ -1,5 +1,5 @@
 /* Measures another program's SVM. One that uses the whole kernel solves a problem that ours only
- * approximates, so decision values are compared only where our factor is complete. */
+ * approximates, so decision values are compared only where our kernel is exact. */
 #include "algos/outside.h"
 #include "algos/svm/svm.h"
 
@@ -39,7 +39,7 @@ static void assess_decisions(hb_assessment *assessment) {
     hb_assess_share(assessment, contrary, rows, "labels do not follow from their decision values");
     const double *values = whole->params.values;
     const bool may_end_early = values[HB_SVM_RESIDUAL] > 0 && whole->train.rows > HB_SVM_FIRST_RANK;
-    if (values[HB_SVM_RANK] < (double)whole->train.rows || may_end_early) {
+    if (!hb_svm_by_support(whole) && (values[HB_SVM_RANK] < (double)whole->train.rows || may_end_early)) {
         return;
     }
     if (hb_svm_by_pairs(whole)) {

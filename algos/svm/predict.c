@@ -4,7 +4,6 @@
 
 enum { MOST_BLOCK_ROWS = 8192 };
 
-static const hb_kernel decide_rows = {"SVM decide", hb_svm_decide_on_host, HB_IF_CUDA(hb_svm_decide_on_cuda)};
 static const hb_kernel weigh_rows = {"SVM weigh", hb_svm_weigh_on_host, HB_IF_CUDA(hb_svm_weigh_on_cuda)};
 static const hb_kernel vote_rows = {"SVM vote", hb_svm_vote_on_host, HB_IF_CUDA(hb_svm_vote_on_cuda)};
 
@@ -30,7 +29,7 @@ static int64_t block_rows(hb_block_budget budget) {
 
 static hb_status measure_longest_pivot(const hb_svm_training *run, int64_t *longest) {
     hb_matrix pivots;
-    HB_TRY(hb_sparse_fetch(run->exec, run->points, run->factor.pivots, run->factor.rank, &pivots));
+    HB_TRY(hb_sparse_fetch(run->exec, run->points, run->model.pivots, run->model.pivot_count, &pivots));
     for (int64_t j = 0; j < pivots.rows; j++) {
         *longest = hb_max(*longest, hb_matrix_row(&pivots, j).count);
     }
@@ -91,7 +90,7 @@ static hb_status upload_references(predicting *work, int64_t first, hb_svm_refer
         hb_matrix rows;
         HB_TRY(work->by_all_rows
                    ? hb_sparse_block(work->exec, run->points, first, count, &rows)
-                   : hb_sparse_fetch(work->exec, run->points, run->factor.pivots + first, count, &rows));
+                   : hb_sparse_fetch(work->exec, run->points, run->model.pivots + first, count, &rows));
         return hb_svm_index(work->exec, &rows, true, &references->index);
     }
     if (work->by_all_rows) {
@@ -99,23 +98,20 @@ static hb_status upload_references(predicting *work, int64_t first, hb_svm_refer
         references->points = work->rows.data;
         return HB_OK;
     }
-    return hb_rows_fetch_to_device(work->exec, (hb_operand){.rows = run->points}, run->factor.pivots + first,
+    return hb_rows_fetch_to_device(work->exec, (hb_operand){.rows = run->points}, run->model.pivots + first,
                                    count, work->pivots);
 }
 
 /* Adds a block's terms to the group's values. */
 static hb_status add_terms(predicting *work, int64_t first, int64_t count) {
     hb_svm_decide_arguments arguments = {hb_svm_references_of(work->run->shard, work->pivots, count),
-                                         work->machines, work->weights, first ? NULL : work->bias};
-    hb_pass pass = {.kernel = &weigh_rows};
+                                         work->machines, work->weights, .bias = first ? NULL : work->bias};
+    hb_pass pass = {.kernel = &weigh_rows, HB_ARGUMENTS(arguments)};
     HB_TRY(upload_weights(work, first, count));
     if (!work->by_features) {
         HB_TRY(upload_references(work, first, &arguments.references));
-        pass = hb_svm_comparing_pass(&decide_rows, &arguments.references);
-        pass.tile_rows = hb_svm_copied_rows(work->exec, pass.scratch_bytes_per_row);
+        pass = hb_svm_deciding_pass(work->exec, &arguments);
     }
-    pass.arguments = &arguments;
-    pass.argument_bytes = sizeof arguments;
     pass.operands[HB_DECIDE_POINTS] = (hb_operand){work->queries, .access = HB_READ};
     pass.operands[HB_DECIDE_VALUES] =
         (hb_operand){work->values, first ? HB_UPDATE : HB_WRITE, 0, work->machines};

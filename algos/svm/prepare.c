@@ -7,6 +7,9 @@
 enum { DEFAULT_FACTOR_VALUES = 1 << 26 }; /* 512 MiB */
 enum { LEAST_SMO_RANK = 512 };
 static const double most_smo_cost = 100;
+static const double most_exact_cost = 10;
+enum { LEAST_EXACT_ROWS = 4096, MOST_EXACT_CLASSES = 32 };
+enum { FEW_COLS = 8, MANY_COLS = 16, SUPPORT_PER_COLUMN = 3, SUPPORT_IN_FEW_COLS = 500 };
 static const double default_residual = 0.1;
 /* Of a column, against the data's largest value. */
 static const double blurred_range = 1e-3, lost_range = 1e-5;
@@ -107,9 +110,43 @@ static hb_status choose_linear_basis(hb_problem *whole) {
     return HB_OK;
 }
 
+static bool can_be_exact(const hb_problem *whole) {
+    const double *values = whole->params.values;
+    return !hb_matrix_is_sparse(&whole->train) && values[HB_SVM_METHOD] != HB_SVM_INTERIOR;
+}
+
+/* The support vectors up to which the exact kernel costs less than a factor. The fewer the columns, the
+ * smaller the factor, and the worse the kernel matrix is conditioned, which slows SMO. So does a large C. */
+static double most_exact_support(const hb_problem *whole) {
+    const double *values = whole->params.values, cost = fmax(values[HB_SVM_C], 1);
+    if (whole->train.cols >= MANY_COLS) {
+        return SUPPORT_PER_COLUMN * values[HB_SVM_RANK] / cost;
+    }
+    return (whole->train.cols >= FEW_COLS ? SUPPORT_PER_COLUMN * HB_SVM_FIRST_RANK : SUPPORT_IN_FEW_COLS) /
+           (cost * cost);
+}
+
+static hb_status choose_rbf_basis(hb_problem *whole) {
+    double *values = whole->params.values, support;
+    if (!can_be_exact(whole) || whole->train.rows < LEAST_EXACT_ROWS || whole->classes > MOST_EXACT_CLASSES ||
+        values[HB_SVM_C] > most_exact_cost) {
+        return HB_OK;
+    }
+    HB_TRY(hb_svm_guess_support(whole, &support));
+    if (support <= most_exact_support(whole)) {
+        values[HB_SVM_BASIS] = HB_SVM_SUPPORT;
+    } else if (whole->train.cols < FEW_COLS && whole->classes == 2 && isnan(values[HB_SVM_METHOD])) {
+        values[HB_SVM_METHOD] = HB_SVM_INTERIOR;
+    }
+    return HB_OK;
+}
+
 static hb_status choose_factor(hb_problem *whole) {
     double *values = whole->params.values;
     const bool linear = values[HB_SVM_KERNEL] == HB_SVM_LINEAR;
+    const bool asks_for_factor = !isnan(values[HB_SVM_RANK]) || !isnan(values[HB_SVM_RESIDUAL]) ||
+                                 values[HB_SVM_PREDICT] == HB_SVM_BY_PSVM ||
+                                 values[HB_SVM_DESIGN] != HB_SVM_TUNED;
     if (isnan(values[HB_SVM_RESIDUAL])) {
         values[HB_SVM_RESIDUAL] = isnan(values[HB_SVM_RANK]) ? default_residual : 0;
     }
@@ -119,7 +156,13 @@ static hb_status choose_factor(hb_problem *whole) {
     }
     if (isnan(values[HB_SVM_BASIS])) {
         values[HB_SVM_BASIS] = HB_SVM_PIVOTS;
+        if (values[HB_SVM_KERNEL] == HB_SVM_RBF && !asks_for_factor) {
+            return choose_rbf_basis(whole);
+        }
         return linear ? choose_linear_basis(whole) : HB_OK;
+    }
+    if (hb_svm_by_support(whole) && !can_be_exact(whole)) {
+        return HB_FAIL(HB_BAD_INPUT, "basis=support needs dense rows and method=smo");
     }
     if (hb_svm_by_features(whole) && !(linear && (double)whole->train.cols <= values[HB_SVM_RANK])) {
         return HB_FAIL(HB_BAD_INPUT,
@@ -135,7 +178,7 @@ static void choose_method(hb_problem *whole) {
     if (isnan(values[HB_SVM_METHOD])) {
         const bool suits = values[HB_SVM_KERNEL] == HB_SVM_RBF && values[HB_SVM_C] <= most_smo_cost &&
                            hb_svm_most_pivots(whole) >= LEAST_SMO_RANK;
-        values[HB_SVM_METHOD] = suits ? HB_SVM_SMO : HB_SVM_INTERIOR;
+        values[HB_SVM_METHOD] = suits || hb_svm_by_support(whole) ? HB_SVM_SMO : HB_SVM_INTERIOR;
     }
 }
 

@@ -26,6 +26,9 @@ hb_status hb_svm_multiply(const hb_tile *tile, hb_svm_design design, const hb_sv
 /* Does an extend pass's part but for the leaders, in one kernel. Takes hb_svm_fused_bytes of the scratch. */
 void hb_svm_add_fused_columns(const hb_tile *tile, const hb_svm_extend_arguments &extend, void **scratch);
 
+/* Adds a fused decide pass's terms to its values. */
+void hb_svm_add_fused_sums(const hb_tile *tile, const hb_svm_decide_arguments &decide);
+
 /* Each segment's rows in a tile. The fused sweep, and the narrowed copy, number them with each segment padded
  * to a multiple of `unit`. */
 struct hb_svm_parts {

@@ -1,6 +1,7 @@
 /* Sequential minimal optimisation of the duals in a working set, with Fan, Chen and Lin's second-order choice
- * of pairs. A dual here is y·α, which lies between its floor and C more, and its gradient is y − g·w. A step
- * raises the dual with the highest gradient, and lowers by as much the one that then gains most. */
+ * of pairs. A dual here is y·α, which lies between its floor and C more, and its gradient is y less the row's
+ * value. A step raises the dual with the highest gradient, and lowers by as much the one that then gains
+ * most. */
 #pragma once
 
 #include "algos/svm/sweep.h"
@@ -18,12 +19,18 @@ typedef struct {
 
 /* An item for each subproblem. */
 typedef struct {
-    double *squares; /* the members' products g·g; the host's kernel reads the lower triangles */
+    double *squares; /* the members' kernel values; the host's kernel reads the lower triangles */
     double *steps, *duals, *gradients;
     const double *floors;
     double c;
+    bool descends; /* on CUDA: whether the matrices are likely to suit projected gradients */
     hb_svm_subproblem subproblems[HB_SVM_MOST_BATCH];
 } hb_svm_smo;
+
+/* On CUDA the scratch holds a counter for each subproblem, and two values for each member. */
+HB_INLINE int64_t hb_svm_descent_bytes(int64_t subproblems, int64_t members) {
+    return (subproblems + 2 * members) * (int64_t)sizeof(double);
+}
 
 /* Keys order the members by a value's leading bits, and 0 stands for none. Each step shifts the gradients so
  * that the highest was 0, which keeps their differences in those bits. */
@@ -60,6 +67,8 @@ enum { HB_PROJECT_FACTOR, HB_PROJECT_VALUES };
 void hb_svm_smo_on_host(const hb_tile *tile, const void *arguments);
 void hb_svm_project_on_host(const hb_tile *tile, const void *arguments);
 
+/* See descent_cuda.cu. */
+hb_status hb_svm_descend_on_cuda(const hb_tile *tile, const hb_svm_smo *job);
 hb_status hb_svm_smo_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_svm_project_on_cuda(const hb_tile *tile, const void *arguments);
 

@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     }
     const auto floor = [&](int k) { return negatives >> k & 1 ? -job.c : 0; };
     const auto ceiling = [&](int k) { return negatives >> k & 1 ? 0 : job.c; };
-    int steps = 0;
+    int steps = (int)job.steps[first + blockIdx.x];
     for (; steps < own.most_steps; steps++) {
         uint32_t key = 0;
 #pragma unroll
@@ -116,6 +116,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
             job.duals[own.first + member(k)] = duals[k];
         }
     }
+    __syncthreads();
     if (threadIdx.x == 0) {
         job.steps[first + blockIdx.x] = steps;
     }
@@ -129,6 +130,7 @@ hb_status hb_svm_smo_on_cuda(const hb_tile *tile, const void *arguments) {
     for (int64_t i = tile->first; i < tile->first + tile->rows; i++) {
         most = hb_max(most, job.subproblems[i].members);
     }
+    HB_TRY(hb_svm_descend_on_cuda(tile, &job));
     const int64_t threads = hb_round_up(hb_divide_up(most, OWN), HB_WARP);
     optimise<<<(unsigned)tile->rows, (unsigned)threads, 0, tile->cuda->stream>>>(job, tile->first);
     return HB_OK;

@@ -224,6 +224,9 @@ hb_status hb_svm_solve(hb_svm_training *run, hb_answer *answer) {
     HB_TRY(sort_rows(&plan));
     HB_TRY(list_tasks(&plan));
     const int64_t room = hb_device_room(run->exec) / 2;
+    if (hb_svm_by_support(run->shard)) {
+        return hb_svm_train_exactly(run, answer, plan.tasks, plan.count, budget_of(&plan, room));
+    }
     HB_TRY(try_working_sets(&plan, room));
     for (int64_t first = 0; first < plan.count;) {
         const bool compressed = is_compressed(&plan, &plan.tasks[first], room);

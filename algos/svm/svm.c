@@ -8,7 +8,8 @@ static const char *const designs[] = {
     [HB_SVM_TUNED] = "tuned", [HB_SVM_CUBLAS] = "cublas", [HB_SVM_PLAIN] = "plain", NULL};
 static const char *const strategies[] = {
     [HB_SVM_ONE_AGAINST_ONE] = "ovo", [HB_SVM_ONE_AGAINST_REST] = "ovr", NULL};
-static const char *const bases[] = {[HB_SVM_PIVOTS] = "pivots", [HB_SVM_FEATURES] = "features", NULL};
+static const char *const bases[] = {
+    [HB_SVM_PIVOTS] = "pivots", [HB_SVM_FEATURES] = "features", [HB_SVM_SUPPORT] = "support", NULL};
 static const char *const methods[] = {[HB_SVM_INTERIOR] = "interior", [HB_SVM_SMO] = "smo", NULL};
 static const char *const cuda_variants[] = {"cuda", "mpi-cuda", "streaming", "mpi-streaming", NULL};
 
@@ -40,9 +41,11 @@ static const hb_param_spec params[] = {
                          "the share of the kernel's trace that the factor may leave out; by default 0.1, or "
                          "0 if rank is given",
                          .least = 0, .most = 1, .neutral = "0"},
-    [HB_SVM_BASIS] = {"basis", HB_PARAM_CHOICE, NULL,
-                      "what beta weighs; by default the features for a linear kernel on badly scaled columns",
-                      .choices = bases, .neutral = "pivots"},
+    [HB_SVM_BASIS] =
+        {"basis", HB_PARAM_CHOICE, NULL,
+         "what beta weighs: a factor's pivots, a linear kernel's features, or the exact kernel's "
+         "support vectors; by default chosen from the data",
+         .choices = bases, .neutral = "pivots"},
     [HB_SVM_METHOD] =
         {"method", HB_PARAM_CHOICE, NULL,
          "PSVM's interior-point method, or working sets first; by default smo for rbf from rank 512",

@@ -26,7 +26,7 @@ typedef enum { HB_SVM_RBF, HB_SVM_LINEAR, HB_SVM_POLY } hb_svm_kind;
 typedef enum { HB_SVM_BY_PIVOTS, HB_SVM_BY_PSVM } hb_svm_rule;
 typedef enum { HB_SVM_TUNED, HB_SVM_CUBLAS, HB_SVM_PLAIN } hb_svm_design;
 typedef enum { HB_SVM_ONE_AGAINST_ONE, HB_SVM_ONE_AGAINST_REST } hb_svm_multiclass;
-typedef enum { HB_SVM_PIVOTS, HB_SVM_FEATURES } hb_svm_basis;
+typedef enum { HB_SVM_PIVOTS, HB_SVM_FEATURES, HB_SVM_SUPPORT } hb_svm_basis;
 typedef enum { HB_SVM_INTERIOR, HB_SVM_SMO } hb_svm_method;
 
 typedef struct {
@@ -60,6 +60,15 @@ static inline int64_t hb_svm_machines(const hb_problem *problem) {
 }
 
 hb_svm_machine hb_svm_machine_at(const hb_problem *problem, int64_t index);
+
+/* The machine that a row of this class has its dual in this column for, or -1. */
+static inline int64_t hb_svm_machine_of(const hb_problem *problem, int64_t label, int64_t column) {
+    if (!hb_svm_by_pairs(problem)) {
+        return column;
+    }
+    const int64_t low = hb_min(label, column), high = hb_max(label, column);
+    return low == high ? -1 : low * (2 * (int64_t)problem->classes - low - 1) / 2 + high - low - 1;
+}
 
 /* The column of `duals` that holds this machine's value for a row of this class, or -1 if it takes no such
  * rows. For a pair, that is the other class. */
@@ -95,10 +104,20 @@ static inline bool hb_svm_by_features(const hb_problem *problem) {
     return problem->params.values[HB_SVM_BASIS] == HB_SVM_FEATURES;
 }
 
-/* Whether predictions sum over all training rows. The features leave nothing out, so both rules give their
+/* With basis=support there is no factor. The kernel is exact, the pivots are the machines' support vectors in
+ * order of row, and β holds their duals. */
+static inline bool hb_svm_by_support(const hb_problem *problem) {
+    return problem->params.values[HB_SVM_BASIS] == HB_SVM_SUPPORT;
+}
+
+static inline bool hb_svm_by_pivots(const hb_problem *problem) {
+    return problem->params.values[HB_SVM_BASIS] == HB_SVM_PIVOTS;
+}
+
+/* Whether predictions sum over all training rows. The other bases leave nothing out, so both rules give their
  * function. */
 static inline bool hb_svm_by_all_rows(const hb_problem *problem) {
-    return problem->params.values[HB_SVM_PREDICT] == HB_SVM_BY_PSVM && !hb_svm_by_features(problem);
+    return problem->params.values[HB_SVM_PREDICT] == HB_SVM_BY_PSVM && hb_svm_by_pivots(problem);
 }
 
 /* Returns how many. */
@@ -167,8 +186,14 @@ typedef struct {
     bool converged;
 } hb_svm_outcome;
 
-/* Adds the model's arrays to the answer, zeroed. */
-hb_status hb_svm_model_open(const hb_problem *problem, int64_t terms, hb_answer *answer, hb_svm_model *model);
+/* These add the model's arrays to the answer, zeroed: first the bias and the duals, and then the terms'. */
+hb_status hb_svm_model_open(const hb_problem *problem, hb_answer *answer, hb_svm_model *model);
+hb_status hb_svm_model_add_terms(const hb_problem *problem, int64_t terms, hb_answer *answer,
+                                 hb_svm_model *model);
+
+/* Adds the terms of basis=support, from all rows' duals and labels. */
+hb_status hb_svm_model_add_support(const hb_problem *problem, const int32_t *labels, hb_answer *answer,
+                                   hb_svm_model *model);
 
 /* Counts in one machine's outcome, and tells the answer if it did not converge. */
 void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome, hb_answer *answer,
@@ -184,6 +209,9 @@ static inline int64_t hb_svm_array_cols(const hb_problem *problem, int64_t value
 
 extern const hb_algorithm hb_svm;
 extern const struct hb_outside hb_svm_outside;
+
+/* A rough guess at the most support vectors that a machine has with the RBF kernel, from dense rows. */
+hb_status hb_svm_guess_support(const hb_problem *whole, double *count);
 
 hb_status hb_svm_prepare(hb_problem *whole);
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer);

@@ -139,6 +139,10 @@ static void conform_on_awkward_tables(int first, int end) {
         hb_problem problem = hb_test_awkward_problem(&hb_svm, seed, params[seed % HB_COUNT(params)]);
         problem.params.values[HB_SVM_C] = pow(100, hb_test_choice(seed, 100, 3) - 1);
         hb_conform(&hb_svm, problem, (hb_trial){.may_not_converge = true, .sparse_twin = seed % 4 == 0});
+        if (seed % HB_COUNT(params) == 0) {
+            problem.params.values[HB_SVM_BASIS] = HB_SVM_SUPPORT;
+            hb_conform(&hb_svm, problem, (hb_trial){.may_not_converge = true});
+        }
     }
 }
 

@@ -19,8 +19,8 @@ static double sum_columns(bool differences, const hb_matrix *a, int64_t i, const
     return sum;
 }
 
-static double kernel_value(const hb_svm_kernel *kernel, const hb_matrix *a, int64_t i, const hb_matrix *b,
-                           int64_t j) {
+double hb_svm_textbook_kernel(const hb_svm_kernel *kernel, const hb_matrix *a, int64_t i, const hb_matrix *b,
+                              int64_t j) {
     const double sum = sum_columns(kernel->kind == HB_SVM_RBF, a, i, b, j);
     return kernel->kind == HB_SVM_RBF    ? exp(-kernel->gamma * sum)
            : kernel->kind == HB_SVM_POLY ? pow(kernel->gamma * sum + kernel->coef0, kernel->degree)
@@ -71,7 +71,7 @@ static void add_column(factoring *work, int64_t pivot) {
     const double root = sqrt(work->residual[pivot]);
     for (int64_t i = 0; i < factor->rows; i++) {
         double *g = factor->g + i * factor->stride;
-        double left = kernel_value(&work->kernel, work->train, i, work->train, pivot);
+        double left = hb_svm_textbook_kernel(&work->kernel, work->train, i, work->train, pivot);
         for (int64_t j = 0; j < column; j++) {
             left -= g[j] * factor->g[pivot * factor->stride + j];
         }
@@ -114,7 +114,7 @@ static hb_status factorise(hb_arena *arena, const hb_problem *whole, factoring *
     HB_TRY(HB_NEW(arena, work->candidates, rows));
     for (int64_t i = 0; i < rows; i++) {
         work->residual[i] = work->factor.diagonal[i] =
-            kernel_value(&work->kernel, work->train, i, work->train, i);
+            hb_svm_textbook_kernel(&work->kernel, work->train, i, work->train, i);
     }
     const double share = whole->params.values[HB_SVM_RESIDUAL], allowed = share * residual_trace(work);
     int64_t limit = share > 0 ? hb_min(most, HB_SVM_FIRST_RANK) : most;
@@ -185,14 +185,18 @@ static hb_status train(const hb_problem *whole, const factoring *work, int64_t m
         return HB_OK;
     }
     hb_svm_outcome outcome;
-    HB_TRY(hb_svm_textbook_solve(whole, &own, alpha, w, &outcome));
+    const bool exact = hb_svm_by_support(whole);
+    HB_TRY(exact ? hb_svm_textbook_smo(whole, &own, alpha, model->bias + m, &outcome)
+                 : hb_svm_textbook_solve(whole, &own, alpha, w, &outcome));
     hb_svm_model_count(whole, &outcome, answer, model);
     for (int64_t i = 0; i < own.rows; i++) {
         const int64_t row = own.indices[i], column = hb_svm_dual_column(whole, machine, labels[row]);
         model->duals[row * hb_svm_outputs(whole) + column] =
             own.y[i] * fmin(alpha[i], whole->params.values[HB_SVM_C]);
     }
-    express(work, w, hb_svm_machines(whole), model->beta + m, model->bias + m);
+    if (!exact) {
+        express(work, w, hb_svm_machines(whole), model->beta + m, model->bias + m);
+    }
     return HB_OK;
 }
 
@@ -206,15 +210,16 @@ static void evaluate(const hb_problem *whole, const hb_svm_model *model, int64_t
         f[m] = model->bias[m];
     }
     for (int64_t j = 0; !by_all_rows && j < model->terms; j++) {
-        const double value = hb_svm_by_features(whole)
-                                 ? hb_svm_entry(queries, q, j)
-                                 : kernel_value(&kernel, queries, q, &whole->train, model->pivots[j]);
+        const double value =
+            hb_svm_by_features(whole)
+                ? hb_svm_entry(queries, q, j)
+                : hb_svm_textbook_kernel(&kernel, queries, q, &whole->train, model->pivots[j]);
         for (int64_t m = 0; m < machines; m++) {
             f[m] += value * model->beta[j * machines + m];
         }
     }
     for (int64_t j = 0; by_all_rows && j < whole->train.rows; j++) {
-        const double value = kernel_value(&kernel, queries, q, &whole->train, j);
+        const double value = hb_svm_textbook_kernel(&kernel, queries, q, &whole->train, j);
         for (int64_t m = 0; m < machines; m++) {
             const int64_t column =
                 hb_svm_dual_column(whole, hb_svm_machine_at(whole, m), whole->train.labels[j]);
@@ -255,24 +260,33 @@ static hb_status predict(const hb_problem *whole, const hb_svm_model *model, hb_
     return HB_OK;
 }
 
+static hb_status make_factor(hb_arena *arena, const hb_problem *whole, factoring *work, hb_answer *answer,
+                             hb_svm_model *model) {
+    HB_TRY((hb_svm_by_features(whole) ? centre_rows : factorise)(arena, whole, work));
+    HB_TRY(hb_svm_model_add_terms(whole, work->factor.rank, answer, model));
+    for (int64_t j = 0; j < model->pivot_count; j++) {
+        model->pivots[j] = work->pivots[j];
+    }
+    model->residual_trace = residual_trace(work);
+    double logarithms = 0;
+    for (int64_t i = 0; i < work->factor.rows; i++) {
+        logarithms += work->factor.diagonal[i] > 0 ? log(work->factor.diagonal[i]) : 0;
+    }
+    work->typical_diagonal = exp(logarithms / (double)work->factor.rows);
+    return HB_OK;
+}
+
 hb_status hb_svm_textbook(const hb_problem *whole, hb_answer *answer) {
     HB_SCOPED_ARENA(scratch);
-    factoring work;
+    const bool exact = hb_svm_by_support(whole);
+    factoring work = {0};
     hb_svm_model model;
-    HB_TRY((hb_svm_by_features(whole) ? centre_rows : factorise)(&scratch, whole, &work));
-    HB_TRY(hb_svm_model_open(whole, work.factor.rank, answer, &model));
-    for (int64_t j = 0; j < model.pivot_count; j++) {
-        model.pivots[j] = work.pivots[j];
-    }
-    model.residual_trace = residual_trace(&work);
-    double logarithms = 0;
-    for (int64_t i = 0; i < work.factor.rows; i++) {
-        logarithms += work.factor.diagonal[i] > 0 ? log(work.factor.diagonal[i]) : 0;
-    }
-    work.typical_diagonal = exp(logarithms / (double)work.factor.rows);
+    HB_TRY(hb_svm_model_open(whole, answer, &model));
+    HB_TRY(exact ? HB_OK : make_factor(&scratch, whole, &work, answer, &model));
     for (int64_t m = 0; m < hb_svm_machines(whole); m++) {
         HB_TRY(train(whole, &work, m, answer, &model));
     }
+    HB_TRY(exact ? hb_svm_model_add_support(whole, whole->train.labels, answer, &model) : HB_OK);
     hb_svm_model_close(&model, answer);
     return predict(whole, &model, answer);
 }

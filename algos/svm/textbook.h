@@ -1,4 +1,4 @@
-/* The textbook's two halves. They are plain float64 loops, and share no arithmetic with the solver. */
+/* The textbook's parts. They are plain float64 loops, and share no arithmetic with the solver. */
 #pragma once
 
 #include "algos/svm/svm.h"
@@ -20,3 +20,11 @@ typedef struct {
 /* Gives α, and w followed by b. */
 hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_machine *machine, double *alpha,
                                 double *w, hb_svm_outcome *outcome);
+
+/* With the exact kernel: gives α, which starts as zeros, and b. */
+hb_status hb_svm_textbook_smo(const hb_problem *whole, const hb_textbook_machine *machine, double *alpha,
+                              double *bias, hb_svm_outcome *outcome);
+
+/* K(row i of `a`, row j of `b`) */
+double hb_svm_textbook_kernel(const hb_svm_kernel *kernel, const hb_matrix *a, int64_t i, const hb_matrix *b,
+                              int64_t j);

@@ -7,10 +7,9 @@
 static hb_status factorise(hb_svm_training *run, hb_answer *answer) {
     const hb_problem *shard = run->shard;
     hb_svm_factor *factor = &run->factor;
-    hb_phase(run->exec, "factor");
     HB_TRY((hb_svm_by_features(shard) ? hb_svm_centre_rows : hb_svm_factorise)(run->exec, shard, run->points,
                                                                                factor));
-    HB_TRY(hb_svm_model_open(shard, factor->rank, answer, &run->model));
+    HB_TRY(hb_svm_model_add_terms(shard, factor->rank, answer, &run->model));
     for (int64_t j = 0; j < run->model.pivot_count; j++) {
         run->model.pivots[j] = factor->pivots[j];
     }
@@ -36,10 +35,13 @@ hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
         HB_TRY(hb_rows_input(exec, &shard->test, &queries));
     }
 
-    HB_TRY(factorise(&run, answer));
+    const bool exact = hb_svm_by_support(shard);
+    hb_phase(exec, exact ? "select" : "factor");
+    HB_TRY(hb_svm_model_open(shard, answer, &run.model));
+    HB_TRY(exact ? HB_OK : factorise(&run, answer));
     HB_TRY(hb_svm_solve(&run, answer));
     hb_phase(exec, "predict");
-    HB_TRY(hb_svm_express(&run));
+    HB_TRY(exact ? HB_OK : hb_svm_express(&run));
     hb_svm_model_close(&run.model, answer);
 
     const int64_t outputs = hb_svm_outputs(shard);

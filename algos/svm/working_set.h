@@ -1,5 +1,5 @@
-/* One machine's working set: the rows whose duals may move, among them all of its support vectors. Every rank
- * keeps the same one, on the host. */
+/* One machine's working set. Its members are all of its support vectors, and the rows that may become such.
+ * Every rank keeps the same one, on the host. */
 #pragma once
 
 #include "algos/svm/smo.h"
@@ -9,17 +9,23 @@ typedef enum { HB_SET_RUNNING, HB_SET_CONVERGED, HB_SET_ABANDONED } hb_svm_set_s
 typedef struct {
     int64_t index; /* the machine's */
     double c;
-    int most_members, most_rounds;
+    int most_active, most_rounds;
+    bool persists; /* is never given up, since no other method could take over */
 
     /* The machine's rows have places: the negative ones first. Each kind is a run of all rows in order of
      * class, but the negative ones skip the positive class if they reach it. */
     const int64_t *by_class;
     int64_t rows, negatives, first_negative, first_positive;
-    double *margins; /* by place; -infinity for support vectors */
+    double *values;  /* by place: the machine's function, without its bias */
+    double *margins; /* likewise; -infinity for support vectors */
 
-    int members, steps_left;
-    int64_t *places;
-    double *duals, *gradients;
+    int64_t members, *places;
+    double *duals, *changes; /* the latter by the last round */
+
+    /* The members whose duals may move in a round: all, unless a set that persists has too many. */
+    int active, joined, steps_left;
+    int64_t *picks;
+    int64_t *joiners; /* the places of those that became active last, of too many */
 
     double tolerance, bias;
     hb_svm_outcome outcome;
@@ -38,9 +44,17 @@ static inline double hb_svm_sign_at(const hb_svm_working_set *set, int64_t place
     return place < set->negatives ? -1 : 1;
 }
 
+/* A member's; see smo.h. Without the bias, gradients that nearly agree would have the same key. */
+static inline double hb_svm_gradient_of(const hb_svm_working_set *set, int64_t member) {
+    return hb_svm_sign_at(set, set->places[member]) - set->bias - set->values[set->places[member]];
+}
+
+static inline double hb_svm_floor_of(const hb_svm_working_set *set, int64_t member) {
+    return set->places[member] < set->negatives ? -set->c : 0;
+}
+
 /* Takes a sample of the rows as members. */
 void hb_svm_start_set(hb_svm_working_set *set);
 
-/* Given each row's g·w, `stride` apart, measures the duality gap. Then ends the set, or renews its members.
- */
-void hb_svm_review_set(hb_svm_working_set *set, const double *values, int64_t stride);
+/* From the values, measures the duality gap. Then ends the set, or renews its members. */
+void hb_svm_review_set(hb_svm_working_set *set);
