@@ -223,6 +223,12 @@ static hb_status reserve(hb_exec *exec, hb_region *buffer, place where, int64_t 
 }
 
 hb_status hb_reserve_workspace(hb_exec *exec, int64_t bytes, char **workspace) {
+    /* To outgrow an allocation means to free it, which waits for the device. So no bytes take none. */
+    static char nothing __attribute__((aligned(64)));
+    if (bytes == 0 && !exec->memory.workspace.data) {
+        *workspace = &nothing;
+        return HB_OK;
+    }
     return reserve(exec, &exec->memory.workspace, ON_DEVICE, bytes, workspace);
 }
 
