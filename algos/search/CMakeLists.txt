@@ -7,9 +7,9 @@ hb_algorithm_sources(check.c search.c dense/blocks.c dense/references.c dense/su
   dense/host/distances.c dense/host/forms.c dense/host/lists.c dense/host/nearest.c dense/host/neighbours.c
   dense/host/shortlist.c
   dense/cuda/collect.cu dense/cuda/copies.cu dense/cuda/neighbours.cu
-  dense/cuda/pack.cu dense/cuda/rank.cu dense/cuda/scan.cu dense/cuda/select.cu dense/cuda/zones.cu)
+  dense/cuda/pack.cu dense/cuda/rank.cu dense/cuda/scan_narrow.cu dense/cuda/select.cu dense/cuda/zones.cu)
 hb_algorithm_sources(dense/cuda/centre.cu dense/cuda/descend.cu dense/cuda/differences.cu dense/cuda/measure.cu
-  dense/cuda/measure_tiled.cu dense/cuda/tree.cu)
+  dense/cuda/bundles.cu dense/cuda/common_rows.cu dense/cuda/measure_bundles.cu dense/cuda/scan_wide.cu dense/cuda/tree.cu)
 
 hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/few_wide_centres.cu
   dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)

@@ -20,21 +20,24 @@ typedef struct {
 /* References as kernels see them. Every pointer is to device memory. */
 typedef struct {
     hb_frame frame;
+    void *memory;       /* holds the frame and the lists */
     const void *values; /* count × cols */
     bool float64;       /* else the values are float32 */
     bool few;           /* on CUDA: so few centres that the rows are not packed: see cuda/split.cuh */
     int64_t first, count;
     int64_t wanted;      /* how many of the nearest a query needs */
     double listed_share; /* roughly what share of the references is in a query's list */
+    bool crowded;        /* some rows are so close together that many may pass the filter */
     int64_t step;        /* a list of all the references holds reference i * step % count in place i */
 
-    /* The zones' lists, in one run of positions. NULL where a few queries read the values themselves. */
+    /* The zones' lists, in one run of positions. */
     int64_t positions;
-    void *packed;
+    void *packed;     /* NULL where a few queries read the values themselves */
     int32_t *members; /* the reference at each position */
     struct hb_zone_stats *stats;
 
     uint8_t *copies;   /* an hb_copy_role for each reference, if many are identical */
+    bool only_common;  /* on CUDA: only the most frequent rows have their copies found */
     float *drift;      /* for each centre: see hb_label_stands */
     int64_t *measured; /* if set, counts the pairs of a query and a reference that get past the filter */
 } hb_references;

@@ -78,22 +78,64 @@ static void end_run(counted_run run, kind data, int64_t queries, double most_for
                (double)measured / (double)queries);
 }
 
+/* The tree measures whole leaves, and a query's neighbours take up less room than one. So they lie in its own
+ * leaf or in those that touch it. The curve also has a jump of each size, and the box of the leaf that spans
+ * it may hold the query. */
+static double rows_of_near_leaves(int rows, int cols) {
+    enum { LEAF_ROWS = 32 };
+    return LEAF_ROWS * (pow(3, cols) + log2((double)rows / LEAF_ROWS));
+}
+
+enum { FEW_NEIGHBOURS = 10 };
+
+static void expect_few_neighbours_measured(kind data, int rows, int queries, double most_for_each) {
+    const hb_problem problem = problem_of(data, rows, queries, FEW_NEIGHBOURS);
+    const hb_shape lists = {.total = queries, .width = FEW_NEIGHBOURS, .size = 8};
+    const counted_run run = begin_run();
+    hb_neighbours found;
+    assert_ok(hb_rows_create(run.exec, lists, &found.indices));
+    assert_ok(hb_rows_create(run.exec, lists, &found.distances));
+    assert_ok(hb_find_dense_neighbours(run.exec, input(run, problem.test), input(run, problem.train), false,
+                                       &found, run.measured));
+    end_run(run, data, queries, most_for_each);
+}
+
 static void every_kind_of_data_has_few_neighbours_measured(void **state) {
     (void)state;
-    enum { K = 10 };
-    const int rows = on_gpu() ? 200000 : 12000, count = on_gpu() ? 20000 : 1200;
+    const int rows = on_gpu() ? 200000 : 12000, queries = on_gpu() ? 20000 : 1200;
     for (size_t i = 0; i < HB_COUNT(kinds); i++) {
-        const hb_problem problem = problem_of(kinds[i], rows, count, K);
-        const counted_run run = begin_run();
-        hb_neighbours found;
-        assert_ok(
-            hb_rows_create(run.exec, (hb_shape){.total = count, .width = K, .size = 8}, &found.indices));
-        assert_ok(
-            hb_rows_create(run.exec, (hb_shape){.total = count, .width = K, .size = 8}, &found.distances));
-        assert_ok(hb_find_dense_neighbours(run.exec, input(run, problem.test), input(run, problem.train),
-                                           false, &found, run.measured));
-        const bool whole_leaves = on_gpu() && kinds[i].cols <= HB_TREE_COLS;
-        end_run(run, kinds[i], count, (whole_leaves ? 200 : on_gpu() ? 20 : 6) * K);
+        const bool by_tree = on_gpu() && kinds[i].cols <= HB_TREE_COLS;
+        expect_few_neighbours_measured(kinds[i], rows, queries,
+                                       by_tree ? rows_of_near_leaves(rows, kinds[i].cols)
+                                               : (on_gpu() ? 20 : 6) * FEW_NEIGHBOURS);
+    }
+}
+
+/* A query that is a copy would otherwise measure a third of the rows. The numbers of queries take each of a
+ * GPU's filters in turn, and the copies that it keeps come in runs of 32 rows. */
+static void common_rows_are_measured_only_as_often_as_wanted(void **state) {
+    (void)state;
+    if (!on_gpu()) {
+        skip();
+    }
+    for (int queries = 8; queries <= 512; queries *= 8) {
+        for (int cols = 40; cols <= 200; cols += 160) {
+            expect_few_neighbours_measured((kind){"blobs:duplicates=0.33,", cols}, 60000, queries,
+                                           FEW_NEIGHBOURS + 32);
+        }
+    }
+}
+
+/* Without zones, a query would measure its whole cluster. A GPU scans the lists for the first number of
+ * queries, and packs them for the second. */
+static void wide_tight_clusters_have_few_neighbours_measured(void **state) {
+    (void)state;
+    if (!on_gpu()) {
+        skip();
+    }
+    for (int queries = 400; queries <= 4000; queries *= 10) {
+        expect_few_neighbours_measured((kind){"blobs:classes=5,spread=3000,", 600}, 20000, queries,
+                                       20 * FEW_NEIGHBOURS);
     }
 }
 
@@ -167,7 +209,8 @@ static void packed_rows_of_every_width(void **state) {
     for (size_t i = 0; i < HB_COUNT(widths); i++) {
         const kind data = {"blobs:", widths[i]};
         hb_conform(&hb_knn, problem_of(data, 700, 270, 3), (hb_trial){.large = true});
-        if (on_gpu() && widths[i] > 250) { /* too many queries for all their estimates to be kept */
+        if (on_gpu() &&
+            widths[i] >= HB_WIDE_COLS) { /* too many queries to be scanned, or to keep all estimates */
             hb_conform(&hb_knn, problem_of(data, 700, 1700, 3), (hb_trial){.large = true});
         }
     }
@@ -183,12 +226,14 @@ static void long_lists(void **state) {
     hb_conform(&hb_knn, problem_of(kinds[0], 9000, 3, 8000), (hb_trial){.large = true});
 }
 
-/* On CUDA, rows that are in many pairs each are measured in tiles, and others list by list. How many bytes a
- * read takes depends on the width. Sparse ones have so many ties that a tile's pairs need several rounds. */
+/* On CUDA, rows that are in many pairs each are measured in bundles, and others list by list. How many bytes
+ * a read takes depends on the width. Sparse ones have so many ties that the lists are far longer than wanted.
+ */
 static void wide_rows_of_every_alignment(void **state) {
     (void)state;
     for (int cols = 514; cols <= 516; cols++) {
-        hb_conform(&hb_knn, problem_of((kind){"blobs:", cols}, 900, 150, 260), (hb_trial){.large = true});
+        hb_conform(&hb_knn, problem_of((kind){"blobs:", cols}, 900, on_gpu() ? 600 : 150, 260),
+                   (hb_trial){.large = true});
         hb_conform(&hb_knn, problem_of((kind){"blobs:", cols}, 900, 520 - cols, 40),
                    (hb_trial){.large = true});
     }
@@ -196,11 +241,30 @@ static void wide_rows_of_every_alignment(void **state) {
                (hb_trial){.large = true});
 }
 
+/* On a GPU, these sizes get a survey and a scan. Some of the second kind's clusters hold fewer rows than are
+ * wanted, and some of the third kind's rows are too long for float16. */
+static void wide_rows_of_every_kind(void **state) {
+    (void)state;
+    static const kind wide[] = {{"blobs:classes=5,spread=3000,", 601},
+                                {"blobs:classes=40,spread=25,unequal=1,widths=1,", 602},
+                                {"blobs:tails=1,", 600},
+                                {"blobs:duplicates=0.33,originals=3,", 603},
+                                {"curve:", 604}};
+    for (size_t i = 0; i < HB_COUNT(wide); i++) {
+        hb_conform(&hb_knn, problem_of(wide[i], on_gpu() ? 20001 : 400, on_gpu() ? 370 : 30, i % 2 ? 150 : 4),
+                   (hb_trial){.large = true});
+    }
+}
+
 /* With so many rows, one GPU multiplies each pair of them only once. */
 static void rows_that_are_their_own_queries(void **state) {
     (void)state;
     hb_conform(&hb_knn, problem_of((kind){"blobs:tails=3,", 12}, on_gpu() ? 33000 : 1000, 0, 6),
                (hb_trial){.large = true});
+    if (on_gpu()) {
+        hb_conform(&hb_knn, problem_of((kind){"blobs:", HB_WIDE_COLS}, 33000, 0, 6),
+                   (hb_trial){.large = true});
+    }
 }
 
 /* On a GPU, these sizes repay a tree of boxes. The last kind's rows lie too close for its grid to order them.
@@ -256,11 +320,13 @@ static void references_are_searched_as_they_arrive(void **state) {
 }
 
 HB_CONFORMANCE_MAIN(cmocka_unit_test(every_kind_of_data_has_few_neighbours_measured),
+                    cmocka_unit_test(common_rows_are_measured_only_as_often_as_wanted),
+                    cmocka_unit_test(wide_tight_clusters_have_few_neighbours_measured),
                     cmocka_unit_test(every_kind_of_data_has_few_centres_measured),
                     cmocka_unit_test(every_kind_of_data_gives_exact_neighbours),
                     cmocka_unit_test(every_kind_of_data_gives_exact_clusters),
                     cmocka_unit_test(packed_rows_of_every_width), cmocka_unit_test(long_lists),
-                    cmocka_unit_test(wide_rows_of_every_alignment),
+                    cmocka_unit_test(wide_rows_of_every_alignment), cmocka_unit_test(wide_rows_of_every_kind),
                     cmocka_unit_test(rows_that_are_their_own_queries),
                     cmocka_unit_test(many_queries_in_few_columns),
                     cmocka_unit_test(few_columns_in_two_blocks),

@@ -96,7 +96,6 @@ static hb_status open_surveyed(const job *task, hb_references *set) {
     return hb_references_open(task->exec, &workload, set);
 }
 
-/* The references are open, unless the filter is by differences. */
 static hb_status filter_block(const job *task, hb_neighbour_arguments *arguments) {
     hb_exec *exec = task->exec;
     hb_pass pass = pass_for(task, arguments);
@@ -107,13 +106,15 @@ static hb_status filter_block(const job *task, hb_neighbour_arguments *arguments
     return hb_run(exec, &pass);
 }
 
-/* A survey takes as long as a small search on a GPU, and most data needs none. A search that has given up can
- * begin again only if no other block or rank has a part in it. */
+/* A survey takes as long as a small search on a GPU, and most data needs none. That of wide rows is short,
+ * and it would take longer to search them twice. A search that has given up can begin again only if no other
+ * block or rank has a part in it. */
 static bool survey_can_wait(const job *task, const hb_references *set) {
-    enum { MOST_PAIRS = 100000000 };
+    const int64_t most_pairs = 100000000, most_wide_products = 4000000000;
+    const int64_t cols = set->frame.cols, most = cols < HB_WIDE_COLS ? most_pairs : most_wide_products / cols;
     return hb_on_cuda(task->exec) && hb_exec_options_of(task->exec)->comm.ranks == 1 &&
            set->count == hb_rows_shape(task->references)->total &&
-           queries_of_a_rank(task) * set->count <= MOST_PAIRS;
+           queries_of_a_rank(task) * set->count <= most;
 }
 
 /* The needless measurements that take as long as a survey and a search with zones. The seconds are an H100's;
@@ -131,9 +132,8 @@ static hb_status search_unsurveyed(const job *task, hb_neighbour_arguments argum
     bool abandoned = false;
     arguments.abandoned = survey_can_wait(task, set) ? &abandoned : NULL;
     arguments.most_excess = bearable_excess(task, set);
-    if (!differences_pay(task, set)) {
-        HB_TRY(hb_references_open_unsurveyed(task->exec, queries_of_a_rank(task), set));
-    }
+    HB_TRY(
+        hb_references_open_unsurveyed(task->exec, queries_of_a_rank(task), !differences_pay(task, set), set));
     HB_TRY(filter_block(task, &arguments));
     hb_references_close(task->exec, set);
     *searched = !abandoned;

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-/* With no more queries than this, packing the references would take longer than the search. */
-enum { FEW_CUDA_QUERIES = 64, FEW_HOST_QUERIES = 12 };
 enum { LISTS_PER_REFERENCE = 5, MOST_CENTRE_POSITIONS = 1 << 22 };
 
 #define KERNEL(name)                                                                                         \
@@ -19,6 +17,9 @@ KERNEL(pack_references);
 /* On CUDA it is part of note_moves. */
 static const hb_kernel add_largest_move = {"add_largest_move", hb_add_largest_move_on_host, NULL};
 
+static const hb_kernel find_common_copies = {"find_common_copies", NULL,
+                                             HB_IF_CUDA(hb_find_common_copies_on_cuda)};
+
 /* On the host, enough for the form that few references take and for the one that many do. */
 static int64_t packed_bytes(const hb_exec *exec, int64_t cols) {
     return hb_on_cuda(exec) ? hb_steps_of(cols) * HB_STEP_COLS * 2
@@ -30,6 +31,17 @@ int64_t hb_position_bytes(const hb_exec *exec, int64_t cols) {
     return packed_bytes(exec, cols) + (int64_t)sizeof(int32_t);
 }
 
+/* Whether this is a search for neighbours among wide rows, on CUDA. */
+static bool are_wide(const hb_exec *exec, const hb_workload *work, int64_t cols) {
+    return hb_on_cuda(exec) && !work->centres && cols >= HB_WIDE_COLS;
+}
+
+/* With no more queries than this, packing the references would take longer than the search. */
+static int64_t few_queries(const hb_exec *exec, int64_t cols) {
+    enum { HOST = 12, NARROW = 64, WIDE = 128, WIDEST = 384 };
+    return !hb_on_cuda(exec) ? HOST : cols < HB_WIDE_COLS ? NARROW : cols < 4 * HB_WIDE_COLS ? WIDE : WIDEST;
+}
+
 /* The costs are those of an H100 and of a server's core. Only their orders of magnitude matter. */
 static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int64_t cols) {
     const double width = (double)cols + 16;
@@ -37,8 +49,7 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
     hb_survey_request request = {
         .workload = *work,
         .most_positions = hb_min(wanted, hb_device_room(exec) / 4 / hb_position_bytes(exec, cols)),
-        .may_skip_packing =
-            !work->centres && work->queries <= (hb_on_cuda(exec) ? FEW_CUDA_QUERIES : FEW_HOST_QUERIES),
+        .may_skip_packing = !work->centres && work->queries <= few_queries(exec, cols),
     };
     if (hb_on_cuda(exec)) {
         request.costs = (hb_costs){.row = 470,
@@ -47,6 +58,7 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
                                    .measure = 1500,
                                    .launch = 1e10 / width,
                                    .survey = 1.8e5 / width};
+        request.finds_common_rows = !work->centres;
         request.errors = hb_cuda_errors(cols);
         request.rounding = 2e-4f;
         request.group = HB_TILE_REFERENCES;
@@ -68,25 +80,52 @@ static hb_survey_request request_for(hb_exec *exec, const hb_workload *work, int
         request.rounding = product->usual_rounding(cols);
         request.group = product->group;
     }
+    if (are_wide(exec, work, cols)) {
+        request.glimpse = true;
+        request.costs.row = 120;
+        request.costs.probe = 8000 / width;
+        request.costs.pack = 600;
+        request.costs.measure = 400 + 75000 / width;
+        request.rounding = request.may_skip_packing ? 3.5e-4f : request.rounding; /* a scan's first guess */
+    }
     return request;
 }
 
-/* The zones and their shifts share one allocation, which starts with the shifts. */
-static hb_status allocate_frame(hb_exec *exec, int zone_count, hb_frame *frame) {
+/* What a set's memory holds besides its frame and its statistics. */
+typedef struct {
+    int64_t positions;
+    bool packed;
+    int64_t roles; /* 0 where copies are not looked for */
+} contents;
+
+static hb_status allocate_set(hb_exec *exec, int zone_count, contents held, hb_references *set) {
+    hb_frame *frame = &set->frame;
     const int64_t shifts = zone_count * hb_shift_stride(frame->cols);
-    HB_TRY(hb_device_alloc(exec, shifts * (int64_t)sizeof(float) + zone_count * (int64_t)sizeof(hb_zone), 1,
-                           &frame->shifts));
+    const int64_t packed = held.packed ? held.positions * packed_bytes(exec, frame->cols) : 0,
+                  frames = shifts * (int64_t)sizeof(float) +
+                           zone_count * (int64_t)(sizeof(hb_zone) + sizeof(hb_crowd)),
+                  members = held.positions * (int64_t)sizeof(int32_t),
+                  stats = zone_count * (int64_t)sizeof(hb_zone_stats),
+                  roles = set->only_common ? 2 * held.roles + HB_COMMON_TABLE_BYTES : held.roles;
+    HB_TRY(hb_device_alloc(exec, packed + frames + members + stats + roles + HB_SCRATCH_PADDING, 1,
+                           &set->memory));
+    void *memory = set->memory;
+    set->positions = held.positions;
+    set->packed = held.packed ? hb_take(&memory, packed, 1) : NULL;
+    frame->shifts = hb_take(&memory, frames, 1);
     frame->zone_count = zone_count;
     frame->zones = (const hb_zone *)(frame->shifts + shifts);
+    set->members = hb_take(&memory, members, 1);
+    set->stats = hb_take(&memory, stats, 1);
+    set->copies = held.roles ? memory : NULL;
     return HB_OK;
 }
 
-static hb_status upload_frame(hb_exec *exec, const hb_survey *survey, hb_frame *frame) {
+static hb_status upload_frame(hb_exec *exec, const hb_survey *survey, const hb_frame *frame) {
     const int64_t shift_bytes = survey->zone_count * hb_shift_stride(frame->cols) * (int64_t)sizeof(float),
                   zone_bytes = survey->zone_count * (int64_t)sizeof(hb_zone);
     char *host;
     HB_TRY(HB_HOST_NEW(exec, host, shift_bytes + zone_bytes));
-    HB_TRY(allocate_frame(exec, survey->zone_count, frame));
     memcpy(host, survey->shifts, (size_t)shift_bytes);
     memcpy(host + shift_bytes, survey->zones, (size_t)zone_bytes);
     HB_TRY(hb_upload(exec, (void *)frame->shifts, host, shift_bytes + zone_bytes));
@@ -94,20 +133,14 @@ static hb_status upload_frame(hb_exec *exec, const hb_survey *survey, hb_frame *
     return HB_OK;
 }
 
-/* `copy_bytes` is 0 where copies are not looked for. */
-static hb_status allocate_lists(hb_exec *exec, int64_t positions, int64_t copy_bytes, hb_references *set) {
-    const int64_t cols = set->frame.cols,
-                  stats_bytes = set->frame.zone_count * (int64_t)sizeof(hb_zone_stats);
-    void *memory;
-    HB_TRY(hb_device_alloc(
-        exec, positions * hb_position_bytes(exec, cols) + stats_bytes + copy_bytes + HB_SCRATCH_PADDING, 1,
-        &memory));
-    set->positions = positions;
-    set->packed = hb_take(&memory, positions, (size_t)packed_bytes(exec, cols));
-    set->members = hb_take(&memory, positions, sizeof(int32_t));
-    set->stats = hb_take(&memory, stats_bytes, 1);
-    set->copies = copy_bytes ? memory : NULL;
-    return HB_OK;
+/* The crowds go after the zones. */
+static hb_status centre_frames(hb_exec *exec, const hb_crowd *crowds, const hb_references *set) {
+    static const hb_kernel centre = {"centre the frames", NULL, HB_IF_CUDA(hb_centre_frames_on_cuda)};
+    const hb_frame *frame = &set->frame;
+    const hb_centring centring = {*set, (const hb_crowd *)(frame->zones + frame->zone_count)};
+    HB_TRY(
+        hb_upload(exec, (void *)centring.crowds, crowds, (frame->zone_count - 1) * (int64_t)sizeof *crowds));
+    return hb_run_small(exec, &(hb_pass){.kernel = &centre, HB_ARGUMENTS(centring)}, 1);
 }
 
 hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_references *set) {
@@ -117,29 +150,37 @@ hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_refe
     set->frame.cols = cols;
     set->wanted = workload->wanted;
     HB_TRY(hb_take_survey(exec, &request, &survey));
-    HB_TRY(upload_frame(exec, &survey, &set->frame));
-    hb_free(exec, survey.shifts);
     set->listed_share = survey.listed_share;
-    if (request.may_skip_packing && survey.zone_count == 1 && !survey.copies) {
-        return HB_OK;
-    }
+    set->crowded = survey.crowded;
+    set->only_common = survey.common_rows && !survey.copies;
+    /* Only the scan of wide rows can go by a zone's list. */
+    const bool scanned =
+        are_wide(exec, workload, cols)
+            ? (double)workload->queries * survey.listed_share <= (double)few_queries(exec, cols)
+            : request.may_skip_packing && survey.zone_count == 1 && !survey.copies;
     const hb_zone *last = &survey.zones[survey.zone_count - 1];
-    return allocate_lists(exec, (int64_t)last->first + last->room, survey.copies ? workload->references : 0,
-                          set);
+    const contents held = {.positions =
+                               scanned && survey.zone_count == 1 ? 0 : (int64_t)last->first + last->room,
+                           .packed = !scanned,
+                           .roles = survey.copies || survey.common_rows ? workload->references : 0};
+    HB_TRY(allocate_set(exec, survey.zone_count, held, set));
+    HB_TRY(request.glimpse ? centre_frames(exec, survey.crowds, set)
+                           : upload_frame(exec, &survey, &set->frame));
+    hb_free(exec, survey.shifts);
+    return HB_OK;
 }
 
-hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, hb_references *set) {
-    static const hb_kernel centre = {"centre the frame", NULL, HB_IF_CUDA(hb_centre_frame_on_cuda)};
-    HB_TRY(allocate_frame(exec, 1, &set->frame));
-    HB_TRY(hb_run_small(exec, &(hb_pass){.kernel = &centre, HB_ARGUMENTS(*set)}, 1));
-    return queries <= FEW_CUDA_QUERIES
-               ? HB_OK
-               : allocate_lists(exec, hb_round_up(set->count, HB_TILE_REFERENCES), 0, set);
+hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, bool framed, hb_references *set) {
+    const bool packed = framed && queries > few_queries(exec, set->frame.cols);
+    set->only_common = true;
+    HB_TRY(allocate_set(
+        exec, framed,
+        (contents){packed ? hb_round_up(set->count, HB_TILE_REFERENCES) : 0, packed, set->count}, set));
+    return framed ? centre_frames(exec, NULL, set) : HB_OK;
 }
 
 void hb_references_close(hb_exec *exec, hb_references *set) {
-    hb_free(exec, set->frame.shifts);
-    hb_free(exec, set->packed);
+    hb_free(exec, set->memory);
     *set = (hb_references){0};
 }
 
@@ -159,8 +200,8 @@ static hb_status run_step(hb_exec *exec, hb_pass pass, int64_t items) {
 
 hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move_note *note) {
     set->step = hb_scattering_step(set->count);
-    if (!set->packed) {
-        return HB_OK;
+    if (set->only_common) {
+        HB_TRY(run_step(exec, (hb_pass){.kernel = &find_common_copies, HB_ARGUMENTS(*set)}, 1));
     }
     hb_device_fill(exec, set->stats, 0, set->frame.zone_count * (int64_t)sizeof(hb_zone_stats));
     if (note) {
@@ -169,7 +210,7 @@ hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move
     if (note && !hb_on_cuda(exec)) {
         HB_TRY(run_step(exec, (hb_pass){.kernel = &add_largest_move, HB_ARGUMENTS(*note)}, note->reserved));
     }
-    if (set->copies) {
+    if (set->copies && !set->only_common) {
         const int64_t scratch = copies_scratch(exec, set->count);
         HB_TRY(run_step(exec, (hb_pass){.kernel = &find_copies, HB_ARGUMENTS(*set), .scratch_bytes = scratch},
                         1));
@@ -179,6 +220,9 @@ hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move
     }
     if (set->frame.zone_count > 1) {
         HB_TRY(run_step(exec, (hb_pass){.kernel = &enlist, HB_ARGUMENTS(*set)}, set->count));
+    }
+    if (!set->packed) {
+        return HB_OK;
     }
     const int64_t scratch = hb_on_cuda(exec) ? 0 : hb_staged_row_bytes(set->frame.cols);
     return run_step(exec, (hb_pass){.kernel = &pack_references, HB_ARGUMENTS(*set), .scratch_bytes = scratch},

@@ -20,7 +20,7 @@ enum { HB_MOST_ZONES = 256 };
 
 /* The frame holds a value x as x * scale - shift[column]. */
 typedef struct hb_zone {
-    float scale;         /* a power of two, and no less than zone 0's */
+    float scale;         /* a power of two. For centres it is no less than zone 0's. */
     float radius;        /* in the frame */
     int32_t first, room; /* its list's positions */
 } hb_zone;
@@ -35,6 +35,13 @@ typedef struct hb_zone_stats {
 
 /* Of identical references, only the first `wanted` can be in an answer. */
 typedef enum { HB_NO_COPY, HB_SPARE_COPY, HB_LAST_NEEDED_COPY } hb_copy_role;
+
+HB_INLINE bool hb_is_spare(const hb_references *set, int64_t reference) {
+    return set->copies && set->copies[reference] == HB_SPARE_COPY;
+}
+
+/* Where only the copies of common rows are looked for, the roles are followed by that step's own memory. */
+enum { HB_COMMON_TABLE_BYTES = 8 << 10 };
 
 /* Shifts are padded with zeros. */
 HB_INLINE int64_t hb_shift_stride(int64_t cols) {
@@ -140,6 +147,20 @@ typedef struct {
     double *previous; /* the first value of a centre that was not in use is NaN */
 } hb_move_note;
 
+/* What CUDA needs to choose a zone's frame itself. */
+enum { HB_CENTRING_ROWS = 16 };
+
+typedef struct {
+    int32_t count, places[HB_CENTRING_ROWS]; /* some of its rows, as for hb_scattered */
+    float most_radius;                       /* in the data's own units */
+    int32_t first, room;                     /* as in hb_zone */
+} hb_crowd;
+
+typedef struct {
+    hb_references references;
+    const hb_crowd *crowds; /* for the zones after the first */
+} hb_centring;
+
 /* A search, as far as it decides how the references are best held. */
 typedef struct {
     hb_rows *typical; /* its rows `first` to before `first + count` show what the data is like */
@@ -149,12 +170,13 @@ typedef struct {
     bool split;   /* with one zone, the product would be the finer one of cuda/split.cuh */
 } hb_workload;
 
-/* Chooses the zones, and makes room for the lists. The set starts as zeros, but for its values, `first` and
- * `count`, which the caller sets now or later. */
+/* Chooses the zones, and makes room for the lists. The set starts as zeros, but for its values, `first`,
+ * `count` and `step`. Those of centres may be set later. */
 hb_status hb_references_open(hb_exec *exec, const hb_workload *workload, hb_references *set);
 
-/* The same on CUDA without a survey, for a set that has its float32 values. There is then only zone 0. */
-hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, hb_references *set);
+/* The same on CUDA without a survey, for a set that has its float32 values. There is then only zone 0, or no
+ * zone at all for a filter that needs no frame. */
+hb_status hb_references_open_unsurveyed(hb_exec *exec, int64_t queries, bool framed, hb_references *set);
 
 void hb_references_close(hb_exec *exec, hb_references *set);
 
@@ -177,6 +199,7 @@ typedef struct {
     int threads;              /* on the host: how many share the references, for want of queries to share */
     int64_t spare_candidates; /* on CUDA: room for so many beyond each query's usual share */
     bool symmetric;           /* on CUDA: one tile holds the queries, and they are the references */
+    bool bundled;             /* on CUDA: the scratch has room for cuda/bundles.cuh */
     int *unfinished; /* on CUDA: if set, counts the queries that need a second attempt, and they get none */
 
     /* On CUDA: unless this flag on the host is NULL, the kernel sets it and gives up if more than so many
@@ -231,10 +254,23 @@ HB_INLINE hb_errors hb_cuda_errors(int64_t cols) {
     return errors;
 }
 
+/* On CUDA, rows count as wide from so many columns on. The scan takes them a chunk at a time. */
+enum { HB_WIDE_COLS = 128, HB_CHUNK_COLS = 64 };
+
+/* It sums each chunk's products and squares by themselves, and then adds those sums with rounding. */
+HB_INLINE hb_errors hb_chunked_errors(int64_t cols) {
+    const float chunks = (float)hb_divide_up(cols, HB_CHUNK_COLS) * 0x1.1p-24f;
+    hb_errors errors = hb_cuda_errors(cols);
+    errors.product = hb_cuda_errors(HB_CHUNK_COLS).product + chunks;
+    errors.norms += 0.5f * HB_CHUNK_COLS * 0x1.1p-24f + chunks;
+    return errors;
+}
+
 /* CUDA's kernels. Those that prepare the references do it all in one call, whatever the tile. */
 hb_status hb_note_moves_on_cuda(const hb_tile *tile, const void *arguments);
-hb_status hb_centre_frame_on_cuda(const hb_tile *tile, const void *references);
+hb_status hb_centre_frames_on_cuda(const hb_tile *tile, const void *arguments);
 hb_status hb_find_copies_on_cuda(const hb_tile *tile, const void *references);
+hb_status hb_find_common_copies_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_pack_references_on_cuda(const hb_tile *tile, const void *references);
 hb_status hb_neighbours_on_cuda(const hb_tile *tile, const void *arguments);

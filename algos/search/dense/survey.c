@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { FEWEST_ROWS = 32, MOST_ROWS = 2048, CENTRING_ROWS = 64, MOST_TRIMMINGS = 4 };
+enum { GLIMPSED_COLS = 64, FIRST_GLIMPSED_ROWS = 256 };
 
 static const double share_of_time = 0.02;     /* of the search's, for each of the survey's two costs */
 static const double outlier_factor = 100;     /* times the median squared distance from the centre */
@@ -124,12 +125,19 @@ static hb_status fetch_sample(hb_exec *exec, const hb_workload *work, hb_sample_
     }
     HB_TRY(HB_HOST_NEW(exec, sample->rows, sample->count * sample->cols));
     HB_TRY(HB_HOST_NEW(exec, sample->lengths, sample->count));
-    return hb_rows_fetch(exec, (hb_operand){.rows = work->typical}, indices, sample->count, sample->rows);
+    const hb_operand middle = {.rows = work->typical,
+                               .first_column = (hb_rows_shape(work->typical)->width - sample->cols) / 2,
+                               .columns = sample->cols};
+    return hb_rows_fetch(exec, middle, indices, sample->count, sample->rows);
+}
+
+static int64_t surveyed_cols(const hb_survey_request *request) {
+    return request->glimpse ? GLIMPSED_COLS : hb_rows_shape(request->workload.typical)->width;
 }
 
 static hb_status survey_sample(hb_exec *exec, const hb_survey_request *request, int64_t size,
                                hb_survey *survey) {
-    const int64_t cols = hb_rows_shape(request->workload.typical)->width, stride = hb_shift_stride(cols);
+    const int64_t cols = surveyed_cols(request), stride = hb_shift_stride(cols);
     hb_sample_of_rows sample = {.count = size, .cols = cols};
     double *centre;
     HB_TRY(fetch_sample(exec, &request->workload, &sample));
@@ -142,6 +150,7 @@ static hb_status survey_sample(hb_exec *exec, const hb_survey_request *request, 
     }
     survey->zone_count = 1;
     survey->listed_share = 1;
+    survey->common_rows = survey->crowded = false;
     survey->zones[0] =
         (hb_zone){scale, INFINITY, 0, (int32_t)hb_round_up(request->workload.references, request->group)};
     for (int64_t r = 0; r < sample.count; r++) {
@@ -157,12 +166,15 @@ static hb_status survey_sample(hb_exec *exec, const hb_survey_request *request, 
 /* Most data has no crowds, and a small sample shows that. Where it shows some, a larger one finds more. */
 hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_survey *survey) {
     const hb_workload *work = &request->workload;
-    const int64_t cols = hb_rows_shape(work->typical)->width,
-                  size = sample_size(request, cols, first_budget(request));
+    const int64_t cols = surveyed_cols(request),
+                  affordable = sample_size(request, cols, first_budget(request)),
+                  size = request->glimpse ? hb_min(affordable, FIRST_GLIMPSED_ROWS) : affordable;
     HB_TRY(survey_sample(exec, request, size, survey));
     const double unzoned_pairs = survey->unzoned * (double)work->queries * (double)work->references;
     const int64_t larger =
-        hb_min(sample_size(request, cols, request->second_look * unzoned_pairs), MOST_ROWS / 2);
+        request->glimpse && survey->crowded
+            ? affordable
+            : hb_min(sample_size(request, cols, request->second_look * unzoned_pairs), MOST_ROWS / 2);
     if (larger < 2 * size) {
         return HB_OK;
     }

@@ -20,6 +20,8 @@ typedef struct {
     hb_errors errors;
     float rounding;         /* the usual |x - x'| / |x| */
     bool may_skip_packing;  /* so few queries that, with one zone and no copies, nothing is packed */
+    bool finds_common_rows; /* the device can find the copies of the most frequent rows cheaply */
+    bool glimpse;           /* the survey reads only a few columns, and gives `crowds` in place of frames */
     int64_t group;          /* a list's room is a multiple of it */
     int64_t most_positions; /* for the zones after the first */
     double
@@ -33,6 +35,9 @@ typedef struct {
     double listed_share; /* as in hb_references */
     double unzoned;      /* the share of the sample in no zone, or 0 if no two of its rows are close */
     bool copies;         /* enough rows are identical to be worth finding */
+    bool common_rows;    /* a few rows are very frequent. `copies` is about the others. */
+    bool crowded;        /* as in hb_references */
+    hb_crowd crowds[HB_MOST_ZONES - 1]; /* for the zones after the first */
 } hb_survey;
 
 hb_status hb_take_survey(hb_exec *exec, const hb_survey_request *request, hb_survey *survey);
@@ -49,6 +54,6 @@ typedef struct {
     float *lengths; /* squared */
 } hb_sample_of_rows;
 
-/* Adds zones to a survey that has zone 0, and decides on `copies`. */
+/* Adds zones to a survey that has zone 0, and decides on `copies` and `common_rows`. */
 hb_status hb_add_zones(hb_exec *exec, const hb_survey_request *request, const hb_sample_of_rows *sample,
                        hb_survey *survey);

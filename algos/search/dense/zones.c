@@ -8,7 +8,13 @@
 
 #include <string.h>
 
-enum { LEAST_CROWD = 3, MOST_REFUSALS = 4, ABANDON_COLS = 32, MOST_COLS = 1 << 17 };
+enum {
+    LEAST_CROWD = 3,
+    LEAST_PIECE_QUERIES = 512,
+    MOST_REFUSALS = 4,
+    ABANDON_COLS = 32,
+    MOST_COLS = 1 << 17
+};
 
 static const float closeness[] = {0, 1.0f / 256, 1.0f / 32, 1.0f / 4}; /* 0 finds identical rows */
 static const float sketch_allowance = 3;    /* how much longer a squared distance may look in the sketch */
@@ -28,7 +34,7 @@ typedef struct {
     double gain;    /* of the zones so far */
     double zoned;   /* the share of the sample in them */
     bool close;     /* some rows are close, but not identical */
-    double repeats; /* the share of all pairs of rows that are identical */
+    double repeats; /* the share of all pairs of rows that are identical, and not common */
 } explorer;
 
 HB_VECTORISED static float distance_in_frame(const float *row, const float *shift, float scale, int64_t cols,
@@ -164,7 +170,7 @@ static double log_share_below(double ratio, double cols) {
 /* Roughly what share of a crowd's references would pass zone 0's filter, beyond the share that is wanted. */
 static double confusion(const explorer *state, float length, float typical, double wanted) {
     const hb_survey_request *request = state->request;
-    const double cols = (double)state->sample->cols, log_wanted = log(wanted);
+    const double cols = (double)hb_rows_shape(request->workload.typical)->width, log_wanted = log(wanted);
     double nearest = 1; /* the last wanted one's estimate, over the typical one */
     double factor = 0x1p-8;
     for (int halving = 0; halving < 11; halving++, factor = sqrt(factor)) {
@@ -202,18 +208,36 @@ static bool place_zone(explorer *state, float radius, int64_t room) {
     return true;
 }
 
+/* Notes the rows of the latest zone. Its radius is stretched from the sample's columns to all of them. */
+static void note_crowd(const explorer *state, int64_t size, float radius) {
+    hb_survey *survey = state->survey;
+    const hb_zone *zone = &survey->zones[survey->zone_count - 1];
+    const float stretch =
+        sqrtf((float)hb_rows_shape(state->request->workload.typical)->width / (float)state->sample->cols);
+    hb_crowd *crowd = &survey->crowds[survey->zone_count - 2];
+    *crowd = (hb_crowd){.count = (int32_t)hb_min(size, HB_CENTRING_ROWS),
+                        .most_radius = radius * stretch / survey->zones[0].scale,
+                        .first = zone->first,
+                        .room = zone->room};
+    memcpy(crowd->places, state->crowd, (size_t)crowd->count * sizeof *crowd->places);
+}
+
 /* The fewer rows the sample has of a crowd, the farther its other rows may lie. */
 static void consider_zone(explorer *state, int64_t leader, int64_t size, float reach) {
     const hb_survey_request *request = state->request;
     const hb_workload *work = &request->workload;
     const extent crowd = centre_crowd(state, size);
-    const float radius = fminf(crowd.farthest * (1.2f + 4 / (float)size), 1.1f * reach);
+    /* A glimpse is too rough to tell one closeness from the next. */
+    const float widest =
+        request->glimpse ? closeness[HB_COUNT(closeness) - 1] * sqrtf(state->sample->lengths[leader]) : reach;
+    const float radius = fminf(crowd.farthest * (1.2f + 4 / (float)size), 1.1f * widest);
     const float listed_reach = HB_LISTED_RADII * radius;
-    double listed = 0;
+    double listed = 0, held = 0;
     for (int64_t i = 0, count = list_near(state, listed_reach * listed_reach); i < count; i++) {
         const int32_t other = state->near[i];
         const float distance = distance_within(state, state->centre, other, listed_reach * listed_reach);
         listed += distance <= listed_reach * listed_reach;
+        held += distance <= radius * radius;
         state->taken[other] |= distance <= radius * radius;
     }
     const double count = (double)state->sample->count, share = (double)size / count;
@@ -222,18 +246,37 @@ static void consider_zone(explorer *state, int64_t leader, int64_t size, float r
     if (!(radius > 0x1p-30f) || wanted > 1) {
         return;
     }
-    const double passed =
-        share * confusion(state, sqrtf(state->sample->lengths[leader]), crowd.typical, wanted);
+    /* A crowd with many rows around it is a piece of something long, such as a curve. Few of its rows are
+     * about equally near, and it takes many columns to tell which rows to list. Only many queries repay that.
+     */
+    const bool piece = request->glimpse && held < 0.6 * listed;
+    if (piece && (double)work->queries * share < LEAST_PIECE_QUERIES) {
+        return;
+    }
+    const float length = state->sample->lengths[leader];
+    const double passed = piece ? 0 : share * confusion(state, sqrtf(length), crowd.typical, wanted);
+    /* After a glimpse, rows are ruled out column by column, which takes longer for a wide zone. */
+    const double probe = request->costs.probe +
+                         (request->glimpse ? request->costs.row * listed_reach * listed_reach / length : 0);
     const double gain = pairs * share * (1 - listed / count + passed * request->costs.measure) -
-                        request->costs.probe * probed_rows(work) -
-                        request->costs.pack * listed / count * references;
+                        probe * probed_rows(work) - request->costs.pack * listed / count * references;
     const double room = work->centres ? 1 : fmin(1, (listed + 3 * sqrt(listed) + 2) / count);
     if (gain > 0 &&
         place_zone(state, radius, hb_round_up((int64_t)ceil(room * references), request->group))) {
+        note_crowd(state, size, radius);
         state->gain += gain;
         state->zoned += share;
         state->survey->listed_share -= share * (1 - listed / count);
     }
+}
+
+/* Whether a row that the sample has so often is frequent enough for the device's own sample to show it. */
+static bool is_common(const explorer *state, int64_t size) {
+    enum { LEAST_SIGHTINGS = 6, RAREST = 32 };
+    const hb_survey_request *request = state->request;
+    const int64_t count = state->sample->count;
+    return request->finds_common_rows && size >= LEAST_SIGHTINGS && size * RAREST >= count &&
+           size * request->workload.references > 4 * request->workload.wanted * count;
 }
 
 static void find_crowds(explorer *state, float close) {
@@ -255,7 +298,10 @@ static void find_crowds(explorer *state, float close) {
             state->taken[state->crowd[i]] = true;
         }
         if (close > 0) {
+            state->survey->crowded = true;
             consider_zone(state, leader, size, reach);
+        } else if (is_common(state, size)) {
+            state->survey->common_rows = true;
         } else {
             state->repeats += (double)(size * (size - 1)) / (double)(sample->count * sample->count);
         }

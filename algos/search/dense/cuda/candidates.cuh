@@ -38,10 +38,17 @@ hb_status hb_sweep_sample(const hb_tile *tile, const Sweep &sweep, const Minima 
 hb_status hb_sweep_candidates(const hb_tile *tile, const Sweep &sweep, const Candidates &candidates,
                               const float *sorted);
 
-/* scan.cu: the same for a few queries, over the float32 references. A position is then a reference. */
-void hb_scan_sample(const hb_tile *tile, const Sweep &sweep, const Queries &queries, const Minima &minima);
-void hb_scan_candidates(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                        const Candidates &candidates);
+/* A few of a list's survivors. Lists differ in length, so the work on wide rows is dealt out in these. */
+constexpr int PARCEL = 8;
+
+struct alignas(8) Parcel {
+    int list, first;
+};
+
+/* Bundles pay where references are in several pairs each, and the pairs fill the GPU. */
+static __host__ __device__ __forceinline__ int64_t least_bundled_pairs(const hb_references &set) {
+    return hb_max(1 << 16, 3 * set.count / 2);
+}
 
 /* A batch of a worklist's slots, all of them in use, on its way from candidates to neighbours. */
 struct Batch {
@@ -50,12 +57,15 @@ struct Batch {
     Worklist worklist;
     Candidates candidates;
     int *survivors; /* the references to measure, laid out like the entries. Their distances replace those. */
+    Parcel *parcels;     /* NULL for narrow rows */
+    int *parcel_count;   /* the merge leaves it zero */
     uint8_t *unfinished; /* for each row */
     int *unfinished_count;
     int64_t first_query; /* the global index of row 0 */
     int64_t *indices;
     double *distances;
-    void *spill; /* hb_spill_bytes for each slot */
+    void *spill;    /* hb_spill_bytes for each slot */
+    void *bundling; /* scratch as hb_plan_bundles asks, or NULL */
     unsigned long long
         *excess; /* if the search has a limit: the survivors so far, less those that are wanted */
 
@@ -64,8 +74,25 @@ struct Batch {
         return excess && *excess > (unsigned long long)search.most_excess ? 0 : candidates.counts[list];
     }
 
+    /* Whether the survivors are measured in bundles. Only the device knows how many there are. */
+    __device__ __forceinline__ bool bundled() const {
+        return bundling && (int64_t)*parcel_count * PARCEL >= least_bundled_pairs(search.references);
+    }
+
+    __host__ __device__ __forceinline__ int lists() const {
+        return worklist.end - worklist.begin;
+    }
+
+    __device__ __forceinline__ int64_t start_of(int list) const {
+        return (int64_t)list * candidates.room(worklist);
+    }
+
+    __device__ __forceinline__ int *survivors_of(int list) const {
+        return survivors + start_of(list);
+    }
+
     __device__ __forceinline__ double *measures(int list) const {
-        return (double *)candidates.entries + (int64_t)list * candidates.room(worklist);
+        return (double *)candidates.entries + start_of(list);
     }
 };
 
@@ -151,6 +178,25 @@ DEVICE int running_sum(int value) {
         value += (int)threadIdx.x % HB_WARP >= distance ? earlier : 0;
     }
     return value;
+}
+
+/* The whole warp must call it. */
+DEVICE int least_in_warp(int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(HB_ALL_LANES, value);
+#else
+    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
+        value = min(value, __shfl_xor_sync(HB_ALL_LANES, value, distance));
+    }
+    return value;
+#endif
+}
+
+/* Adds each lane's count to a counter at once, and returns where the lane's own places begin. */
+DEVICE int reserve_in_warp(int *counter, int count) {
+    const int through = running_sum(count);
+    const int first = threadIdx.x % HB_WARP == HB_WARP - 1 ? atomicAdd(counter, through) : 0;
+    return __shfl_sync(HB_ALL_LANES, first, HB_WARP - 1) + through - count;
 }
 
 /* Unfused, and summed in order, so that it equals the host's to the last bit. */

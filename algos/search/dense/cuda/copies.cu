@@ -24,10 +24,7 @@ __global__ void hash_rows(const Words rows, int lanes, unsigned *hashes, int2 *t
     unsigned hash = 0;
 #pragma unroll 16
     for (int c = lane; c < width; c += lanes) {
-        unsigned mixed = (__ldg(rows.row(number) + c) + (unsigned)c * 0x9e3779b9U) * 0x85ebca6bU;
-        mixed = (mixed ^ mixed >> 15) * 0xc2b2ae35U;
-        mixed = (mixed ^ mixed >> 13) * 0x27d4eb2fU;
-        hash += mixed ^ mixed >> 16;
+        hash += hash_of_word(__ldg(rows.row(number) + c), c);
     }
     hash = group_sum(hash, lanes);
     if (width && lane == 0) {

@@ -50,23 +50,33 @@ struct Searcher {
         leaves++;
     }
 
+    /* Boxes overlap, and one that spans a jump of the curve holds many queries but few of their neighbours.
+     * So of boxes that are about as near, the one that reaches less far should come first. */
+    __device__ __forceinline__ double delay_of(float4 low, float4 high) const {
+        const float x = fmaxf(query.x - low.x, high.x - query.x),
+                    y = fmaxf(query.y - low.y, high.y - query.y),
+                    z = fmaxf(query.z - low.z, high.z - query.z),
+                    w = fmaxf(query.w - low.w, high.w - query.w);
+        return (x * x + y * y + z * z + w * w) * (1.0f / 64);
+    }
+
     /* Goes through a node's children, which are of this level, from the nearest on. */
     template <int LEVEL>
     __device__ __forceinline__ void visit(int node) {
         const Level &level = descent.tree.levels[LEVEL];
         const int lane = threadIdx.x % HB_WARP, child = node * HB_WARP + lane;
         Neighbour bound = nobody();
+        int turn = lane;
         if (LEVEL >= descent.tree.height) { /* above the root, the only way is down */
             bound.distance = lane ? INFINITY : 0;
             bound.index = lane ? INT64_MAX : -1;
         } else if (child < level.count) {
-            const Box *box = level.boxes + child;
-            bound =
-                at(lesser(greater(query, __ldg(&box->low)), __ldg(&box->high)), __ldg(level.least + child));
+            const float4 low = __ldg(&level.boxes[child].low), high = __ldg(&level.boxes[child].high);
+            bound = at(lesser(greater(query, low), high), __ldg(level.least + child));
+            turn |= __double2hiint(bound.distance + delay_of(low, high)) & -HB_WARP;
         }
         for (;;) {
-            const int nearest =
-                least_in_warp(bound < last ? (__double2hiint(bound.distance) & -HB_WARP) | lane : INT32_MAX);
+            const int nearest = least_in_warp(bound < last ? turn : INT32_MAX);
             if (nearest == INT32_MAX) {
                 return;
             }

@@ -5,11 +5,7 @@ namespace {
 
 constexpr int ROWS = 4; /* for which a lane uses each value of a query */
 
-struct Comparison {
-    Sweep sweep;
-    const float *queries;
-    Minima minima; /* no values where candidates are wanted */
-    Candidates candidates;
+struct Comparison : Scan {
     int references, lanes;
 };
 
@@ -44,7 +40,7 @@ __device__ __forceinline__ void sum_squares(const Comparison &job, const int (&r
 #pragma unroll
             for (int query = 0; query < QUERIES; query++) {
                 const Piece own =
-                    __ldg((const Piece *)job.queries + (int64_t)queries[query] * pieces + piece);
+                    __ldg((const Piece *)job.queries.values + (int64_t)queries[query] * pieces + piece);
 #pragma unroll
                 for (int row = 0; row < ROWS; row++) {
                     sums[query][row] = add_squares(sums[query][row], own, values[i][row]);
@@ -61,7 +57,8 @@ __device__ __forceinline__ void deal(const Comparison &job, int list, int first,
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
         if (const int place = first + row * stride; place < job.references && job.minima.whole) {
-            buckets[place] = __float_as_int(estimates[row]);
+            buckets[place] =
+                hb_is_spare(&job.sweep.set, place) ? INFINITE_BITS : __float_as_int(estimates[row]);
         } else if (place < job.references) {
             atomicMin(buckets + (place & (job.minima.buckets - 1)), __float_as_int(estimates[row]));
         }
@@ -72,7 +69,8 @@ __device__ __forceinline__ void append(const Comparison &job, int list, int firs
                                        const float (&estimates)[ROWS], float threshold, int room) {
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
-        if (const int place = first + row * stride; estimates[row] < threshold && place < job.references) {
+        if (const int place = first + row * stride;
+            estimates[row] < threshold && place < job.references && !hb_is_spare(&job.sweep.set, place)) {
             if (const int entry = atomicAdd(job.candidates.counts + list, 1); entry < room) {
                 job.candidates.entries[(int64_t)list * room + entry] = {__float_as_int(estimates[row]),
                                                                         place};
@@ -147,20 +145,10 @@ void launch(const hb_tile *tile, Comparison job) {
         job);
 }
 
-void launch(const hb_tile *tile, Comparison job) {
-    const int slots = job.sweep.worklist.end - job.sweep.worklist.begin;
-    job.references = sampled_references((int)job.sweep.set.count, job.sweep.ratio);
-    (slots <= 4 ? launch<4> : launch<8>)(tile, job);
-}
-
 } // namespace
 
-void hb_subtract_sample(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                        const Minima &minima) {
-    launch(tile, {sweep, queries.values, minima, {}, 0, 0});
-}
-
-void hb_subtract_candidates(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                            const Candidates &candidates) {
-    launch(tile, {sweep, queries.values, {}, candidates, 0, 0});
+void hb_scan_differences(const hb_tile *tile, const Scan &scan) {
+    const int slots = scan.sweep.worklist.end - scan.sweep.worklist.begin;
+    const Comparison job = {scan, sampled_references((int)scan.sweep.set.count, scan.sweep.ratio), 0};
+    (slots <= 4 ? launch<4> : launch<8>)(tile, job);
 }

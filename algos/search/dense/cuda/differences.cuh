@@ -2,7 +2,7 @@
  * share of itself wherever the rows lie, so it needs no survey and no frame. */
 #pragma once
 
-#include "algos/search/dense/cuda/candidates.cuh"
+#include "algos/search/dense/cuda/scan.cuh"
 
 /* No estimate is greater, so that one that overflowed can still pass. */
 constexpr float GREATEST_SUM = 0x1p126f;
@@ -19,8 +19,5 @@ DEVICE float threshold_of_differences(float sum, int64_t cols) {
                  sum < GREATEST_SUM && roundings < 0.1f ? sum * (1 + 3 * roundings) + FLT_MIN : FLT_MAX);
 }
 
-/* As the scans in candidates.cuh. */
-void hb_subtract_sample(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                        const Minima &minima);
-void hb_subtract_candidates(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                            const Candidates &candidates);
+/* differences.cu */
+void hb_scan_differences(const hb_tile *tile, const Scan &scan);

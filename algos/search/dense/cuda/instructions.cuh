@@ -132,6 +132,15 @@ DEVICE void pin(float (&sums)[COUNT]) {
     }
 }
 
+/* A descriptor counts in 16 bytes: an address, the distance to the next 8 columns and to the next 8 rows. Its
+ * top bits name the swizzle. This one is for rows of 64 or 128 bytes, whose pieces are swizzled. */
+constexpr int SWIZZLE_ALIGNMENT = 1024;
+
+DEVICE uint2 swizzled_descriptor(unsigned address, unsigned row_bytes) {
+    return make_uint2(address / 16 % 0x4000 | 1 << 16, 8 * row_bytes / 16 | (row_bytes == 128 ? 1U : 2U)
+                                                                                << 30);
+}
+
 DEVICE void begin_group_products() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
@@ -167,6 +176,20 @@ DEVICE void multiply_in_group(float (&sums)[64], uint2 a, uint2 b, int add) {
                  "}"
                  : SIXTY_FOUR(0)
                  : "r"(a.x), "r"(a.y), "r"(b.x), "r"(b.y), "r"(add));
+}
+
+/* The same with a warp's 16 rows in its registers, as `multiply` takes them. */
+DEVICE void multiply_in_group(float (&sums)[64], uint4 a, uint2 b, int add) {
+    asm volatile("{\n"
+                 ".reg .b64 b;\n"
+                 ".reg .pred add;\n"
+                 "mov.b64 b, {%68, %69};\n"
+                 "setp.ne.b32 add, %70, 0;\n"
+                 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SIXTY
+                 "%60,%61,%62,%63}, {%64,%65,%66,%67}, b, add, 1, 1, 0;\n"
+                 "}"
+                 : SIXTY_FOUR(0)
+                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y), "r"(add));
 }
 
 DEVICE void multiply_in_group(float (&sums)[128], uint2 a, uint2 b, int add) {

@@ -1,15 +1,14 @@
-/* Measures survivors one list at a time. */
+/* Measures survivors one pair at a time. */
+#include "algos/search/dense/cuda/bundles.cuh"
 #include "algos/search/dense/cuda/measure.cuh"
 
 namespace {
-
-constexpr int LINE_COLS = 32, PREFETCHED_COLS = 8 * LINE_COLS;
 
 /* The lane's reads must run ahead of its sum. */
 __device__ __forceinline__ double direct_distance(const float *query, const float *reference, int cols) {
     double sum = 0;
     int c = 0;
-    for (int ahead = LINE_COLS; ahead < min(cols, PREFETCHED_COLS); ahead += LINE_COLS) {
+    for (int ahead = LINE_COLS; ahead < cols; ahead += LINE_COLS) {
         prefetch(reference + ahead);
     }
     for (; c < cols && (uintptr_t)(reference + c) % sizeof(float4); c++) {
@@ -24,9 +23,6 @@ __device__ __forceinline__ double direct_distance(const float *query, const floa
 #pragma unroll
         for (int i = 0; i < LINE_COLS / 4; i++) {
             line[i] = __ldg((const float4 *)(reference + c) + i);
-        }
-        if (c + PREFETCHED_COLS < cols) {
-            prefetch(reference + c + PREFETCHED_COLS);
         }
 #pragma unroll
         for (int i = 0; i < LINE_COLS / 4; i++) {
@@ -49,7 +45,7 @@ __global__ void __launch_bounds__(HB_BLOCK) measure(const Batch batch, int lanes
     if (batch.worklist.begin + list >= batch.worklist.end) {
         return;
     }
-    const int *survivors = batch.survivors + list * batch.candidates.room(batch.worklist);
+    const int *survivors = batch.survivors_of((int)list);
     const int count = batch.survivor_count((int)list);
     const float *query = batch.queries.values + batch.worklist.row(batch.worklist.begin + (int)list) * cols;
     for (int i = (int)(hb_thread_index() - list * lanes); i < count; i += lanes) {
@@ -58,109 +54,103 @@ __global__ void __launch_bounds__(HB_BLOCK) measure(const Batch batch, int lanes
     }
 }
 
-constexpr int STAGING_WARPS = 4, LINE_PIECES = LINE_COLS / 4;
+constexpr int STAGING_WARPS = 2, STAGES = 3, WARP_PARCELS = HB_WARP / PARCEL;
 
-/* A warp's shared memory. */
-struct Staging {
-    float4 lines[HB_WARP][LINE_PIECES + 1]; /* of each lane's reference */
-    double2 query[LINE_COLS / 2];
-    const float *sources[HB_WARP];
+/* One line of each lane's reference, and of each parcel's query. */
+struct Stage {
+    float4 references[HB_WARP][LINE_PIECES + 1], queries[WARP_PARCELS][LINE_PIECES + 1];
 };
 
-/* A lane's share of one line of the warp's references and of its query. */
-template <typename Part>
-struct Line {
-    static constexpr int PARTS = LINE_COLS / COLS_OF<Part>;
-    Part parts[PARTS];
-    float own;
+/* A parcel's rows. Its lanes read each of their lines together. */
+struct Rows {
+    const float *references[PARCEL], *query;
+    int pairs;
 
-    static __device__ __forceinline__ int row(int part) {
-        return part * COLS_OF<Part> + threadIdx.x % HB_WARP / PARTS;
-    }
-
-    __device__ __forceinline__ void read(const Staging &staging, const float *query, int rows, int cols,
-                                         int first) {
-        const int lane = threadIdx.x % HB_WARP, column = first + lane % PARTS * COLS_OF<Part>;
+    template <typename Part>
+    __device__ __forceinline__ void fetch(Stage &stage, int cols, int first) const {
+        const int parcel = threadIdx.x % HB_WARP / PARCEL;
 #pragma unroll
-        for (int i = 0; i < PARTS; i++) {
-            parts[i] = part_or_zeros<Part>(staging.sources[row(i)] + column, row(i) < rows && column < cols);
-        }
-        own = part_or_zeros<float>(query + first + lane, first + lane < cols);
-    }
-
-    __device__ __forceinline__ void stage(Staging &staging) const {
+        for (int run = 0; run < LINE_COLS / COLS_OF<Part>; run += PARCEL) {
+            const int part = run + threadIdx.x % PARCEL, column = first + part * COLS_OF<Part>;
 #pragma unroll
-        for (int i = 0; i < PARTS; i++) {
-            ((Part *)staging.lines[row(i)])[threadIdx.x % PARTS] = parts[i];
-        }
-        ((double *)staging.query)[threadIdx.x % HB_WARP] = own;
-    }
-};
-
-/* The same for wide rows. A warp reads whole lines of 32 references together, a line ahead, and hands each to
- * its lane through shared memory. */
-template <typename Part>
-__global__ void __launch_bounds__(STAGING_WARPS *HB_WARP, 5) measure_staged(const Batch batch, int lanes) {
-    __shared__ Staging stagings[STAGING_WARPS];
-    Staging &own = stagings[threadIdx.x / HB_WARP];
-    const hb_references &set = batch.search.references;
-    const int64_t list = hb_thread_index() / lanes;
-    if (batch.worklist.begin + list >= batch.worklist.end) {
-        return;
-    }
-    const int lane = threadIdx.x % HB_WARP, cols = (int)set.frame.cols,
-              count = batch.survivor_count((int)list);
-    const int *survivors = batch.survivors + list * batch.candidates.room(batch.worklist);
-    const float *query =
-        batch.queries.values + (int64_t)batch.worklist.row(batch.worklist.begin + (int)list) * cols;
-    for (int first = (int)(hb_thread_index() - list * lanes) - lane; first < count; first += lanes) {
-        const int rows = min(count - first, HB_WARP);
-        const float *reference =
-            (const float *)set.values + (int64_t)survivors[first + min(lane, rows - 1)] * cols;
-        own.sources[lane] = reference;
-        __syncwarp();
-        Line<Part> line;
-        line.read(own, query, rows, cols, 0);
-        double sum = 0;
-        for (int c = 0; c < cols; c += LINE_COLS) {
-            line.stage(own);
-            __syncwarp();
-            line.read(own, query, rows, cols, c + LINE_COLS);
-#pragma unroll
-            for (int i = 0; i < LINE_PIECES; i++) {
-                sum = add_squares(sum, own.query[2 * i], own.query[2 * i + 1], own.lines[lane][i]);
+            for (int i = 0; i < PARCEL; i++) {
+                copy_or_clear((Part *)stage.references[parcel * PARCEL + i] + part, references[i] + column,
+                              i < pairs && column < cols);
             }
-            __syncwarp();
+            copy_or_clear((Part *)stage.queries[parcel] + part, query + column, column < cols);
         }
-        if (lane < rows) {
-            batch.measures((int)list)[first + lane] = sum;
+    }
+};
+
+/* The same for wide rows, which pass through a ring of stages. Each lane of a warp has one pair of a few
+ * parcels. */
+template <typename Part>
+__global__ void __launch_bounds__(STAGING_WARPS *HB_WARP) measure_staged(const Batch batch) {
+    __shared__ Stage rings[STAGING_WARPS][STAGES];
+    Stage *ring = rings[threadIdx.x / HB_WARP];
+    const hb_references &set = batch.search.references;
+    const int lane = threadIdx.x % HB_WARP, cols = (int)set.frame.cols,
+              count = batch.bundled() ? 0 : *batch.parcel_count;
+    for (int first = (threadIdx.x / HB_WARP * gridDim.x + blockIdx.x) * WARP_PARCELS; first < count;
+         first += gridDim.x * STAGING_WARPS * WARP_PARCELS) {
+        const int number = first + lane / PARCEL;
+        const Parcel parcel = batch.parcels[min(number, count - 1)];
+        const int entry = parcel.first + lane % PARCEL;
+        Rows rows;
+        rows.pairs = number < count ? batch.survivor_count(parcel.list) - parcel.first : 0;
+        rows.query =
+            batch.queries.values + (int64_t)batch.worklist.row(batch.worklist.begin + parcel.list) * cols;
+        const int reference = lane % PARCEL < rows.pairs ? batch.survivors_of(parcel.list)[entry] : 0;
+#pragma unroll
+        for (int i = 0; i < PARCEL; i++) {
+            rows.references[i] =
+                (const float *)set.values + (int64_t)__shfl_sync(HB_ALL_LANES, reference, i, PARCEL) * cols;
+        }
+        double sum = 0;
+        for (int ahead = 0, stage = 0; ahead < cols + (STAGES - 1) * LINE_COLS; ahead += LINE_COLS) {
+            if (ahead < cols) {
+                rows.fetch<Part>(ring[stage], cols, ahead);
+            }
+            __pipeline_commit();
+            stage = stage + 1 < STAGES ? stage + 1 : 0;
+            if (ahead >= (STAGES - 1) * LINE_COLS) {
+                __pipeline_wait_prior(STAGES - 1);
+                __syncwarp();
+#pragma unroll
+                for (int i = 0; i < LINE_PIECES; i++) {
+                    const float4 x = ring[stage].queries[lane / PARCEL][i],
+                                 y = ring[stage].references[lane][i];
+                    sum = add_square_unconverted(add_square_unconverted(sum, x.x, y.x), x.y, y.y);
+                    sum = add_square_unconverted(add_square_unconverted(sum, x.z, y.z), x.w, y.w);
+                }
+                __syncwarp();
+            }
+        }
+        if (lane % PARCEL < rows.pairs) {
+            batch.measures(parcel.list)[entry] = sum;
         }
     }
 }
 
 } // namespace
 
+/* Where there may be bundles, both ways are launched, and one of them finds that it has nothing to do. */
 hb_status hb_measure_survivors(const hb_tile *tile, const Batch &batch) {
-    constexpr int LEAST_STAGED_COLS = 128, SPARE_STAGED_LANES = 4096;
-    bool measured;
-    HB_TRY(hb_measure_in_tiles(tile, batch, &measured));
-    if (measured) {
+    cudaStream_t stream = tile->cuda->stream;
+    if (batch.bundling) {
+        HB_TRY(hb_measure_bundles(tile, batch));
+    }
+    if (batch.parcels) {
+        constexpr int BLOCK_BYTES = STAGING_WARPS * STAGES * sizeof(Stage) + 1024; /* with CUDA's own */
+        const auto kernel = for_alignment(batch.search.references.frame.cols, measure_staged<float4>,
+                                          measure_staged<float2>, measure_staged<float>);
+        kernel<<<tile->cuda->shared_bytes / BLOCK_BYTES * tile->cuda->multiprocessors,
+                 STAGING_WARPS * HB_WARP, 0, stream>>>(batch);
         return HB_OK;
     }
-    const int64_t slots = batch.worklist.end - batch.worklist.begin, k = batch.search.k;
-    const int64_t plenty = 2048 * tile->cuda->multiprocessors, cols = batch.search.references.frame.cols;
+    const int64_t slots = batch.lists(), k = batch.search.k, plenty = 2048 * tile->cuda->multiprocessors;
     const int64_t lanes =
         hb_round_up(hb_max(k + k / 4, hb_min(plenty / slots, batch.candidates.most_room)), 16);
-    /* Short lists leave lanes idle, which matters only once the warps fill the GPU. */
-    if (cols >= LEAST_STAGED_COLS && (k >= HB_WARP || slots * HB_WARP <= plenty / 2)) {
-        const int64_t warps = hb_divide_up(hb_min(lanes, k + k / 4 + SPARE_STAGED_LANES), HB_WARP);
-        const auto kernel =
-            for_alignment(cols, measure_staged<float4>, measure_staged<float2>, measure_staged<float>);
-        kernel<<<(unsigned)hb_divide_up(slots * warps, STAGING_WARPS), STAGING_WARPS * HB_WARP, 0,
-                 tile->cuda->stream>>>(batch, (int)warps * HB_WARP);
-    } else {
-        measure<<<(unsigned)hb_divide_up(slots * lanes, HB_BLOCK), HB_BLOCK, 0, tile->cuda->stream>>>(
-            batch, (int)lanes);
-    }
+    measure<<<(unsigned)hb_divide_up(slots * lanes, HB_BLOCK), HB_BLOCK, 0, stream>>>(batch, (int)lanes);
     return HB_OK;
 }

@@ -5,6 +5,7 @@
  * A query whose candidates overflow tries again with more room, among fewer queries. So hard data costs in
  * proportion to its candidates. To learn whether any query must, this kernel waits for the device. */
 #include "algos/cuda_sort.cuh"
+#include "algos/search/dense/cuda/bundles.cuh"
 #include "algos/search/dense/cuda/differences.cuh"
 #include "algos/search/dense/cuda/measure.cuh"
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr int64_t TILE_BYTES = 1LL << 30, MOST_SPARE_CANDIDATES = 1 << 24, LEAST_SYMMETRIC_ROWS = 1 << 15;
 constexpr int ROOM_GROWTH = 8;
-constexpr int64_t CANDIDATE_BYTES = sizeof(Candidate) + sizeof(int);
+constexpr int64_t CANDIDATE_BYTES = sizeof(Candidate) + sizeof(int) + sizeof(Parcel) / PARCEL;
 
 struct Sampling {
     int ratio;   /* of a list to its sample */
@@ -91,15 +92,20 @@ Workspace take_workspace(const hb_tile *tile, const hb_neighbour_arguments &sear
     batch.candidates.thresholds = (float *)hb_take(&scratch, rows, sizeof(float));
     batch.candidates.entries = (Candidate *)hb_take(&scratch, batch.candidates.pool, sizeof(Candidate));
     batch.survivors = (int *)hb_take(&scratch, batch.candidates.pool, sizeof(int));
+    if (set.frame.cols >= HB_WIDE_COLS) {
+        batch.parcels = (Parcel *)hb_take(&scratch, batch.candidates.pool / PARCEL + rows, sizeof(Parcel));
+    }
     batch.spill = hb_take(&scratch, rows * hb_spill_bytes(search.k), 1);
     batch.candidates.counts = (int *)hb_take(&scratch, rows, sizeof(int));
+    batch.parcel_count = (int *)hb_take(&scratch, 1, sizeof(int));
     for (int i = 0; i < 2; i++) {
         work.counters[i] = (Counters *)hb_take(&scratch, 1, sizeof(Counters));
     }
     for (int *&worklist : work.worklists) {
         worklist = (int *)hb_take(&scratch, rows, sizeof(int));
     }
-    work.sorting = scratch;
+    work.sorting = hb_take(&scratch, sorting_bytes(search), 1);
+    batch.bundling = search.bundled && hb_bundles_fit(tile) ? scratch : nullptr;
     return work;
 }
 
@@ -107,18 +113,25 @@ Sweep sweep_of(const Batch &batch) {
     Sweep sweep = {};
     sweep.set = batch.search.references;
     sweep.queries = batch.queries.packed;
+    sweep.query_pieces = 2 * (int)hb_query_steps(sweep.set.frame.cols);
     sweep.worklist = batch.worklist;
     return sweep;
+}
+
+hb_status run_scan(const hb_tile *tile, const Scan &scan) {
+    const hb_references &set = scan.sweep.set;
+    if (!by_differences(set) && set.frame.cols >= HB_WIDE_COLS) {
+        return hb_scan_wide_rows(tile, scan);
+    }
+    (by_differences(set) ? hb_scan_differences : hb_scan_narrow_rows)(tile, scan);
+    return HB_OK;
 }
 
 hb_status take_sample(const hb_tile *tile, const Batch &batch, const Minima &minima, int ratio) {
     Sweep sweep = sweep_of(batch);
     sweep.ratio = ratio;
-    if (sweep.set.packed) {
-        return hb_sweep_sample(tile, sweep, minima);
-    }
-    (by_differences(sweep.set) ? hb_subtract_sample : hb_scan_sample)(tile, sweep, batch.queries, minima);
-    return HB_OK;
+    return sweep.set.packed ? hb_sweep_sample(tile, sweep, minima)
+                            : run_scan(tile, {sweep, batch.queries, minima, {}});
 }
 
 hb_status set_thresholds(const hb_tile *tile, const Workspace &work) {
@@ -166,12 +179,8 @@ hb_status sort_by_threshold(const hb_tile *tile, Workspace &work, const float **
 hb_status search_batch(const hb_tile *tile, const Batch &batch, bool optimistic, const float *sorted) {
     Sweep sweep = sweep_of(batch);
     sweep.triangular = sorted;
-    if (sweep.set.packed) {
-        HB_TRY(hb_sweep_candidates(tile, sweep, batch.candidates, sorted));
-    } else {
-        (by_differences(sweep.set) ? hb_subtract_candidates : hb_scan_candidates)(tile, sweep, batch.queries,
-                                                                                  batch.candidates);
-    }
+    HB_TRY(sweep.set.packed ? hb_sweep_candidates(tile, sweep, batch.candidates, sorted)
+                            : run_scan(tile, {sweep, batch.queries, {}, batch.candidates}));
     hb_narrow_candidates(tile, batch, optimistic);
     HB_TRY(hb_measure_survivors(tile, batch));
     return hb_rank_survivors(tile, batch);
@@ -242,12 +251,16 @@ void hb_plan_neighbours_on_cuda(hb_neighbour_arguments *arguments, int64_t queri
         set.count, hb_min(hb_min(queries * set.count, MOST_SPARE_CANDIDATES), room / 8 / CANDIDATE_BYTES));
     pass->scratch_bytes_per_row = choose_sampling(set).room * CANDIDATE_BYTES + hb_spill_bytes(arguments->k) +
                                   hb_query_steps(set.frame.cols) * STEP_BYTES + (int64_t)sizeof(hb_traits) +
-                                  4 * (int64_t)sizeof(int) + 2;
+                                  (int64_t)sizeof(Parcel) + 4 * (int64_t)sizeof(int) + 2;
     arguments->symmetric = arguments->symmetric && set.packed && set.frame.zone_count == 1 && !set.copies &&
                            queries == set.count && queries >= LEAST_SYMMETRIC_ROWS &&
                            queries * pass->scratch_bytes_per_row <= room / 2;
     pass->scratch_bytes = arguments->spare_candidates * CANDIDATE_BYTES + sorting_bytes(*arguments) +
-                          2 * (int64_t)sizeof(Counters) + 2 * HB_SCRATCH_PADDING;
+                          2 * (int64_t)sizeof(Counters) + 3 * HB_SCRATCH_PADDING;
+    arguments->bundled = hb_bundles_pay(set, queries);
+    if (arguments->bundled) {
+        hb_plan_bundles(*arguments, choose_sampling(set).room, pass);
+    }
     const int64_t tiles =
         arguments->symmetric ? 1 : hb_divide_up(queries * pass->scratch_bytes_per_row, TILE_BYTES);
     pass->tile_rows = hb_max(1, hb_divide_up(queries, hb_max(tiles, 1)));

@@ -142,7 +142,7 @@ __global__ void __launch_bounds__(HB_BLOCK)
         if (!listed && threadIdx.x % lanes == 0) {
             set.members[position] = reference;
         }
-        if (!set.copies || set.copies[reference] != HB_SPARE_COPY) {
+        if (!hb_is_spare(&set, reference)) {
             values = (const Value *)set.values + reference * set.frame.cols;
         }
     }

@@ -30,15 +30,9 @@ void hb_find_zones(const hb_tile *tile, const hb_references &set, const Queries 
 /* Packs zone 0's list again, in the order of these references. */
 void hb_repack_references(const hb_tile *tile, const hb_references &set, const int *order);
 
-/* The scan rounds references as it reads them, so nothing is known of them, and its norms are plain sums. */
+/* For packed references. */
 DEVICE hb_filter filter_of(const hb_references &set, int zone, hb_traits query) {
-    hb_errors errors = hb_cuda_errors(set.frame.cols);
-    if (set.packed) {
-        return hb_filter_of(&set, zone, errors, query);
-    }
-    const int64_t additions = set.frame.cols / QUAD + 16;
-    errors.norms += (float)additions * 0x1.1p-24f;
-    return {errors, query, INFINITY, 0x1.01p-11f};
+    return hb_filter_of(&set, zone, hb_cuda_errors(set.frame.cols), query);
 }
 
 /* Estimates are compared as the ints of their bits. That is wrong only among negative ones, which are
@@ -179,6 +173,14 @@ DEVICE T group_sum(T value, int lanes, unsigned members = HB_ALL_LANES) {
         value += __shfl_xor_sync(members, value, distance);
     }
     return value;
+}
+
+/* A row's hash is the sum of these. */
+DEVICE unsigned hash_of_word(unsigned word, int column) {
+    unsigned mixed = (word + (unsigned)column * 0x9e3779b9U) * 0x85ebca6bU;
+    mixed = (mixed ^ mixed >> 15) * 0xc2b2ae35U;
+    mixed = (mixed ^ mixed >> 13) * 0x27d4eb2fU;
+    return mixed ^ mixed >> 16;
 }
 
 /* Raises a maximum of floats that are not negative. Most calls need no atomic. */

@@ -39,6 +39,9 @@ template <typename T, bool SPILLED>
 __global__ void __launch_bounds__(T::THREADS) merge(const Batch batch) {
     __shared__ int fills[T::IN_BLOCK];
     const int list = T::number(), k = (int)batch.search.k, room = (int)buffer_room(k, T::SIZE);
+    if (hb_thread_index() == 0) {
+        *batch.parcel_count = 0;
+    }
     if (batch.worklist.begin + list >= batch.worklist.end) {
         return;
     }

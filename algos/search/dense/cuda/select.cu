@@ -86,14 +86,16 @@ __device__ __forceinline__ float select(Selection &state, const int *estimates, 
 }
 
 /* Nothing is of use beyond the last neighbour from earlier blocks, either. */
-__device__ __forceinline__ float threshold_for(const Batch &batch, int row, float estimate) {
+__device__ __forceinline__ float threshold_for(const Batch &batch, int row, float estimate, bool swept) {
     const hb_references &set = batch.search.references;
     const double last = batch.search.first_block ? INFINITY : batch.distances[(row + 1) * batch.search.k - 1];
     if (by_differences(set)) {
         return threshold_of_differences(fminf(estimate, __double2float_ru(last)), set.frame.cols);
     }
     const int zone = batch.queries.zone(row);
-    const hb_filter filter = filter_of(set, zone, batch.queries.traits[row]);
+    const hb_traits query = batch.queries.traits[row];
+    const hb_filter filter =
+        set.packed ? filter_of(set, zone, query) : filter_of_scan(set, zone, query, swept);
     const float threshold = hb_threshold_for_rivals(&filter, estimate);
     return batch.search.first_block
                ? threshold
@@ -115,7 +117,7 @@ __global__ void __launch_bounds__(HB_BLOCK)
         select<T>(states[T::in_block()], minima.values + (int64_t)T::number() * minima.buckets, 1,
                   minima.buckets, rank);
     if (T::member() == 0) {
-        batch.candidates.thresholds[row] = threshold_for(batch, row, estimate);
+        batch.candidates.thresholds[row] = threshold_for(batch, row, estimate, false);
     }
 }
 
@@ -140,8 +142,8 @@ __global__ void __launch_bounds__(T::THREADS) narrow(const Batch batch, Source s
     if (T::member() == 0) {
         state.kept = 0;
     }
-    float needed =
-        threshold_for(batch, row, select<T>(state, estimates, stride, min(count, room), (int)set.wanted));
+    float needed = threshold_for(
+        batch, row, select<T>(state, estimates, stride, min(count, room), (int)set.wanted), true);
     needed = source == Source::OPTIMISTIC_SWEEP ? needed : fminf(needed, used);
     const bool finished = count <= room && needed <= used;
     T::wait();
@@ -150,10 +152,18 @@ __global__ void __launch_bounds__(T::THREADS) narrow(const Batch batch, Source s
         if (__ldg(estimates + i * stride) < __float_as_int(needed)) {
             const int position = whole ? i : __ldg(&entries[i].position);
             batch.survivors[(int64_t)list * room + atomicAdd(&state.kept, 1)] =
-                set.members ? __ldg(set.members + position) : position;
+                set.packed ? __ldg(set.members + position) : position;
         }
     }
     T::wait();
+    if (batch.parcels && T::member() < HB_WARP) {
+        const int parcels = (state.kept + PARCEL - 1) / PARCEL;
+        const int first =
+            __shfl_sync(HB_ALL_LANES, T::member() == 0 ? atomicAdd(batch.parcel_count, parcels) : 0, 0);
+        for (int i = T::member(); i < parcels; i += HB_WARP) {
+            batch.parcels[first + i] = {list, i * PARCEL};
+        }
+    }
     if (T::member() == 0) {
         candidates.counts[list] = state.kept;
         candidates.thresholds[row] = needed;

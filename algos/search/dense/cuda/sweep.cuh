@@ -10,7 +10,7 @@
 #include "algos/search/dense/cuda/items.cuh"
 
 constexpr int WARP_QUERIES = 16, GROUP_THREADS = 4 * HB_WARP, GROUP_QUERIES = 4 * WARP_QUERIES;
-constexpr int MOST_STAGES = 12, MOST_QUERY_BUFFERS = 4, SWIZZLE_ALIGNMENT = 1024;
+constexpr int MOST_STAGES = 12, MOST_QUERY_BUFFERS = 4;
 
 /* A lane's part of a tile's estimates: 32 for each of two queries, in four *bunches* of eight. */
 struct Estimates {
@@ -56,13 +56,6 @@ struct Shape {
     static __device__ __forceinline__ int piece_offset(int query, int piece) {
         return piece / ROW_PIECES * SLAB_BYTES + query * ROW_BYTES +
                ((piece ^ query * ROW_BYTES / 128) & (ROW_PIECES - 1)) * 16;
-    }
-
-    /* A descriptor counts in 16 bytes: an address, the distance to the next 8 columns and to the next 8 rows.
-     * Its top bits name the swizzle. */
-    static __device__ __forceinline__ uint2 query_descriptor(unsigned address) {
-        return make_uint2(address / 16 % 0x4000 | 1 << 16, 8 * ROW_BYTES / 16 | (ROW_BYTES == 128 ? 1U : 2U)
-                                                                                    << 30);
     }
 
     static __device__ __forceinline__ uint2 reference_descriptor(unsigned address) {
@@ -218,7 +211,7 @@ DEVICE void multiply_steps(float (&sums)[S::TILES * Estimates::COUNT], unsigned 
         return steps > MIDDLE ? multiply_steps<S, MIDDLE + 1, MOST>(sums, queries, references, steps, add)
                               : multiply_steps<S, FEWEST, MIDDLE>(sums, queries, references, steps, add);
     } else {
-        const uint2 a = S::query_descriptor(queries), b = S::reference_descriptor(references);
+        const uint2 a = swizzled_descriptor(queries, S::ROW_BYTES), b = S::reference_descriptor(references);
         begin_group_products();
 #pragma unroll
         for (int step = 0; step < MOST; step++) {

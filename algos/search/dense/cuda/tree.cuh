@@ -41,18 +41,6 @@ DEVICE float4 greater(float4 a, float4 b) {
     return make_float4(fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z), fmaxf(a.w, b.w));
 }
 
-/* The whole warp must call it. */
-DEVICE int least_in_warp(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_min_sync(HB_ALL_LANES, value);
-#else
-    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
-        value = min(value, __shfl_xor_sync(HB_ALL_LANES, value, distance));
-    }
-    return value;
-#endif
-}
-
 /* The tree is of no use if much of the data lies in cells of the curve that are too coarse to order it.
  * Either way, the caller frees its `memory`. */
 hb_status hb_build_tree(hb_exec *exec, const hb_references &set, Tree *tree, bool *useful);

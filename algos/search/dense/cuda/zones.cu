@@ -3,10 +3,10 @@
 
 namespace {
 
-constexpr int LANE_COLS = 4, MOST_LANES = 8, WORDS = HB_BLOCK / HB_WARP;
+constexpr int LANE_COLS = 4, USUAL_LANES = 8, WORDS = HB_BLOCK / HB_WARP;
 
 /* A row as one of its `lanes` sees it. */
-template <typename Value>
+template <typename Value, int MOST_LANES = USUAL_LANES>
 struct Probe {
     const Value *values;
     int cols, lanes;
@@ -36,18 +36,23 @@ struct Probe {
         return x * x + y * y + z * z + w * w;
     }
 
-    /* The squared distance from a zone's centre, or some value above `most`. The whole warp must call it. */
-    __device__ __forceinline__ float distance(const hb_frame &frame, int zone, float most) const {
+    /* The squared distance from a zone's centre, or some value above `most`. If `hasty`, it may instead be
+     * any value up to `most` where the first columns suggest that. The whole warp must call it. */
+    __device__ __forceinline__ float distance(const hb_frame &frame, int zone, float most,
+                                              bool hasty = false) const {
         constexpr int RUN = MOST_LANES * LANE_COLS, RUNS_AT_ONCE = 3;
         const float *shift = hb_shift_of(&frame, zone), scale = frame.zones[zone].scale;
         float sum = group_sum(squares(head, shift + own_column(), scale), lanes);
-        for (int first = RUN; first < cols && __any_sync(HB_ALL_LANES, sum <= most);
-             first += RUNS_AT_ONCE * RUN) {
+        for (int first = RUN; first < cols; first += RUNS_AT_ONCE * RUN) {
+            const bool open = sum <= most && !(hasty && sum * (float)cols < most * (float)first);
+            if (!__any_sync(HB_ALL_LANES, open)) {
+                break;
+            }
             float more = 0;
 #pragma unroll
             for (int run = 0; run < RUNS_AT_ONCE; run++) {
                 const int column = first + run * RUN + own_column();
-                if (sum <= most && column < cols) {
+                if (open && column < cols) {
                     Value four[LANE_COLS] = {};
                     read(column, four);
                     more += squares(four, shift + column, scale);
@@ -59,9 +64,16 @@ struct Probe {
     }
 };
 
+/* A list may hold more than it must, and `held` need only reach `wanted`. So a wide row is read to its end
+ * only if it comes so early that the zone may not yet have enough, judging by its room. That is a few times
+ * as large as needed. */
+__device__ __forceinline__ float least_hasty_room(const hb_references &set, int place) {
+    return 8 * (float)(set.wanted + 8) * (float)set.count / (float)place;
+}
+
 /* A block takes HB_BLOCK references, marks each zone's in shared memory, and reserves their places at once.
  */
-template <typename Value>
+template <typename Value, bool WIDE>
 __global__ void __launch_bounds__(HB_BLOCK) enlist(const hb_references set, int lanes, int block_rows) {
     __shared__ unsigned marks[HB_MOST_ZONES][WORDS];
     __shared__ int held[HB_MOST_ZONES], references[HB_BLOCK];
@@ -72,15 +84,17 @@ __global__ void __launch_bounds__(HB_BLOCK) enlist(const hb_references set, int 
         marks[threadIdx.x][word] = 0;
     }
     __syncthreads();
+    const float hasty_room = least_hasty_room(set, first);
     for (int row = threadIdx.x / lanes; row < block_rows; row += HB_BLOCK / lanes) {
         const Probe<Value> probe((const Value *)set.values + references[row] * set.frame.cols, set.frame.cols,
                                  lanes);
         for (int zone = 1 + blockIdx.y; zone < set.frame.zone_count; zone += gridDim.y) {
             const float radius = set.frame.zones[zone].radius, reach = HB_LISTED_RADII * radius;
-            const float distance = probe.distance(set.frame, zone, reach * reach);
+            const bool hasty = WIDE && (float)set.frame.zones[zone].room > hasty_room;
+            const float distance = probe.distance(set.frame, zone, reach * reach, hasty);
             if (distance <= reach * reach && row < rows && probe.own_column() == 0) {
                 atomicOr(&marks[zone][row / HB_WARP], 1U << row % HB_WARP);
-                atomicAdd(&held[zone], distance <= radius * radius);
+                atomicAdd(&held[zone], !hasty && distance <= radius * radius);
             }
         }
     }
@@ -109,10 +123,11 @@ __global__ void __launch_bounds__(HB_BLOCK) enlist(const hb_references set, int 
     }
 }
 
+template <int MOST_LANES>
 __global__ void __launch_bounds__(HB_BLOCK)
     find_zones(const hb_references set, const Queries queries, int lanes) {
     const int64_t number = hb_thread_index() >> (__ffs(lanes) - 1), row = hb_min(number, queries.count - 1);
-    const Probe<float> probe(queries.values + row * set.frame.cols, set.frame.cols, lanes);
+    const Probe<float, MOST_LANES> probe(queries.values + row * set.frame.cols, set.frame.cols, lanes);
     int found = 0;
     for (int zone = 1; zone < set.frame.zone_count && __any_sync(HB_ALL_LANES, !found); zone++) {
         const float radius = set.frame.zones[zone].radius, most = found ? -1 : radius * radius;
@@ -125,9 +140,9 @@ __global__ void __launch_bounds__(HB_BLOCK)
     }
 }
 
-int lanes_for(int64_t cols) {
+int lanes_for(int64_t cols, int most = USUAL_LANES) {
     int lanes = 1;
-    while (lanes < MOST_LANES && lanes * LANE_COLS < cols) {
+    while (lanes < most && lanes * LANE_COLS < cols) {
         lanes *= 2;
     }
     return lanes;
@@ -140,7 +155,9 @@ hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references) {
     const int lanes = lanes_for(set.frame.cols);
     const int block_rows =
         set.count < 8 * HB_BLOCK * tile->cuda->multiprocessors ? HB_BLOCK / lanes : HB_BLOCK;
-    const auto kernel = set.float64 ? enlist<double> : enlist<float>;
+    const auto kernel = set.float64                      ? enlist<double, false>
+                        : set.frame.cols >= HB_WIDE_COLS ? enlist<float, true>
+                                                         : enlist<float, false>;
     const int64_t blocks = hb_divide_up(set.count, block_rows); /* too few of them share out the zones too */
     const int64_t parts =
         hb_min(hb_divide_up(6 * tile->cuda->multiprocessors, blocks), set.frame.zone_count - 1);
@@ -150,7 +167,9 @@ hb_status hb_enlist_on_cuda(const hb_tile *tile, const void *references) {
 }
 
 void hb_find_zones(const hb_tile *tile, const hb_references &set, const Queries &queries) {
-    const int lanes = lanes_for(set.frame.cols);
-    find_zones<<<(unsigned)hb_divide_up((int64_t)queries.count * lanes, HB_BLOCK), HB_BLOCK, 0,
-                 tile->cuda->stream>>>(set, queries, lanes);
+    const bool few = queries.count < 32 * tile->cuda->multiprocessors && set.frame.cols >= HB_WIDE_COLS;
+    const int lanes = lanes_for(set.frame.cols, few ? HB_WARP : USUAL_LANES);
+    const auto kernel = few ? find_zones<HB_WARP> : find_zones<USUAL_LANES>;
+    kernel<<<(unsigned)hb_divide_up((int64_t)queries.count * lanes, HB_BLOCK), HB_BLOCK, 0,
+             tile->cuda->stream>>>(set, queries, lanes);
 }

@@ -1,7 +1,6 @@
-/* The product for a few queries. Reading the references is then most of the work, so it happens once: a warp
- * takes 32 float32 rows straight from memory, and rounds them in registers on their way to the tensor cores.
- * A dot product does not care about the order of its columns, so a lane takes four neighbouring ones. */
-#include "algos/search/dense/cuda/candidates.cuh"
+/* The scan of narrow rows. A warp takes 32 of them straight from memory. A dot product does not care about
+ * the order of its columns, so a lane takes four neighbouring ones. */
+#include "algos/search/dense/cuda/scan.cuh"
 
 namespace {
 
@@ -9,11 +8,7 @@ constexpr int RUNS = 4, RUN = 8, WARP_REFERENCES = RUNS * RUN; /* an instruction
 constexpr int BAND = 16;                                       /* and a band of queries */
 constexpr int STEPS_AT_ONCE = 2, LANE_ESTIMATES = 2 * RUNS;
 
-struct Scan {
-    Sweep sweep;
-    Queries queries;
-    Minima minima; /* no values where candidates are wanted */
-    Candidates candidates;
+struct NarrowScan : Scan {
     int references;
 };
 
@@ -39,7 +34,7 @@ __device__ __forceinline__ unsigned round_pair(float2 values, float2 shift, floa
 
 /* sums = -x'·y', and norms = a lane's part of |y'|² for its reference in each run */
 template <int BANDS, bool ALIGNED>
-__device__ __forceinline__ void multiply_rows(const Scan &scan, const int (&references)[RUNS],
+__device__ __forceinline__ void multiply_rows(const NarrowScan &scan, const int (&references)[RUNS],
                                               const int (&queries)[2 * BANDS], float (&sums)[BANDS][RUNS][4],
                                               float (&norms)[RUNS]) {
     const hb_frame &frame = scan.sweep.set.frame;
@@ -88,7 +83,7 @@ __device__ __forceinline__ int place_of(int estimate) {
     return estimate / 2 * RUN + threadIdx.x % QUAD * 2 + estimate % 2;
 }
 
-__device__ __forceinline__ void deal(const Scan &scan, int list, int first,
+__device__ __forceinline__ void deal(const NarrowScan &scan, int list, int first,
                                      const int (&estimates)[LANE_ESTIMATES], int least) {
     int *buckets = scan.minima.values + (int64_t)list * scan.minima.buckets;
     if (scan.minima.whole) {
@@ -109,7 +104,7 @@ __device__ __forceinline__ void deal(const Scan &scan, int list, int first,
     }
 }
 
-__device__ __forceinline__ void append(const Scan &scan, int list, int first,
+__device__ __forceinline__ void append(const NarrowScan &scan, int list, int first,
                                        const int (&estimates)[LANE_ESTIMATES], int threshold, int room) {
     int passed = 0;
 #pragma unroll
@@ -127,7 +122,7 @@ __device__ __forceinline__ void append(const Scan &scan, int list, int first,
 
 /* blockIdx.x chooses the queries, so that the blocks which read the same references run together. */
 template <int BANDS, bool ALIGNED>
-__global__ void __launch_bounds__(HB_BLOCK, BANDS == 1 ? 3 : 2) scan_rows(const Scan scan) {
+__global__ void __launch_bounds__(HB_BLOCK, BANDS == 1 ? 3 : 2) scan_rows(const NarrowScan scan) {
     const Worklist &worklist = scan.sweep.worklist;
     const int lane = threadIdx.x % HB_WARP, first_list = blockIdx.x * BANDS * BAND + lane / QUAD;
     const int room = scan.minima.values ? 0 : scan.candidates.room(worklist);
@@ -147,13 +142,14 @@ __global__ void __launch_bounds__(HB_BLOCK, BANDS == 1 ? 3 : 2) scan_rows(const 
         for (int run = 0; run < RUNS; run++) {
             references[run] = __shfl_sync(HB_ALL_LANES, own, run * RUN + lane / QUAD);
         }
+        const bool counted = first + lane < scan.references && !hb_is_spare(&scan.sweep.set, own);
         float sums[BANDS][RUNS][4] = {}, norms[RUNS] = {}, half_norms[LANE_ESTIMATES];
         multiply_rows<BANDS, ALIGNED>(scan, references, queries, sums, norms);
+        const unsigned counted_lanes = __ballot_sync(HB_ALL_LANES, counted);
 #pragma unroll
         for (int run = 0; run < RUNS; run++) {
             const float half = 0.5f * hb_lane_sum<QUAD>(norms[run]);
-            const float held =
-                first + run * RUN + lane / QUAD < scan.references ? fminf(half, far) : INFINITY;
+            const float held = counted_lanes >> (run * RUN + lane / QUAD) & 1 ? fminf(half, far) : INFINITY;
             half_norms[2 * run] = __shfl_sync(HB_ALL_LANES, held, lane % QUAD * 2 * QUAD);
             half_norms[2 * run + 1] = __shfl_sync(HB_ALL_LANES, held, (lane % QUAD * 2 + 1) * QUAD);
         }
@@ -182,7 +178,7 @@ __global__ void __launch_bounds__(HB_BLOCK, BANDS == 1 ? 3 : 2) scan_rows(const 
 }
 
 template <int BANDS>
-void launch(const hb_tile *tile, const Scan &scan) {
+void launch(const hb_tile *tile, const NarrowScan &scan) {
     const int64_t across = hb_divide_up(scan.sweep.worklist.end - scan.sweep.worklist.begin, BANDS * BAND);
     const int64_t resident = (BANDS == 1 ? 3 : 2) * tile->cuda->multiprocessors;
     const dim3 grid((unsigned)across,
@@ -191,20 +187,10 @@ void launch(const hb_tile *tile, const Scan &scan) {
     kernel<<<grid, HB_BLOCK, 0, tile->cuda->stream>>>(scan);
 }
 
-void launch(const hb_tile *tile, Scan scan) {
-    const int slots = scan.sweep.worklist.end - scan.sweep.worklist.begin;
-    scan.sweep.query_pieces = 2 * (int)hb_query_steps(scan.sweep.set.frame.cols);
-    scan.references = sampled_references((int)scan.sweep.set.count, scan.sweep.ratio);
-    (slots <= BAND ? launch<1> : slots <= 2 * BAND ? launch<2> : launch<4>)(tile, scan);
-}
-
 } // namespace
 
-void hb_scan_sample(const hb_tile *tile, const Sweep &sweep, const Queries &queries, const Minima &minima) {
-    launch(tile, {sweep, queries, minima, {}, 0});
-}
-
-void hb_scan_candidates(const hb_tile *tile, const Sweep &sweep, const Queries &queries,
-                        const Candidates &candidates) {
-    launch(tile, {sweep, queries, {}, candidates, 0});
+void hb_scan_narrow_rows(const hb_tile *tile, const Scan &scan) {
+    const int slots = scan.sweep.worklist.end - scan.sweep.worklist.begin;
+    const NarrowScan narrow = {scan, sampled_references((int)scan.sweep.set.count, scan.sweep.ratio)};
+    (slots <= BAND ? launch<1> : slots <= 2 * BAND ? launch<2> : launch<4>)(tile, narrow);
 }
