@@ -227,20 +227,24 @@ static void consider_zone(explorer *state, int64_t leader, int64_t size, float r
     const hb_survey_request *request = state->request;
     const hb_workload *work = &request->workload;
     const extent crowd = centre_crowd(state, size);
-    /* A glimpse is too rough to tell one closeness from the next. */
+    /* A glimpse is too rough to tell one closeness from the next, so the crowd may be only part of its
+     * cluster. */
     const float widest =
         request->glimpse ? closeness[HB_COUNT(closeness) - 1] * sqrtf(state->sample->lengths[leader]) : reach;
     const float radius = fminf(crowd.farthest * (1.2f + 4 / (float)size), 1.1f * widest);
     const float listed_reach = HB_LISTED_RADII * radius;
-    double listed = 0, held = 0;
-    for (int64_t i = 0, count = list_near(state, listed_reach * listed_reach); i < count; i++) {
+    const float looked = request->glimpse ? fmaxf(listed_reach, widest) : listed_reach;
+    double listed = 0, held = 0, around = 0;
+    for (int64_t i = 0, count = list_near(state, looked * looked); i < count; i++) {
         const int32_t other = state->near[i];
-        const float distance = distance_within(state, state->centre, other, listed_reach * listed_reach);
+        const float distance = distance_within(state, state->centre, other, looked * looked);
+        around += distance <= looked * looked;
         listed += distance <= listed_reach * listed_reach;
         held += distance <= radius * radius;
         state->taken[other] |= distance <= radius * radius;
     }
-    const double count = (double)state->sample->count, share = (double)size / count;
+    const double count = (double)state->sample->count,
+                 share = (request->glimpse ? fmax(held, (double)size) : (double)size) / count;
     const double references = (double)work->references, pairs = (double)work->queries * references;
     const double wanted = (double)work->wanted / (share * references);
     if (!(radius > 0x1p-30f) || wanted > 1) {
@@ -249,7 +253,7 @@ static void consider_zone(explorer *state, int64_t leader, int64_t size, float r
     /* A crowd with many rows around it is a piece of something long, such as a curve. Few of its rows are
      * about equally near, and it takes many columns to tell which rows to list. Only many queries repay that.
      */
-    const bool piece = request->glimpse && held < 0.6 * listed;
+    const bool piece = request->glimpse && held < 0.6 * around;
     if (piece && (double)work->queries * share < LEAST_PIECE_QUERIES) {
         return;
     }
