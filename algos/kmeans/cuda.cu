@@ -34,11 +34,13 @@ __global__ void move_centres(const hb_move_arguments move, int64_t first, int64_
     const auto updated = [&](int64_t i) { return move.afresh ? change[i] : total[i] + change[i]; };
     const double extra[] = {updated(cols), updated(cols + 1), updated(cols + 2)};
     static_assert(sizeof extra == HB_TALLY_EXTRA * sizeof(double));
+    /* If rows came or went without changing these, they were all zeros. */
+    const bool changed = move.afresh || change[cols] != 0 || change[cols + 1] != 0 || change[cols + 2] != 0;
     __syncthreads();
     if (own >= end) {
         return;
     }
-    for (int64_t i = threadIdx.x; i < width; i += blockDim.x) {
+    for (int64_t i = threadIdx.x; changed && i < width; i += blockDim.x) {
         total[i] = updated(i);
         if (i < cols && extra[HB_TALLY_ROWS] > 0) {
             centre[i] = total[i] / extra[HB_TALLY_ROWS];

@@ -18,7 +18,9 @@ DEVICE double take_move(const double *values, double *previous, int cols, int la
 #pragma unroll
         for (int i = 0, c = first; i < AT_ONCE && c < cols; i++, c += lanes) {
             squared += (now[i] - before[i]) * (now[i] - before[i]);
-            previous[c] = now[i];
+            if (now[i] != before[i]) {
+                previous[c] = now[i];
+            }
         }
     }
     return squared;
