@@ -156,14 +156,14 @@ static hb_status run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) 
     best_run best;
     HB_TRY(hb_lloyd_open(exec, points, k, &lloyd));
     HB_TRY(hb_lloyd_set_tolerance(exec, &lloyd, values[HB_KMEANS_TOL]));
-    lloyd.own_phases = true;
+    HB_TRY(hb_lloyd_begin_phases(exec, &lloyd));
     HB_TRY(run_starts(exec, shard, &lloyd, &best));
     if (test) {
         hb_phase(exec, "predict");
         HB_TRY(hb_lloyd_predict(exec, &lloyd, test, &test_labels));
     }
 
-    hb_phase(exec, HB_DOWNLOAD);
+    HB_TRY(hb_lloyd_end_phases(exec, &lloyd));
     double *centroids;
     HB_TRY(hb_answer_gather(exec, answer, "labels", HB_INT32, 0, (hb_operand){.rows = lloyd.labels}));
     HB_TRY(hb_answer_add_array(answer, "centroids", HB_FLOAT64, k, cols, &centroids));

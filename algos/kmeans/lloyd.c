@@ -28,15 +28,45 @@ hb_status hb_lloyd_open(hb_exec *exec, hb_rows *points, int64_t k, hb_lloyd *llo
     return HB_HOST_NEW(exec, lloyd->host_report, k + 1);
 }
 
-static void enter(hb_exec *exec, const hb_lloyd *lloyd, const char *phase) {
-    if (lloyd->own_phases) {
-        hb_phase(exec, phase);
+typedef enum { ASSIGN, FINISH, MOVE, SEARCHING_STEPS = MOVE } step;
+
+static void enter(hb_exec *exec, hb_lloyd *lloyd, step next) {
+    static const char *const phases[] = {[ASSIGN] = "assign", [FINISH] = "finish", [MOVE] = "move"};
+    if (lloyd->searched_rows) {
+        hb_phase(exec, phases[next]);
+        lloyd->search.references.searched = next < SEARCHING_STEPS ? lloyd->searched_rows + next : NULL;
     }
+}
+
+hb_status hb_lloyd_begin_phases(hb_exec *exec, hb_lloyd *lloyd) {
+    HB_TRY(HB_DEVICE_NEW(exec, lloyd->searched_rows, SEARCHING_STEPS));
+    hb_device_fill(exec, lloyd->searched_rows, 0, SEARCHING_STEPS * sizeof *lloyd->searched_rows);
+    return HB_OK;
+}
+
+hb_status hb_lloyd_end_phases(hb_exec *exec, hb_lloyd *lloyd) {
+    int64_t own[SEARCHING_STEPS];
+    hb_phase(exec, HB_DOWNLOAD);
+    HB_TRY(hb_download(exec, own, lloyd->searched_rows, sizeof own));
+    double rows[] = {(double)own[ASSIGN], (double)own[FINISH]};
+    hb_comm_sum(&hb_exec_options_of(exec)->comm, rows, SEARCHING_STEPS);
+    for (step searching = ASSIGN; searching < SEARCHING_STEPS; searching++) {
+        if (rows[searching] > 0) {
+            enter(exec, lloyd, searching);
+            hb_declare_search(exec, &lloyd->search, (int64_t)rows[searching]);
+        }
+    }
+    hb_phase(exec, HB_DOWNLOAD);
+    hb_free(exec, lloyd->searched_rows);
+    lloyd->searched_rows = lloyd->search.references.searched = NULL;
+    return HB_OK;
 }
 
 static hb_status prepare_search(hb_exec *exec, hb_lloyd *lloyd) {
     HB_TRY(hb_search_set_centres(exec, &lloyd->search, lloyd->centres, lloyd->k));
-    hb_declare_search(exec, &lloyd->search);
+    if (!lloyd->searched_rows || !hb_search_counts_queries(&lloyd->search)) {
+        hb_declare_search(exec, &lloyd->search, hb_rows_shape(lloyd->labels)->total);
+    }
     return HB_OK;
 }
 
@@ -49,7 +79,7 @@ static hb_status search_ahead(hb_exec *exec, void *context) {
     if (!lloyd->searched) {
         return HB_OK;
     }
-    enter(exec, lloyd, "assign");
+    enter(exec, lloyd, ASSIGN);
     HB_TRY(prepare_search(exec, lloyd));
     hb_pass pass = hb_nearest_pass(exec, &lloyd->search);
     pass.kernel = &search_only;
@@ -85,10 +115,10 @@ static hb_status sweep(hb_exec *exec, hb_lloyd *lloyd, const hb_kernel *kernel, 
 /* label = argmin |x - centre|², if `search`; then centre = the mean of its rows. */
 static hb_status iterate(hb_exec *exec, hb_lloyd *lloyd, bool search, bool afresh) {
     const int64_t changes = hb_changes_count(lloyd->k, lloyd->cols);
-    enter(exec, lloyd, "assign");
+    enter(exec, lloyd, ASSIGN);
     HB_TRY(sweep(exec, lloyd, &assign_and_sum, changes, search, afresh));
 
-    enter(exec, lloyd, "move");
+    enter(exec, lloyd, MOVE);
     const hb_move_arguments arguments = {lloyd->k,      lloyd->cols,    afresh,       lloyd->changes,
                                          lloyd->totals, lloyd->centres, lloyd->report};
     hb_work(exec, HB_ARITHMETIC_FLOAT64, 2 * (double)changes, 4 * sizeof(double) * (double)changes);
@@ -108,10 +138,11 @@ static int64_t clusters_reporting(const hb_lloyd *lloyd, double value) {
 /* inertia = the sum of |x - centre|², after a last assignment if the centres have moved since. */
 static hb_status finish(hb_exec *exec, hb_lloyd *lloyd, bool moved) {
     const double values = (double)hb_rows_shape(lloyd->labels)->total * (double)lloyd->cols;
-    enter(exec, lloyd, "finish");
+    enter(exec, lloyd, FINISH);
     HB_TRY(sweep(exec, lloyd, &assign_and_measure, lloyd->k + 1, moved, true));
     hb_work(exec, HB_ARITHMETIC_FLOAT64, 3 * values, sizeof(float) * values);
     HB_TRY(hb_download(exec, lloyd->host_report, lloyd->changes, (lloyd->k + 1) * (int64_t)sizeof(double)));
+    lloyd->search.references.searched = NULL; /* another start declares its own searches */
     lloyd->outcome.empty_clusters = clusters_reporting(lloyd, 0);
     lloyd->outcome.inertia = lloyd->host_report[lloyd->k];
     return HB_OK;
@@ -195,7 +226,6 @@ hb_status hb_lloyd_set_tolerance(hb_exec *exec, hb_lloyd *lloyd, double toleranc
     }
     hb_lloyd single = *lloyd;
     single.k = 1;
-    single.own_phases = false;
     hb_device_fill(exec, single.centres, 0, single.cols * (int64_t)sizeof(double));
     HB_TRY(iterate(exec, &single, true, true));
     HB_TRY(finish(exec, &single, true));

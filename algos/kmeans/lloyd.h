@@ -22,7 +22,8 @@ typedef struct {
     hb_lloyd_outcome outcome;
     int64_t *history; /* on the host */
 
-    bool own_phases; /* set it to time the steps apart; else they count in the caller's phase */
+    /* After hb_lloyd_begin_phases, on the device: the rows searched in `assign` and in `finish`. */
+    int64_t *searched_rows;
 
     hb_search search;
     bool searched; /* it already has the nearest of the centres as they are */
@@ -35,8 +36,13 @@ typedef struct {
 hb_status hb_lloyd_open(hb_exec *exec, hb_rows *points, int64_t k, hb_lloyd *lloyd);
 
 /* Makes runs stop once the centres' squared steps add up to less than `tolerance` times the columns' mean
- * variance. Call it before the centres are set. */
+ * variance. Call it before the centres are set, and before hb_lloyd_begin_phases. */
 hb_status hb_lloyd_set_tolerance(hb_exec *exec, hb_lloyd *lloyd, double tolerance);
+
+/* Between these two calls the steps are timed apart; else they count in the caller's phase. The second
+ * declares the searches' work, leaving out the rows that they skipped, and enters the phase HB_DOWNLOAD. */
+hb_status hb_lloyd_begin_phases(hb_exec *exec, hb_lloyd *lloyd);
+hb_status hb_lloyd_end_phases(hb_exec *exec, hb_lloyd *lloyd);
 
 /* Makes these host rows the centres from number `first` on. */
 hb_status hb_lloyd_set_centres(hb_exec *exec, hb_lloyd *lloyd, const float *rows, int64_t first,

@@ -123,7 +123,7 @@ static hb_status draw_batch(void *state, const float *candidates, int64_t first,
     hb_lloyd *lloyd = cells->lloyd;
     HB_TRY(upload_rows(cells, candidates, count, cells->batch));
     HB_TRY(hb_search_set_centres(exec, &lloyd->search, cells->batch, count));
-    hb_declare_search(exec, &lloyd->search);
+    hb_declare_search(exec, &lloyd->search, hb_rows_shape(lloyd->labels)->total);
 
     const hb_candidate_arguments arguments = {
         lloyd->search.references, cells->uploaded, (int32_t)first, round, cells->seed,

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static void conform(const char *data, const char *params) {
     hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, data, params), (hb_trial){0});
@@ -278,6 +279,48 @@ static void expect_fashion_mnist(const hb_problem *whole, const hb_answer *answe
     assert_near(hb_answer_metric(answer, "inertia"), 1.26968388e11, 500 + answer->ties * 1.27e11);
 }
 
+/* In searches of every row. */
+static double declared_searches(const hb_problem *problem, const hb_timing *timing) {
+    double operations = 0;
+    for (const hb_phase_time *phase = timing->phases; phase < timing->phases + timing->phase_count; phase++) {
+        operations +=
+            !strcmp(phase->name, "assign") || !strcmp(phase->name, "finish") ? phase->operations : 0;
+    }
+    return operations /
+           (2 * (double)(problem->train.total * problem->train.cols) * problem->params.values[HB_KMEANS_K]);
+}
+
+/* Each centre starts on a row that is far from all the others, so after the first search few rows need
+ * another. On CUDA each size has kernels of its own. */
+static void skipped_rows_are_not_declared_as_work(void **state) {
+    (void)state;
+    enum { ROWS = 900 };
+    static const struct { int cols, k; } sizes[] = {{70, 30}, {70, 45}};
+    hb_exec_options setups[HB_MAX_SETUPS];
+    hb_test_setups(true, setups);
+    if (setups[0].variant->device == HB_DEVICE_OPENCL) {
+        skip(); /* it has no Hamerly's bound */
+    }
+    hb_exec *exec;
+    assert_ok(hb_exec_open(&setups[0], &exec));
+    for (size_t i = 0; i < HB_COUNT(sizes); i++) {
+        char data[64], params[32];
+        snprintf(data, sizeof data, "noise:rows=%d,cols=%d", ROWS, sizes[i].cols);
+        snprintf(params, sizeof params, "k=%d init=first", sizes[i].k);
+        hb_problem problem = hb_test_dataset(&hb_kmeans, data, params);
+        for (int row = 0; row < ROWS; row++) {
+            ((float *)problem.train.values)[row * sizes[i].cols + row % sizes[i].k] += 10;
+        }
+        problem.train = hb_matrix_shard(problem.train, setups[0].comm.rank, setups[0].comm.ranks);
+        hb_answer answer;
+        hb_timing timing;
+        assert_ok(hb_algorithm_run(&hb_kmeans, exec, &problem, hb_test_arena(), &answer, &timing));
+        assert_near(hb_answer_metric(&answer, "iterations"), 2, 0);
+        assert_near(declared_searches(&problem, &timing), 1.05, 0.05);
+    }
+    hb_exec_close(exec);
+}
+
 static void large_fashion_mnist(void **state) {
     (void)state;
     hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, "fashion-mnist", "k=10 init=first"),
@@ -325,6 +368,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(the_best_of_several_starts_wins), cmocka_unit_test(the_default_start_finds_every_group),
     cmocka_unit_test(given_centres_are_the_start), cmocka_unit_test(streams_four_times_its_cap),
     cmocka_unit_test(more_clusters_than_rows_are_refused),
+    cmocka_unit_test(skipped_rows_are_not_declared_as_work),
     cmocka_unit_test(the_check_rejects_spoiled_answers),
     cmocka_unit_test(float32_answers_may_differ_only_in_near_ties), cmocka_unit_test(large_fashion_mnist),
     cmocka_unit_test(slow_fashion_mnist_by_the_textbook),

@@ -12,7 +12,7 @@ hb_algorithm_sources(dense/cuda/centre.cu dense/cuda/descend.cu dense/cuda/diffe
   dense/cuda/bundles.cu dense/cuda/common_rows.cu dense/cuda/measure_bundles.cu dense/cuda/scan_wide.cu dense/cuda/tree.cu)
 
 hb_algorithm_sources(dense/cuda/few_centres.cu dense/cuda/few_wide_centres.cu
-  dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/settle.cu)
+  dense/cuda/moves.cu dense/cuda/nearest.cu dense/cuda/rivals.cu dense/cuda/settle.cu)
 
 # The check's first sieve is approximate by design, so it may use fused multiply-adds.
 set_source_files_properties(check.c TARGET_DIRECTORY hb_algos PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -75,8 +75,12 @@ hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
     return pass;
 }
 
-void hb_declare_search(hb_exec *exec, const hb_search *search) {
-    hb_declare_product(exec, hb_rows_shape(search->queries)->total, &search->references);
+bool hb_search_counts_queries(const hb_search *search) {
+    return !search->references.few || search->references.frame.cols > HB_FEW_STEPS * HB_STEP_COLS;
+}
+
+void hb_declare_search(hb_exec *exec, const hb_search *search, int64_t queries) {
+    hb_declare_product(exec, queries, &search->references);
 }
 
 hb_status hb_find_neighbours(hb_exec *exec, hb_rows *queries, hb_rows *references, int64_t k, bool others,

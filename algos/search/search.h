@@ -40,6 +40,7 @@ typedef struct {
     bool only_common;  /* on CUDA: only the most frequent rows have their copies found */
     float *drift;      /* for each centre: see hb_label_stands */
     int64_t *measured; /* if set, counts the pairs of a query and a reference that get past the filter */
+    int64_t *searched; /* if set, counts the queries that are not spared by hb_label_stands */
 } hb_references;
 
 /* A search pass's first operands. All but the queries are derived from them. The caller's own follow from
@@ -73,8 +74,11 @@ hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *
  * must call it; later ones need not. */
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search);
 
-/* Declares the work of comparing every query with the current references. */
-void hb_declare_search(hb_exec *exec, const hb_search *search);
+/* Whether it adds to `searched` in hb_references. CUDA's kernel for few narrow centres does not. */
+bool hb_search_counts_queries(const hb_search *search);
+
+/* Declares the work of comparing so many queries with the current references. */
+void hb_declare_search(hb_exec *exec, const hb_search *search, int64_t queries);
 
 /* The index of the nearest centre for each row of a tile. The result is the search's own: only read it. */
 const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *centres);

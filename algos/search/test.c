@@ -151,32 +151,58 @@ static hb_status find_on_cuda(const hb_tile *tile, const void *centres) {
 #endif
 
 /* The centres are the first rows, as when k-means starts from them. */
+static void expect_few_centres_measured(kind data, int rows, int k) {
+    static const hb_kernel find = {"find", find_on_host, HB_IF_CUDA(find_on_cuda)};
+    const hb_problem problem = problem_of(data, rows, 0, 1);
+    const counted_run run = begin_run();
+    const int64_t values = (int64_t)k * data.cols;
+    double *first_rows, *centres;
+    assert_ok(HB_NEW(hb_test_arena(), first_rows, values));
+    for (int64_t value = 0; value < values; value++) {
+        first_rows[value] = problem.train.values[value];
+    }
+    assert_ok(HB_DEVICE_NEW(run.exec, centres, values));
+    assert_ok(hb_upload(run.exec, centres, first_rows, values * (int64_t)sizeof *centres));
+    hb_rows *points = input(run, problem.train);
+    hb_search search;
+    assert_ok(hb_search_open(run.exec, points, k, &search));
+    search.references.measured = run.measured;
+    assert_ok(hb_search_set_centres(run.exec, &search, centres, k));
+    hb_pass pass = hb_nearest_pass(run.exec, &search);
+    pass.kernel = &find;
+    pass.arguments = &search.references;
+    pass.argument_bytes = sizeof search.references;
+    assert_ok(hb_run(run.exec, &pass));
+    end_run(run, data, rows, 4);
+}
+
 static void every_kind_of_data_has_few_centres_measured(void **state) {
     (void)state;
-    static const hb_kernel find = {"find", find_on_host, HB_IF_CUDA(find_on_cuda)};
-    const int rows = on_gpu() ? 200000 : 12000, k = on_gpu() ? 1024 : 512;
     for (size_t i = 0; i < HB_COUNT(kinds); i++) {
-        const hb_problem problem = problem_of(kinds[i], rows, 0, 1);
-        const counted_run run = begin_run();
-        const int64_t values = (int64_t)k * kinds[i].cols;
-        double *first_rows, *centres;
-        assert_ok(HB_NEW(hb_test_arena(), first_rows, values));
-        for (int64_t value = 0; value < values; value++) {
-            first_rows[value] = problem.train.values[value];
-        }
-        assert_ok(HB_DEVICE_NEW(run.exec, centres, values));
-        assert_ok(hb_upload(run.exec, centres, first_rows, values * (int64_t)sizeof *centres));
-        hb_rows *points = input(run, problem.train);
-        hb_search search;
-        assert_ok(hb_search_open(run.exec, points, k, &search));
-        search.references.measured = run.measured;
-        assert_ok(hb_search_set_centres(run.exec, &search, centres, k));
-        hb_pass pass = hb_nearest_pass(run.exec, &search);
-        pass.kernel = &find;
-        pass.arguments = &search.references;
-        pass.argument_bytes = sizeof search.references;
-        assert_ok(hb_run(run.exec, &pass));
-        end_run(run, kinds[i], rows, 4);
+        expect_few_centres_measured(kinds[i], on_gpu() ? 200000 : 12000, on_gpu() ? 1024 : 512);
+    }
+}
+
+/* Zones cannot serve all of these clusters, so most rows have many centres that float16 cannot tell apart. A
+ * GPU must read each of them once for many rows. */
+static void rows_in_doubt_share_their_centres(void **state) {
+    (void)state;
+    if (!on_gpu()) {
+        skip();
+    }
+    static const struct {
+        kind data;
+        int k;
+    } cases[] = {{{"blobs:classes=400,spread=3000,", 150}, 4000},
+                 {{"blobs:classes=290,spread=25,unequal=1,widths=1,", 601}, 480},
+                 {{"curve:", 700}, 1300},
+                 {{"blobs:classes=3,spread=3000,", 128}, 32}};
+    for (size_t i = 0; i < HB_COUNT(cases); i++) {
+        char generator[128], params[32];
+        snprintf(generator, sizeof generator, "%scols=%d,rows=8001", cases[i].data.data, cases[i].data.cols);
+        snprintf(params, sizeof params, "k=%d init=first iters=3", cases[i].k);
+        expect_few_centres_measured(cases[i].data, 60000, cases[i].k);
+        hb_conform(&hb_kmeans, hb_test_dataset(&hb_kmeans, generator, params), (hb_trial){.large = true});
     }
 }
 
@@ -323,6 +349,7 @@ HB_CONFORMANCE_MAIN(cmocka_unit_test(every_kind_of_data_has_few_neighbours_measu
                     cmocka_unit_test(common_rows_are_measured_only_as_often_as_wanted),
                     cmocka_unit_test(wide_tight_clusters_have_few_neighbours_measured),
                     cmocka_unit_test(every_kind_of_data_has_few_centres_measured),
+                    cmocka_unit_test(rows_in_doubt_share_their_centres),
                     cmocka_unit_test(every_kind_of_data_gives_exact_neighbours),
                     cmocka_unit_test(every_kind_of_data_gives_exact_clusters),
                     cmocka_unit_test(packed_rows_of_every_width), cmocka_unit_test(long_lists),

@@ -229,7 +229,7 @@ hb_status hb_references_prepare(hb_exec *exec, hb_references *set, const hb_move
                     set->positions);
 }
 
-/* The pairs of each query with its zone's list. Hamerly's bound may spare some. */
+/* The pairs of each query with its zone's list. */
 void hb_declare_product(hb_exec *exec, int64_t queries, const hb_references *set) {
     const double cols = (double)set->frame.cols;
     hb_work(exec, hb_on_cuda(exec) ? HB_ARITHMETIC_FLOAT16 : HB_ARITHMETIC_INT16,

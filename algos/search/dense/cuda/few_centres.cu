@@ -121,8 +121,8 @@ struct Nearest {
 
     __device__ __forceinline__ void measure(const Job &job, int row, int other) {
         const int64_t cols = job.labels.centres.frame.cols;
-        offer(direct_distance(job.values + row * cols,
-                              (const double *)job.labels.centres.values + other * cols, cols),
+        offer(direct_distance<4>(job.values + row * cols,
+                                 (const double *)job.labels.centres.values + other * cols, cols),
               other);
         measured++;
     }

@@ -1,23 +1,24 @@
 /* The nearest of a few wide centres, on CUDA. A *team* of warps takes 32 rows, and its warps share out their
  * *stretches* of columns. Each stretch is multiplied from zero, so the tensor cores' truncation does not grow
- * with the row. All estimates are in registers at the end, so a row in doubt has its candidates at once. */
+ * with the row. A row in doubt has all the centres as its rivals. */
+#include "algos/search/dense/cuda/doubts.cuh"
 #include "algos/search/dense/cuda/split.cuh"
 
 namespace {
 
 constexpr int STEPS = 2, STRETCH_COLS = STEPS * HB_STEP_COLS, PANEL_WORDS = STEPS * HB_WARP;
 constexpr int WARPS = HB_BLOCK / HB_WARP, RESIDENT_BLOCKS = 2;
-constexpr int ROOM = 8; /* for a row's candidates */
 
 /* The centres, split. Padding and spare copies have infinite norms. */
 struct Centres {
     uint4 *parts; /* [stretch][panel][step][lane] */
     float *half_norms;
+    uint4 *marks; /* of those that are searched, as in Doubts */
     int stretches, panels;
 };
 
 Centres shape_of(const hb_references &set) {
-    return {nullptr, nullptr, (int)hb_divide_up(set.frame.cols, STRETCH_COLS),
+    return {nullptr, nullptr, nullptr, (int)hb_divide_up(set.frame.cols, STRETCH_COLS),
             2 * (int)hb_divide_up(set.count, 2 * PANEL)};
 }
 
@@ -52,7 +53,8 @@ __global__ void __launch_bounds__(HB_BLOCK) split_centres(const hb_references se
     }
     if (threadIdx.x == 0) {
         centres.half_norms[centre] = held_half_norm(half_norm, searched);
-        set.members[centre] = centre;
+        set.members[position_of_mark(centre)] = centre;
+        atomicOr(&centres.marks->x, (unsigned)searched << centre);
     }
 }
 
@@ -62,7 +64,6 @@ struct Job {
     const float *values;
     Worklist expired;
     NewWorklist doubts;
-    Candidates candidates;
 };
 
 /* Leaves the sums of a team's values with its first warp. The whole block calls it. */
@@ -78,31 +79,6 @@ DEVICE void join(float (&values)[COUNT], int team_warps, float (*buffer)[HB_BLOC
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
             values[i] += buffer[i][threadIdx.x + warp * HB_WARP];
-        }
-    }
-}
-
-/* Gives each lane that wants one a slot among the doubts, with the centres under its row's threshold. */
-template <int PANELS>
-DEVICE void list_doubts(const Job &job, const float (&estimates)[PANELS][2 * QUAD], int row, float threshold,
-                        bool wanted) {
-    const int lane = threadIdx.x % HB_WARP;
-    const unsigned doubtful = __ballot_sync(HB_ALL_LANES, wanted);
-    if (!doubtful) {
-        return;
-    }
-    unsigned marks = 0;
-#pragma unroll
-    for (int panel = 0; panel < PANELS; panel++) {
-        marks |= passing(estimates[panel], threshold) << panel * PANEL;
-    }
-    const int first = lane == 0 ? atomicAdd(&job.doubts.slot_counts->total, __popc(doubtful)) : 0;
-    const int slot = __shfl_sync(HB_ALL_LANES, first, 0) + __popc(doubtful & ((1U << lane) - 1));
-    if (wanted) {
-        job.doubts.rows[slot] = row;
-        job.candidates.counts[slot] = threshold == INFINITY ? ROOM + 1 : __popc(marks);
-        for (int i = 0; i < ROOM && marks; i++, marks &= marks - 1) {
-            job.candidates.entries[(int64_t)slot * ROOM + i].position = __ffs((int)marks) - 1;
         }
     }
 }
@@ -128,6 +104,7 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) label_wide_rows(con
     const float scale = __ldg(&set.frame.zones[0].scale);
     const int team_warps = team_warps_for(count, stretches);
     const int block_rows = HB_BLOCK / team_warps, member = warp & (team_warps - 1);
+    count_in(set.searched, hb_thread_index() ? 0 : count);
     for (int first = blockIdx.x * block_rows; first < count; first += gridDim.x * block_rows) {
         const int slot = first + warp / team_warps * HB_WARP + threadIdx.x % HB_WARP,
                   row = job.expired.row(min(slot, count - 1));
@@ -185,7 +162,11 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) label_wide_rows(con
             job.labels.expiry[row] =
                 verdict.threshold == 0 && set.drift ? verdict.expiry(set, set.drift[verdict.nearest]) : 0;
         }
-        list_doubts(job, sums, row, verdict.threshold, slot < count && verdict.threshold > 0);
+        const bool in_doubt = slot < count && verdict.threshold > 0;
+        const int place = take_place(&job.doubts.slot_counts->total, in_doubt ? 0 : -1);
+        if (in_doubt) {
+            job.doubts.rows[place] = row;
+        }
     }
 }
 
@@ -205,14 +186,20 @@ void launch(const hb_tile *tile, const Job &job) {
     kernel<<<(unsigned)blocks, HB_BLOCK, 0, tile->cuda->stream>>>(job);
 }
 
+/* It starts as zeros. */
+struct Counters {
+    SlotCounts expired, doubted;
+    uint4 marks;
+};
+
 } // namespace
 
 void hb_plan_few_wide(const hb_references &set, hb_pass *pass) {
     const Centres centres = shape_of(set);
     pass->scratch_bytes = (int64_t)sizeof(uint4) * centres.stretches * centres.panels * PANEL_WORDS +
-                          (int64_t)sizeof(float) * centres.panels * PANEL + 2 * (int64_t)sizeof(SlotCounts) +
+                          (int64_t)sizeof(float) * centres.panels * PANEL + (int64_t)sizeof(Counters) +
                           HB_SCRATCH_PADDING;
-    pass->scratch_bytes_per_row = ROOM * (int64_t)sizeof(Candidate) + 3 * (int64_t)sizeof(int);
+    pass->scratch_bytes_per_row = 2 * (int64_t)sizeof(int);
 }
 
 hb_status hb_label_among_few_wide(const hb_tile *tile, const Labels &labels, const Queries &queries) {
@@ -223,26 +210,19 @@ hb_status hb_label_among_few_wide(const hb_tile *tile, const Labels &labels, con
     centres.parts =
         (uint4 *)hb_take(&scratch, (int64_t)centres.stretches * centres.panels * PANEL_WORDS, sizeof(uint4));
     centres.half_norms = (float *)hb_take(&scratch, (int64_t)centres.panels * PANEL, sizeof(float));
-    auto *counts = (SlotCounts *)hb_take(&scratch, 2, sizeof(SlotCounts));
-    const Candidates candidates = {nullptr, (int *)hb_take(&scratch, rows, sizeof(int)),
-                                   (Candidate *)hb_take(&scratch, rows * ROOM, sizeof(Candidate)),
-                                   rows * ROOM, ROOM};
-    const NewWorklist expired = {(int *)hb_take(&scratch, rows, sizeof(int)), counts, nullptr},
-                      doubts = {(int *)hb_take(&scratch, rows, sizeof(int)), counts + 1, nullptr};
-    HB_TRY_CUDA(cudaMemsetAsync(counts, 0, 2 * sizeof *counts, tile->cuda->stream));
+    auto *counters = (Counters *)hb_take(&scratch, 1, sizeof(Counters));
+    centres.marks = &counters->marks;
+    const NewWorklist expired = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->expired, nullptr},
+                      doubts = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->doubted, nullptr};
+    HB_TRY_CUDA(cudaMemsetAsync(counters, 0, sizeof *counters, tile->cuda->stream));
     split_centres<<<centres.panels * PANEL, HB_BLOCK, 0, tile->cuda->stream>>>(set, centres);
 
-    Job job = {labels, centres, queries.values, everyone(queries), doubts, candidates};
+    Job job = {labels, centres, queries.values, everyone(queries), doubts};
     if (!tile->views[HB_SEARCH_EXPIRY].stale) {
         job.expired = pick_rows(tile, queries, job.expired, expired, PickExpired{labels});
     }
     launch<HB_FEW_WIDE_CENTRES / PANEL>(tile, job);
-    hb_settle_doubts(tile, {labels,
-                            queries,
-                            {doubts.rows, doubts.slot_counts, 0, (int)rows},
-                            candidates,
-                            nullptr,
-                            nullptr,
-                            nullptr});
+    const Worklist doubted = {doubts.rows, doubts.slot_counts, 0, (int)rows};
+    hb_settle_doubts(tile, {labels, queries, doubted, centres.marks, 0});
     return HB_OK;
 }

@@ -1,13 +1,13 @@
 /* The nearest centre, on CUDA. Rows whose labels still stand are left alone. For the others one sweep keeps
- * the two least estimates in registers, which settles nearly all of them. The few in doubt are swept again
- * for their candidates, which are measured. */
-#include "algos/search/dense/cuda/nearest.cuh"
-#include "algos/search/dense/cuda/sweep.cuh"
+ * the two least estimates in registers, which settles nearly all of them. For the rest, float64 decides among
+ * the rivals: see doubts.cuh. */
+#include "algos/search/dense/cuda/markers.cuh"
 
 namespace {
 
 constexpr int ROWS = Estimates::ROWS, BUNCHES = Estimates::BUNCHES, BUNCH = Estimates::BUNCH;
 constexpr int MOST_QUERIES = 1 << 24; /* in one tile */
+constexpr int64_t MOST_PAIRS = 1LL << 32;
 
 struct alignas(16) Leaders {
     int best, second, position;
@@ -104,15 +104,40 @@ struct LeaderFinder {
     }
 };
 
-template <typename S>
-__global__ void __launch_bounds__(S::THREADS, 1) lead(const Sweep sweep, Leaders *results) {
+struct LeaderFinderWithLookout : LeaderFinder {
+    Lookout lookout;
+
+    __device__ __forceinline__ void begin(const Item &item) {
+        LeaderFinder::begin(item);
+        lookout.begin(item);
+    }
+
+    __device__ __forceinline__ void take(Estimates estimates, int tile) {
+        LeaderFinder::take(estimates, tile);
+        lookout.take(estimates, tile, lines[0].best, lines[1].best);
+    }
+};
+
+template <typename S, bool LOOKS_OUT>
+__global__ void __launch_bounds__(S::THREADS, 1)
+    lead(const Sweep sweep, Leaders *results, const Queries queries, Sighting *sightings) {
+    if (hb_thread_index() == 0) {
+        count_in(sweep.set.searched, sweep.worklist.used_end());
+    }
     LeaderFinder finder = {results, Room(sweep).plan, (int)sweep.set.count, {}, {}};
-    run_sweep<S>(sweep, finder);
+    if constexpr (LOOKS_OUT) {
+        LeaderFinderWithLookout both = {finder, {sweep, queries, sightings, {}, {}}};
+        run_sweep<S>(sweep, both);
+    } else {
+        run_sweep<S>(sweep, finder);
+    }
 }
 
 constexpr float IN_DOUBT = -INFINITY; /* as an expiry */
 
-/* Labels every row that it is asked about, and picks those where the second comes too close. */
+/* Labels every row that it is asked about, and picks those where the second comes too close. Each of those
+ * gets the first share's leader that is a rival, so that rows with much the same rivals tend to get the same
+ * label. */
 struct PickDoubtful {
     Labels labels;
     const hb_traits *traits;
@@ -128,11 +153,16 @@ struct PickDoubtful {
         const hb_filter filter = filter_of(labels.centres, zone, traits[row]);
         const float best = estimate_from(top.best), second = estimate_from(top.second),
                     threshold = hb_threshold_for_rivals(&filter, best);
-        const int nearest = labels.nearest[row] = labels.centres.members[top.position];
         if (second > threshold) {
+            const int nearest = labels.nearest[row] = labels.centres.members[top.position];
             labels.expiry[row] = hb_expiry(&labels.centres, zone, &filter, nearest, best, second);
             return false;
         }
+        const Leaders *first = results + (int64_t)slot * *shares;
+        while (first->best != top.best && estimate_from(first->best) > threshold) {
+            first++;
+        }
+        labels.nearest[row] = labels.centres.members[first->position];
         labels.expiry[row] = IN_DOUBT;
         thresholds[row] = threshold;
         return true;
@@ -147,10 +177,21 @@ struct PickInDoubt {
     }
 };
 
-/* The room for Leaders, which the candidates then take over. More centres need more of both. */
+int64_t tiles_of(const hb_references &centres) {
+    return hb_divide_up(centres.count, HB_TILE_REFERENCES);
+}
+
+/* The room for Leaders, which the doubts' order and then their marks take over. More centres need more of
+ * both. */
 int64_t results_per_row(const hb_references &centres) {
-    const int64_t tiles = hb_divide_up(centres.count, HB_TILE_REFERENCES);
-    return hb_max(least_shares_for(centres.frame.cols), hb_min(4 + tiles / 4, 32));
+    static_assert(sizeof(Leaders) == sizeof *Doubts::marks);
+    const int64_t tiles = tiles_of(centres);
+    const int64_t shares = hb_max(least_shares_for(centres.frame.cols), hb_min(4 + tiles / 4, 32));
+    return hb_max(shares, hb_divide_up(tiles, SQUAD));
+}
+
+int64_t sightings_per_row(const hb_references &centres) {
+    return hb_steps_of(centres.frame.cols) > HB_MOST_HELD_STEPS ? tiles_of(centres) * QUAD : 0;
 }
 
 bool are_narrow(const hb_references &centres) {
@@ -173,9 +214,16 @@ void hb_plan_nearest_on_cuda(const hb_references *centres, hb_pass *pass) {
         }
         return;
     }
-    pass->scratch_bytes = (int64_t)sizeof(Counters) + HB_SCRATCH_PADDING;
-    pass->scratch_bytes_per_row =
-        results_per_row(*centres) * (int64_t)sizeof(Leaders) + 4 * (int64_t)sizeof(int);
+    const int64_t spare_marks = centres->frame.zone_count * tiles_of(*centres);
+    pass->scratch_bytes =
+        (int64_t)sizeof(Counters) + spare_marks * (int64_t)sizeof(Leaders) + HB_SCRATCH_PADDING;
+    pass->scratch_bytes_per_row = results_per_row(*centres) * (int64_t)sizeof(Leaders) +
+                                  sightings_per_row(*centres) * (int64_t)sizeof(Sighting) +
+                                  3 * (int64_t)sizeof(int);
+    if (sightings_per_row(
+            *centres)) { /* they grow with the pairs, and so many pairs keep a GPU busy for long */
+        pass->tile_rows = hb_min(MOST_QUERIES, hb_divide_up(MOST_PAIRS, centres->count));
+    }
 }
 
 hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, const int32_t **nearest) {
@@ -194,14 +242,14 @@ hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, 
     }
     void *scratch = tile->scratch;
     auto *counters = (Counters *)hb_take(&scratch, 1, sizeof(Counters));
-    auto *results = (Leaders *)hb_take(&scratch, most_results, sizeof(Leaders));
-    const Candidates candidates = {(float *)hb_take(&scratch, rows, sizeof(float)),
-                                   (int *)hb_take(&scratch, rows, sizeof(int)), (Candidate *)results,
-                                   2 * most_results, (int)centres->count};
-    const NewWorklist searched = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->searched, nullptr},
-                      doubted = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->doubted,
-                                 candidates.counts};
     HB_TRY_CUDA(cudaMemsetAsync(counters, 0, sizeof *counters, tile->cuda->stream));
+    const int64_t spare_marks = centres->frame.zone_count * tiles_of(*centres),
+                  seen = rows * sightings_per_row(*centres);
+    auto *results = (Leaders *)hb_take(&scratch, most_results + spare_marks, sizeof(Leaders));
+    auto *sightings = seen ? (Sighting *)hb_take(&scratch, seen, sizeof(Sighting)) : nullptr;
+    auto *thresholds = (float *)hb_take(&scratch, rows, sizeof(float));
+    const NewWorklist searched = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->searched, nullptr},
+                      doubted = {(int *)hb_take(&scratch, rows, sizeof(int)), &counters->doubted, nullptr};
 
     Sweep sweep = {};
     sweep.set = *centres;
@@ -216,16 +264,18 @@ hb_status hb_nearest_on_cuda(const hb_tile *tile, const hb_references *centres, 
         }
         hb_pack_queries(tile, *centres, queries);
     }
-    Sweep leading = sweep;
-    leading.most_results = most_results;
-    leading.shares = &counters->shares;
-    HB_TRY(launch_sweep(tile, leading, lead<Narrow>, lead<Wide>, results));
-    sweep.worklist =
-        pick_rows(tile, queries, sweep.worklist, doubted,
-                  PickDoubtful{labels, queries.traits, results, &counters->shares, candidates.thresholds},
-                  PickInDoubt{labels.expiry});
-    HB_TRY(hb_sweep_candidates(tile, sweep, candidates, nullptr));
-    hb_settle_doubts(tile, {labels, queries, sweep.worklist, candidates, &counters->bins,
-                            (int *)candidates.thresholds, searched.rows});
+    sweep.most_results = most_results;
+    sweep.shares = &counters->shares;
+    HB_TRY(sightings
+               ? launch_sweep(tile, sweep, lead<Narrow, true>, lead<Wide, true>, results, queries, sightings)
+               : launch_narrow_sweep(tile, sweep, lead<Narrow, false>, results, queries, sightings));
+
+    Doubts doubts = {labels, queries, {}, (uint4 *)results, (int)tiles_of(*centres)};
+    doubts.worklist = pick_rows(tile, queries, sweep.worklist, doubted,
+                                PickDoubtful{labels, queries.traits, results, &counters->shares, thresholds},
+                                PickInDoubt{labels.expiry});
+    doubts.worklist = hb_order_doubts(tile, doubts, &counters->bins, (int2 *)results, searched.rows);
+    HB_TRY(hb_mark_rivals(tile, doubts, thresholds, sightings));
+    hb_settle_doubts(tile, doubts);
     return HB_OK;
 }

@@ -9,15 +9,23 @@ struct Labels {
     float *expiry;
 };
 
-/* The squared distance as it is defined. */
+/* The squared distance as it is defined. DEPTH columns are read at once. */
+template <int DEPTH>
 static inline __device__ __attribute__((noinline)) double
 direct_distance(const float *row, const double *centre, int64_t cols) {
     double sum = 0;
-#pragma unroll 4
+#pragma unroll DEPTH
     for (int64_t c = 0; c < cols; c++) {
         sum = add_square(sum, row[c], centre[c]);
     }
     return sum;
+}
+
+/* Adds to one of the optional counters in hb_references. */
+DEVICE void count_in(int64_t *counter, int amount) {
+    if (counter && amount) {
+        atomicAdd((unsigned long long *)counter, (unsigned long long)amount);
+    }
 }
 
 struct PickExpired {
@@ -32,22 +40,3 @@ struct PickExpired {
 hb_status hb_label_among_few_narrow(const hb_tile *tile, const Labels &labels);
 hb_status hb_label_among_few_wide(const hb_tile *tile, const Labels &labels, const Queries &queries);
 void hb_plan_few_wide(const hb_references &set, hb_pass *pass);
-
-/* It starts as zeros. */
-struct DoubtBins {
-    static constexpr int COUNT = 2048;
-    int counts[COUNT];
-};
-
-/* The rows in doubt, with their candidates. Each has its best estimate's centre as its label so far. */
-struct Settlement {
-    Labels labels;
-    Queries queries;
-    Worklist doubts;
-    Candidates candidates;
-    DoubtBins *bins;     /* NULL leaves the rows in their order */
-    int *places, *order; /* scratch, with an entry for each row */
-};
-
-/* settle.cu: measures the candidates, and labels each row with the nearest. */
-void hb_settle_doubts(const hb_tile *tile, Settlement job);

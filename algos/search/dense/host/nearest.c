@@ -171,5 +171,8 @@ const int32_t *hb_nearest_on_host(const hb_tile *tile, const hb_references *cent
         search_zone(&job, sorted + starts[job.zone], starts[job.zone + 1] - starts[job.zone], doubts);
     }
     hb_count_measured(centres, job.measured);
+    if (centres->searched) {
+        __atomic_fetch_add(centres->searched, count, __ATOMIC_RELAXED);
+    }
     return job.nearest;
 }
