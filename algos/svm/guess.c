@@ -2,8 +2,11 @@
  *
  * Half of a sample gives each class a mean, and the other half is tried against them. A row that is nearer
  * another class's mean brings about three support vectors, and one that the kernel finds far from its own is
- * one itself. Classes that only a curve can part look hard, and so keep the factor. */
+ * one itself. A small C or gamma can need more, to reach any margin at all. Classes that only a curve can
+ * part look hard, and so keep the factor. */
 #include "algos/svm/svm.h"
+
+#include <math.h>
 
 enum { MOST_SAMPLED = 4096, SUPPORT_FOR_ERROR = 3 };
 static const double far_exponent = 2; /* gamma times a squared distance */
@@ -67,6 +70,27 @@ static double support_of(const guessing *work, int64_t a, int64_t b) {
            (work->tried[a] > 0 ? work->support[a * work->whole->classes + b] / work->tried[a] : 1);
 }
 
+/* A margin between two points whose images lie d apart takes Σα = 4 / d², and no α exceeds C. The classes'
+ * means stand for those points. Each class has half of that sum. */
+static double least_support(const guessing *work, int64_t a, int64_t b) {
+    if (work->summed[a] == 0 || work->summed[b] == 0) {
+        return 0;
+    }
+    const int64_t cols = work->whole->train.cols;
+    const double *values = work->whole->params.values;
+    double distance = 0;
+    for (int64_t c = 0; c < cols; c++) {
+        const double gap = work->means[a * cols + c] - work->means[b * cols + c];
+        distance += gap * gap;
+    }
+    const double squared_d = -2 * expm1(-values[HB_SVM_GAMMA] * distance);
+    return fmin(4 / (squared_d * values[HB_SVM_C]), 2 * fmin(work->sizes[a], work->sizes[b]));
+}
+
+static double support_of_pair(const guessing *work, int64_t a, int64_t b) {
+    return fmax(support_of(work, a, b) + support_of(work, b, a), least_support(work, a, b));
+}
+
 hb_status hb_svm_guess_support(const hb_problem *whole, double *count) {
     HB_SCOPED_ARENA(scratch);
     const int64_t classes = whole->classes;
@@ -85,7 +109,7 @@ hb_status hb_svm_guess_support(const hb_problem *whole, double *count) {
     for (int64_t a = 0; a < classes; a++) {
         double against_rest = 0;
         for (int64_t b = 0; b < classes; b++) {
-            const double pair = a == b ? 0 : support_of(&work, a, b) + support_of(&work, b, a);
+            const double pair = a == b ? 0 : support_of_pair(&work, a, b);
             against_rest += pair;
             const double own = hb_svm_by_pairs(whole) ? pair : against_rest;
             *count = own > *count ? own : *count;

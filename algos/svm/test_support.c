@@ -104,6 +104,10 @@ void hb_svm_few_support_vectors_need_no_factor(void **state) {
     assert_false(is_exact("blobs:rows=3000,cols=16,classes=3", ""));
     assert_false(is_exact("blobs:rows=8000,cols=8,classes=2,spread=0.1", ""));
     assert_false(is_exact("blobs:rows=8000,cols=8,classes=2,spread=5", "gamma=10"));
+    const char *many = "blobs:rows=30000,cols=16,classes=2,spread=3";
+    assert_true(is_exact(many, "C=0.01"));
+    assert_false(is_exact(many, "gamma=1e-8")); /* every row is a support vector */
+    assert_false(is_exact(many, "C=1e-5"));
     hb_problem sparse = problem_of("topics:rows=50,cols=500,nonzeros=20", "basis=support");
     assert_fails(hb_svm.prepare(&sparse), HB_BAD_INPUT, "basis=support needs dense rows");
 }
