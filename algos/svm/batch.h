@@ -11,6 +11,7 @@ typedef struct {
     hb_svm_segment segment; /* this rank's, in the batch's arrays */
     double *point;          /* (w, b), on the host */
     hb_svm_outcome outcome;
+    int stalls; /* of the interior-point method */
 } hb_svm_task;
 
 typedef struct {

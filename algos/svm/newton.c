@@ -1,7 +1,9 @@
 /* Mehrotra's predictor-corrector method, for a batch of machines in step. An iteration reads the factor three
  * times; see sweep.h. */
 #include "algos/svm/batch.h"
+#include "algos/svm/stall.h"
 #include "variants/dense.h"
+#include "variants/overwrite.h"
 
 #include <cblas.h>
 
@@ -272,6 +274,7 @@ static hb_status advance(solver *work) {
         outcome->gap = fabs(primal + outcome->objective) / primal;
         outcome->converged = outcome->gap <= HB_SVM_TOLERANCE &&
                              fabs(sums[HB_SUM_BALANCE]) <= HB_SVM_TOLERANCE * sums[HB_SUM_ALPHA];
+        work->stuck[i] = hb_svm_stalls(work->products[i], primal, sums[HB_SUM_BALANCE], sums[HB_SUM_ALPHA]);
         outcome->iterations++;
         outcome->mixed_iterations += work->sweep.heavy > 0;
     }
@@ -294,26 +297,48 @@ static void retire(solver *work, const bool *leaving) {
     work->sweep.count = kept;
 }
 
-/* Returns whether the iteration must start again: in float64 from now on, or else without the stuck machines.
- */
-static bool drop_stuck(solver *work) {
+static bool any_is_stuck(solver *work) {
     hb_svm_agree(work->exec, work->stuck, sizeof work->stuck);
-    if (!memchr(work->stuck, true, (size_t)work->sweep.count)) {
-        return false;
+    return memchr(work->stuck, true, (size_t)work->sweep.count);
+}
+
+/* Raises the damping of the stuck machines' rows, and leaves stuck only those that have the most already. */
+static hb_status damp_stuck(solver *work) {
+    const hb_tile all = {.first = hb_rows_first(work->state), .rows = hb_rows_count(work->state)};
+    hb_svm_row *rows;
+    HB_TRY(HB_HOST_NEW(work->exec, rows, all.rows));
+    HB_TRY(hb_rows_download(work->exec, (hb_operand){.rows = work->state}, rows));
+    for (int i = 0; i < work->sweep.count; i++) {
+        if (work->stuck[i] && work->tasks[i]->stalls++ < HB_SVM_MOST_STALLS) {
+            const hb_svm_extent own = hb_svm_extent_in(&all, &work->sweep.segments[i]);
+            for (int64_t r = own.first; r < own.first + own.rows; r++) {
+                rows[r].damping *= HB_SVM_MORE_DAMPING;
+            }
+            work->stuck[i] = false;
+        }
     }
+    HB_TRY(hb_rows_overwrite(work->exec, work->state, rows));
+    hb_free(work->exec, rows);
+    return HB_OK;
+}
+
+/* For an iteration to start again: in float64 from now on, or with more damping, or without those machines.
+ */
+static hb_status recover(solver *work) {
     if (work->sweep.heavy > 0) {
         work->sweep.heavy = 0;
-    } else {
-        retire(work, work->stuck);
+        return HB_OK;
     }
-    return true;
+    HB_TRY(damp_stuck(work));
+    retire(work, work->stuck);
+    return HB_OK;
 }
 
 static hb_status iterate(solver *work, int64_t iters) {
     const int count = work->sweep.count;
     HB_TRY(linearise(work));
-    if (drop_stuck(work)) {
-        return HB_OK;
+    if (any_is_stuck(work)) {
+        return recover(work);
     }
     HB_TRY(follow(work, HB_SWEEP_PREDICT));
     for (int i = 0; i < count; i++) {
@@ -325,10 +350,14 @@ static hb_status iterate(solver *work, int64_t iters) {
         work->stuck[i] = !isfinite(terms.sums[1] + terms.peaks[HB_PEAK_STEP]) ||
                          (work->sweep.heavy > 0 && !is_accurate(work, i));
     }
-    if (drop_stuck(work)) {
-        return HB_OK;
+    if (any_is_stuck(work)) {
+        return recover(work);
     }
     HB_TRY(advance(work));
+    if (any_is_stuck(work)) {
+        work->sweep.heavy = 0; /* a mixed sweep finds K(x, x) from the first damping */
+        HB_TRY(damp_stuck(work));
+    }
     bool finished[HB_SVM_MOST_BATCH] = {0};
     for (int i = 0; i < count; i++) {
         const hb_svm_terms terms = terms_of(work, i);

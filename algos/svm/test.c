@@ -319,6 +319,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_a_shift_changes_no_linear_decision),
     cmocka_unit_test(hb_svm_badly_scaled_columns_choose_their_basis),
     cmocka_unit_test(hb_svm_light_rows_need_no_float64),
+    cmocka_unit_test(hb_svm_copies_on_the_margin_converge),
     cmocka_unit_test(hb_svm_awkward_tables_converge_or_say_so),
     cmocka_unit_test(hb_svm_smo_finds_few_support_vectors_in_few_rounds),
     cmocka_unit_test(hb_svm_smo_takes_the_middle_bias),

@@ -127,6 +127,15 @@ void hb_svm_light_rows_need_no_float64(void **state) {
     HB_REQUIRE(share < 1, "no iteration was in float64");
 }
 
+/* Most rows are all zeros, and lie on the margin. */
+void hb_svm_copies_on_the_margin_converge(void **state) {
+    (void)state;
+    hb_conform(&hb_svm, problem_of("blobs:rows=4000,cols=4,ones=0.03,unequal=3,classes=2,test=20", ""),
+               (hb_trial){0});
+    hb_conform(&hb_svm, problem_of("blobs:rows=4000,cols=4,ones=0.03,unequal=3,classes=3,test=20", ""),
+               (hb_trial){0});
+}
+
 static void conform_on_awkward_tables(int first, int end) {
     const char *const params[] = {"",
                                   "kernel=linear",

@@ -67,6 +67,7 @@ void hb_svm_classes_without_rows_never_win(void **state);
 void hb_svm_a_shift_changes_no_linear_decision(void **state);
 void hb_svm_badly_scaled_columns_choose_their_basis(void **state);
 void hb_svm_light_rows_need_no_float64(void **state);
+void hb_svm_copies_on_the_margin_converge(void **state);
 void hb_svm_awkward_tables_converge_or_say_so(void **state);
 void large_svm_the_default_rank_follows_the_spectrum(void **state);
 void slow_svm_many_awkward_tables(void **state);

@@ -1,4 +1,5 @@
 /* The oracle's interior-point method. H has the rows y·(g, 1), so the bias is w's last entry. */
+#include "algos/svm/stall.h"
 #include "algos/svm/textbook.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ typedef struct {
     const int64_t *indices;
     const double *y;
     int64_t rows, order;
-    double c;
+    double c, damping;
     bound *bounds;
     double *margins, *weights, *h;
     double *w, *w_change, *matrix;
@@ -47,7 +48,7 @@ static bool factor_newton_matrix(const solver *work) {
         const bound *low = &work->bounds[2 * i], *high = low + 1;
         const double *h = row_of_h(work, i);
         work->weights[i] = 1 / (low->multiplier / low->distance + high->multiplier / high->distance +
-                                HB_SVM_DAMPING * work->factor->diagonal[work->indices[i]]);
+                                work->damping * work->factor->diagonal[work->indices[i]]);
         for (int64_t j = 0; j < order; j++) {
             const double scaled = work->weights[i] * h[j];
             for (int64_t k = 0; k <= j; k++) {
@@ -157,7 +158,8 @@ static void start(const solver *work, double typical_diagonal) {
     }
 }
 
-static void measure(const solver *work, hb_svm_outcome *outcome) {
+/* Returns whether rounding has stalled the method. */
+static bool measure(const solver *work, hb_svm_outcome *outcome) {
     const int64_t rank = work->order - 1;
     double *sums = work->w_change, alphas = 0, primal = dot(work->w, work->w, rank) / 2;
     memset(sums, 0, (size_t)work->order * sizeof *sums);
@@ -172,6 +174,7 @@ static void measure(const solver *work, hb_svm_outcome *outcome) {
     outcome->objective = dot(sums, sums, rank) / 2 - alphas;
     outcome->gap = fabs(primal + outcome->objective) / primal;
     outcome->converged = outcome->gap <= HB_SVM_TOLERANCE && fabs(sums[rank]) <= HB_SVM_TOLERANCE * alphas;
+    return hb_svm_stalls(mean_product(work, 0) * (double)(2 * work->rows), primal, sums[rank], alphas);
 }
 
 /* The hinge loss is flat in b while as many rows of each class violate the margin. */
@@ -189,8 +192,13 @@ static void centre_bias(const solver *work) {
 hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_machine *machine, double *alpha,
                                 double *w, hb_svm_outcome *outcome) {
     HB_SCOPED_ARENA(scratch);
-    solver work = {machine->factor, machine->indices,          machine->y,
-                   machine->rows,   machine->factor->rank + 1, whole->params.values[HB_SVM_C],
+    solver work = {machine->factor,
+                   machine->indices,
+                   machine->y,
+                   machine->rows,
+                   machine->factor->rank + 1,
+                   whole->params.values[HB_SVM_C],
+                   HB_SVM_DAMPING,
                    .w = w};
     HB_TRY(HB_NEW(&scratch, work.bounds, 2 * work.rows));
     HB_TRY(HB_NEW(&scratch, work.margins, work.rows));
@@ -201,10 +209,15 @@ hb_status hb_svm_textbook_solve(const hb_problem *whole, const hb_textbook_machi
     memset(w, 0, (size_t)work.order * sizeof *w);
     start(&work, machine->typical_diagonal);
     *outcome = (hb_svm_outcome){.gap = 1};
-    while (!outcome->converged && outcome->iterations < (int64_t)whole->params.values[HB_SVM_ITERS] &&
-           take_step(&work)) {
-        measure(&work, outcome);
-        outcome->iterations++;
+    for (int stalls = 0;
+         !outcome->converged && outcome->iterations < (int64_t)whole->params.values[HB_SVM_ITERS];) {
+        const bool stepped = take_step(&work), stalled = !stepped || measure(&work, outcome);
+        outcome->iterations += stepped;
+        if (stalled && stalls++ < HB_SVM_MOST_STALLS) {
+            work.damping *= HB_SVM_MORE_DAMPING;
+        } else if (!stepped) {
+            break;
+        }
     }
     centre_bias(&work);
     for (int64_t i = 0; i < work.rows; i++) {

@@ -1,5 +1,6 @@
 /* Where per-row arrays live, and how this rank's part of one is addressed. */
 #include "variants/exec/internal.h"
+#include "variants/overwrite.h"
 #include "variants/ragged.h"
 
 #include <string.h>
@@ -274,6 +275,14 @@ hb_status hb_read_rows(hb_exec *exec, const hb_operand *operand, int64_t begin, 
     }
     exec->device->copy(exec->device, HB_QUEUE_COMPUTE, &copy);
     return hb_synchronise(exec);
+}
+
+hb_status hb_rows_overwrite(hb_exec *exec, hb_rows *rows, const void *shard) {
+    if (rows->host) {
+        memcpy(rows->host, shard, (size_t)hb_rows_bytes(rows));
+        return HB_OK;
+    }
+    return rows->count ? hb_upload(exec, rows->device, shard, hb_rows_bytes(rows)) : HB_OK;
 }
 
 hb_status hb_rows_download(hb_exec *exec, hb_operand operand, void *shard) {
