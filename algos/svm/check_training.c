@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum { BLOCK_ROWS = 32, PANEL_ROWS = 512 }; /* for a thread, and for all, in one triangular solve */
+enum { CACHED_VALUES = 1 << 15 };
 static const double tolerance = 1e-7;
 static const double rounding = 1e-15;  /* of a sum, against the sizes of its terms */
 static const double most_doubt = 1e-3; /* the most of a gap that is put down to rounding */
@@ -50,18 +51,29 @@ typedef struct {
     share *shares;    /* for each thread */
 } audit;
 
-/* Fills `values` with K(row, P), and returns K(row, row). */
-static double compare_with_pivots(const audit *work, int64_t row, double *wide, double *values) {
-    const hb_matrix *train = &work->seen->whole->train;
-    double diagonal = 1;
-    for (int64_t c = 0; work->centre && c < work->count; c++) {
-        values[c] = hb_svm_entry(train, row, c) - work->centre[c];
+/* Fills a thread's values with K(row, P), for each of a block of rows in turn, and `diagonals` with
+ * K(row, row). Dense pivots come a few at a time, and stay in the cache for the whole block. */
+static void compare_with_pivots(const audit *work, const int64_t *rows, int64_t count, const share *own,
+                                double *diagonals) {
+    const hb_svm_inspection *seen = work->seen;
+    const hb_matrix *train = &seen->whole->train;
+    const int64_t terms = work->count,
+                  few = hb_matrix_is_sparse(train) ? terms : hb_max(BLOCK_ROWS, CACHED_VALUES / train->cols);
+    for (int64_t i = 0; i < count; i++) {
+        diagonals[i] = 1;
+        for (int64_t c = 0; work->centre && c < terms; c++) {
+            own->values[i * terms + c] = hb_svm_entry(train, rows[i], c) - work->centre[c];
+        }
+        if (!work->centre) {
+            hb_svm_inspect_row(seen, train, rows[i], rows + i, 1, own->wide, diagonals + i);
+        }
     }
-    if (!work->centre) {
-        hb_svm_inspect_row(work->seen, train, row, &row, 1, wide, &diagonal);
-        hb_svm_inspect_row(work->seen, train, row, work->seen->pivots, work->count, wide, values);
+    for (int64_t first = 0; !work->centre && first < terms; first += few) {
+        for (int64_t i = 0; i < count; i++) {
+            hb_svm_inspect_row(seen, train, rows[i], seen->pivots + first, hb_min(few, terms - first),
+                               own->wide, own->values + i * terms + first);
+        }
     }
-    return diagonal;
 }
 
 /* Replaces each row x by L⁻¹x, in its first `count` entries. */
@@ -137,9 +149,11 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
     const audit *work = context;
     const hb_svm_inspection *seen = work->seen;
     share *own = &work->shares[thread];
-    for (int64_t i = begin; i < end; i++) {
-        const int64_t row = work->rows[i], label = seen->whole->train.labels[row];
-        const double length = sqrt(compare_with_pivots(work, row, own->wide, own->values));
+    double diagonals[BLOCK_ROWS];
+    compare_with_pivots(work, work->rows + begin, end - begin, own, diagonals);
+    for (int64_t i = 0; i < end - begin; i++) {
+        const int64_t row = work->rows[begin + i], label = seen->whole->train.labels[row];
+        const double length = sqrt(diagonals[i]), *values = own->values + i * work->count;
         for (int64_t column = 0; column < seen->outputs; column++) {
             const int64_t m = hb_svm_machine_of(seen->whole, label, column);
             const double dual = seen->duals[row * seen->outputs + column];
@@ -151,7 +165,7 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
                 hb_svm_by_pairs(seen->whole) ? label > column : label == (seen->outputs == 1 ? 1 : column);
             const double y = positive ? 1 : -1, *beta = work->beta + m * work->count;
             const double shift = work->centre ? hb_svm_inspect_dot(work->centre, beta, work->count) : 0;
-            const double value = hb_svm_inspect_dot(own->values, beta, work->count);
+            const double value = hb_svm_inspect_dot(values, beta, work->count);
             const double violation = 1 - y * (value + (shift + seen->bias[m]));
             machine_sums *sums = &own->sums[column];
             sums->norm += dual * value;
@@ -163,7 +177,7 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int thread) {
             sums->rows++;
             sums->positives += positive;
             own->infeasible += !(y * dual >= 0 && y * dual <= seen->whole->params.values[HB_SVM_C]);
-            cblas_daxpy((int)work->count, dual, own->values, 1, own->products + column * work->count, 1);
+            cblas_daxpy((int)work->count, dual, values, 1, own->products + column * work->count, 1);
         }
     }
 }
@@ -240,10 +254,11 @@ static void find_residuals(void *context, int64_t begin, int64_t end, int thread
     const audit *work = context;
     share *own = &work->shares[thread];
     double diagonals[BLOCK_ROWS];
+    int64_t sampled[BLOCK_ROWS];
     for (int64_t i = 0; i < end - begin; i++) {
-        diagonals[i] = compare_with_pivots(work, hb_sample_row(&work->sample, begin + i), own->wide,
-                                           own->values + i * work->count);
+        sampled[i] = hb_sample_row(&work->sample, begin + i);
     }
+    compare_with_pivots(work, sampled, end - begin, own, diagonals);
     solve_forwards(work, own->values, end - begin, work->count);
     const int rows = (int)(end - begin), count = (int)work->count, stride = (int)hb_max(count, 1);
     double *weights =
