@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { DEFAULT_FACTOR_VALUES = 1 << 26 }; /* 512 MiB */
 enum { LEAST_SMO_RANK = 512 };
@@ -115,6 +116,30 @@ static bool can_be_exact(const hb_problem *whole) {
     return !hb_matrix_is_sparse(&whole->train) && values[HB_SVM_METHOD] != HB_SVM_INTERIOR;
 }
 
+static int ascending(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* A factor has no more columns than there are distinct rows. A sample can count those if it meets each
+ * several times. It tells them apart by a weighted sum of their values. */
+static double most_factor_columns(const hb_problem *whole) {
+    const hb_matrix *train = &whole->train;
+    double sums[LEAST_EXACT_ROWS] = {0};
+    for (int64_t i = 0; i < LEAST_EXACT_ROWS; i++) {
+        const float *row = train->values + i * train->rows / LEAST_EXACT_ROWS * train->cols;
+        for (int64_t c = 0; c < train->cols; c++) {
+            sums[i] += row[c] / (M_PI + (double)c);
+        }
+    }
+    qsort(sums, LEAST_EXACT_ROWS, sizeof *sums, ascending);
+    int distinct = 1;
+    for (int i = 1; i < LEAST_EXACT_ROWS; i++) {
+        distinct += sums[i] != sums[i - 1];
+    }
+    return distinct <= LEAST_EXACT_ROWS / 4 ? distinct : INFINITY;
+}
+
 /* The support vectors up to which the exact kernel costs less than a factor. The fewer the columns, the
  * smaller the factor, and the worse the kernel matrix is conditioned, which slows SMO. So does a large C. */
 static double most_exact_support(const hb_problem *whole) {
@@ -133,7 +158,8 @@ static hb_status choose_rbf_basis(hb_problem *whole) {
         return HB_OK;
     }
     HB_TRY(hb_svm_guess_support(whole, &support));
-    if (support <= most_exact_support(whole)) {
+    if (support <= most_exact_support(whole) &&
+        (support <= SUPPORT_IN_FEW_COLS || support <= SUPPORT_PER_COLUMN * most_factor_columns(whole))) {
         values[HB_SVM_BASIS] = HB_SVM_SUPPORT;
     } else if (whole->train.cols < FEW_COLS && whole->classes == 2 && isnan(values[HB_SVM_METHOD])) {
         values[HB_SVM_METHOD] = HB_SVM_INTERIOR;

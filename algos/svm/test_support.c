@@ -108,6 +108,15 @@ void hb_svm_few_support_vectors_need_no_factor(void **state) {
     assert_true(is_exact(many, "C=0.01"));
     assert_false(is_exact(many, "gamma=1e-8")); /* every row is a support vector */
     assert_false(is_exact(many, "C=1e-5"));
+    const char *overlapping = "blobs:rows=5000,cols=16,classes=2,spread=0.3";
+    assert_true(is_exact(overlapping, ""));
+    hb_problem copies = problem_of(overlapping, "");
+    for (int r = 100; r < 5000; r++) { /* of 100 rows, with any labels */
+        memcpy((float *)copies.train.values + 16 * r, copies.train.values + 16 * (r % 100),
+               16 * sizeof(float));
+    }
+    assert_ok(hb_svm.prepare(&copies));
+    assert_false(hb_svm_by_support(&copies));
     hb_problem sparse = problem_of("topics:rows=50,cols=500,nonzeros=20", "basis=support");
     assert_fails(hb_svm.prepare(&sparse), HB_BAD_INPUT, "basis=support needs dense rows");
 }
