@@ -98,7 +98,7 @@ void hb_svm_model_count(const hb_problem *problem, const hb_svm_outcome *outcome
     model->iterations += outcome->iterations;
     model->mixed_iterations += outcome->mixed_iterations;
     if (!outcome->converged && !answer->unconverged[0]) {
-        const bool spent = (double)outcome->iterations == problem->params.values[HB_SVM_ITERS];
+        const bool spent = (double)outcome->iterations >= problem->params.values[HB_SVM_ITERS];
         snprintf(answer->unconverged, sizeof answer->unconverged,
                  "the %s solver did not converge: after %" PRId64
                  " iterations the relative duality gap is %.2g, and %s",

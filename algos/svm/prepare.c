@@ -137,7 +137,7 @@ static double most_factor_columns(const hb_problem *whole) {
     for (int i = 1; i < LEAST_EXACT_ROWS; i++) {
         distinct += sums[i] != sums[i - 1];
     }
-    return distinct <= LEAST_EXACT_ROWS / 4 ? distinct : INFINITY;
+    return distinct <= LEAST_EXACT_ROWS / 4 ? (double)distinct : INFINITY;
 }
 
 /* The support vectors up to which the exact kernel costs less than a factor. The fewer the columns, the

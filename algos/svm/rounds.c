@@ -186,6 +186,13 @@ static hb_status run_round(training *work) {
     return HB_OK;
 }
 
+/* Where a cap on memory shrinks the exact kernel's sets, each round does that much less. */
+static int most_rounds_of(const training *work) {
+    const int64_t iters = (int64_t)work->round.run->shard->params.values[HB_SVM_ITERS];
+    return (int)(work->exact ? iters * (HB_SVM_MOST_MEMBERS / work->most_active)
+                             : hb_min(iters, MOST_ROUNDS));
+}
+
 static hb_status open_set(const training *work, const hb_svm_task *task, hb_svm_working_set *set) {
     const hb_svm_round *round = &work->round;
     const double *values = round->run->shard->params.values;
@@ -197,7 +204,7 @@ static hb_status open_set(const training *work, const hb_svm_task *task, hb_svm_
         .index = task->machine,
         .c = values[HB_SVM_C],
         .most_active = (int)work->most_active,
-        .most_rounds = (int)fmin(work->exact ? INFINITY : MOST_ROUNDS, values[HB_SVM_ITERS]),
+        .most_rounds = most_rounds_of(work),
         .persists = work->exact,
         .by_class = round->by_class,
         .rows = task->rows,

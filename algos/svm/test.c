@@ -328,6 +328,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_smo_is_the_default_for_large_rbf_problems),
     cmocka_unit_test(hb_svm_support_vectors_give_the_full_rank_model),
     cmocka_unit_test(hb_svm_support_vectors_may_outnumber_a_working_set),
+    cmocka_unit_test(hb_svm_small_sets_get_more_rounds),
     cmocka_unit_test(hb_svm_support_vectors_come_from_both_sides),
     cmocka_unit_test(large_svm_support_vectors_in_several_rounds),
     cmocka_unit_test(hb_svm_the_check_holds_support_vectors_to_the_exact_kernel),

@@ -49,12 +49,25 @@ void hb_svm_support_vectors_may_outnumber_a_working_set(void **state) {
                          256 << 10);
 }
 
+/* The cap makes the sets so small that they take more rounds than `iters`. */
+void hb_svm_small_sets_get_more_rounds(void **state) {
+    (void)state;
+    hb_conform(&hb_svm,
+               problem_of("blobs:rows=250,cols=12,classes=2,spread=0.2,test=6000", "basis=support iters=4"),
+               (hb_trial){.device_memory = 256 << 10});
+}
+
+static void expect_few_rounds(const hb_problem *whole, const hb_answer *answer, void *context) {
+    (void)whole;
+    (void)context;
+    assert_true(hb_answer_metric(answer, "iterations") <= 60);
+}
+
 /* Most rows are the same, so the lowest margins are always of one class. */
 void hb_svm_support_vectors_come_from_both_sides(void **state) {
     (void)state;
-    hb_conform(&hb_svm,
-               problem_of("blobs:rows=600,cols=17,classes=2,ones=0.01,test=4000", "basis=support iters=60"),
-               (hb_trial){.device_memory = 256 << 10});
+    hb_conform(&hb_svm, problem_of("blobs:rows=600,cols=17,classes=2,ones=0.01,test=4000", "basis=support"),
+               (hb_trial){.expect = expect_few_rounds, .device_memory = 256 << 10});
 }
 
 /* In the second, every row is a support vector. */

@@ -82,6 +82,7 @@ void hb_svm_smo_is_the_default_for_large_rbf_problems(void **state);
 /* In test_support.c. */
 void hb_svm_support_vectors_give_the_full_rank_model(void **state);
 void hb_svm_support_vectors_may_outnumber_a_working_set(void **state);
+void hb_svm_small_sets_get_more_rounds(void **state);
 void hb_svm_support_vectors_come_from_both_sides(void **state);
 void large_svm_support_vectors_in_several_rounds(void **state);
 void hb_svm_the_check_holds_support_vectors_to_the_exact_kernel(void **state);
