@@ -64,7 +64,7 @@ hb_status hb_lloyd_end_phases(hb_exec *exec, hb_lloyd *lloyd) {
 
 static hb_status prepare_search(hb_exec *exec, hb_lloyd *lloyd) {
     HB_TRY(hb_search_set_centres(exec, &lloyd->search, lloyd->centres, lloyd->k));
-    if (!lloyd->searched_rows || !hb_search_counts_queries(&lloyd->search)) {
+    if (!lloyd->searched_rows) {
         hb_declare_search(exec, &lloyd->search, hb_rows_shape(lloyd->labels)->total);
     }
     return HB_OK;

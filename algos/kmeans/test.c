@@ -295,7 +295,7 @@ static double declared_searches(const hb_problem *problem, const hb_timing *timi
 static void skipped_rows_are_not_declared_as_work(void **state) {
     (void)state;
     enum { ROWS = 900 };
-    static const struct { int cols, k; } sizes[] = {{70, 30}, {70, 45}};
+    static const struct { int cols, k; } sizes[] = {{40, 30}, {70, 30}, {70, 45}};
     hb_exec_options setups[HB_MAX_SETUPS];
     hb_test_setups(true, setups);
     if (setups[0].variant->device == HB_DEVICE_OPENCL) {

@@ -75,10 +75,6 @@ hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search) {
     return pass;
 }
 
-bool hb_search_counts_queries(const hb_search *search) {
-    return !search->references.few || search->references.frame.cols > HB_FEW_STEPS * HB_STEP_COLS;
-}
-
 void hb_declare_search(hb_exec *exec, const hb_search *search, int64_t queries) {
     hb_declare_product(exec, queries, &search->references);
 }

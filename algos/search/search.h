@@ -74,9 +74,6 @@ hb_status hb_search_set_centres(hb_exec *exec, hb_search *search, const double *
  * must call it; later ones need not. */
 hb_pass hb_nearest_pass(const hb_exec *exec, const hb_search *search);
 
-/* Whether it adds to `searched` in hb_references. CUDA's kernel for few narrow centres does not. */
-bool hb_search_counts_queries(const hb_search *search);
-
 /* Declares the work of comparing so many queries with the current references. */
 void hb_declare_search(hb_exec *exec, const hb_search *search, int64_t queries);
 

@@ -166,9 +166,7 @@ DEVICE void settle(const Job &job, const Centres<STEPS> &centres, Doubt doubt, b
         job.labels.nearest[doubt.row] = own.centre;
         job.labels.expiry[doubt.row] = 0;
     }
-    if (set.measured) {
-        atomicAdd((unsigned long long *)set.measured, (unsigned long long)own.measured);
-    }
+    count_in(set.measured, own.measured);
 }
 
 /* A warp's own, in shared memory. All its lanes make each call. */
@@ -216,6 +214,18 @@ DEVICE void scan(const Job &job, const float *drifts, int first, Queue<int, EXPI
     }
 }
 
+/* An atomic from every warp would hold up the kernel's end. */
+DEVICE void count_for_block(int64_t *counter, int of_warp, int (&empty_queues)[WARPS][EXPIRED_ROOM]) {
+    if (threadIdx.x % HB_WARP == 0) {
+        empty_queues[threadIdx.x / HB_WARP][0] = of_warp;
+    }
+    __syncthreads();
+    const int total = hb_lane_sum<WARPS>(empty_queues[threadIdx.x % WARPS][0]);
+    if (threadIdx.x == 0) {
+        count_in(counter, total);
+    }
+}
+
 constexpr __host__ __device__ int resident_blocks(int steps) {
     return steps <= 2 ? 3 : 2;
 }
@@ -242,9 +252,10 @@ __global__ void __launch_bounds__(HB_BLOCK, resident_blocks(STEPS)) label_rows(c
             const bool wanted = doubts.pop(doubt);
             settle<STEPS, WHOLE>(job, centres, doubt, wanted);
         } else {
-            return;
+            break;
         }
     }
+    count_for_block(job.labels.centres.searched, (int)expired.head, expired_rows);
 }
 
 template <int STEPS>

@@ -104,7 +104,9 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) label_wide_rows(con
     const float scale = __ldg(&set.frame.zones[0].scale);
     const int team_warps = team_warps_for(count, stretches);
     const int block_rows = HB_BLOCK / team_warps, member = warp & (team_warps - 1);
-    count_in(set.searched, hb_thread_index() ? 0 : count);
+    if (hb_thread_index() == 0) {
+        count_in(set.searched, count);
+    }
     for (int first = blockIdx.x * block_rows; first < count; first += gridDim.x * block_rows) {
         const int slot = first + warp / team_warps * HB_WARP + threadIdx.x % HB_WARP,
                   row = job.expired.row(min(slot, count - 1));

@@ -23,7 +23,7 @@ direct_distance(const float *row, const double *centre, int64_t cols) {
 
 /* Adds to one of the optional counters in hb_references. */
 DEVICE void count_in(int64_t *counter, int amount) {
-    if (counter && amount) {
+    if (counter) {
         atomicAdd((unsigned long long *)counter, (unsigned long long)amount);
     }
 }

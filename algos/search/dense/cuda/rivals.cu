@@ -50,33 +50,32 @@ __global__ void __launch_bounds__(ORDERING_THREADS)
     }
 }
 
-/* A warp takes a squad, and each lane a word of its marks. */
+/* A warp takes a *run* of a squad's marks, with a word for each lane. */
 __global__ void __launch_bounds__(HB_BLOCK)
     gather_marks(const Doubts doubts, const float *thresholds, const Sighting *sightings) {
     const Squads squads(doubts);
     const int lane = threadIdx.x % HB_WARP;
-    const int64_t stride = (int64_t)doubts.mark_stride * QUAD;
-    for (int number = (int)hb_thread_index() / HB_WARP; number < squads.count;
-         number += (int)hb_thread_count() / HB_WARP) {
+    const int64_t stride = (int64_t)doubts.mark_stride * QUAD, runs = hb_divide_up(stride, HB_WARP);
+    for (int64_t item = hb_thread_index() / HB_WARP; item < squads.count * runs;
+         item += hb_thread_count() / HB_WARP) {
+        const int number = (int)(item / runs), word = (int)(item % runs) * HB_WARP + lane;
         const Squad squad = squads[number];
-        if (squad.slots <= 0) {
+        const int words =
+            QUAD * (int)hb_divide_up(hb_list_length(&doubts.labels.centres, squad.zone), HB_TILE_REFERENCES);
+        if (squad.slots <= 0 || word - lane >= words) {
             continue;
         }
         const int row = doubts.worklist.row(squad.first_slot + min(lane, squad.slots - 1)),
                   threshold = __float_as_int(thresholds[row]);
-        const int words =
-            QUAD * (int)hb_divide_up(hb_list_length(&doubts.labels.centres, squad.zone), HB_TILE_REFERENCES);
-        for (int word = lane; word - lane < words; word += HB_WARP) {
-            unsigned marks = 0;
+        unsigned marks = 0;
 #pragma unroll
-            for (int member = 0; member < SQUAD; member++) {
-                const Sighting seen =
-                    sightings[__shfl_sync(HB_ALL_LANES, row, member) * stride + min(word, words - 1)];
-                marks |= seen.least < __shfl_sync(HB_ALL_LANES, threshold, member) ? seen.marks : 0;
-            }
-            if (word < words) {
-                ((unsigned *)doubts.marks)[number * stride + word] = marks;
-            }
+        for (int member = 0; member < SQUAD; member++) {
+            const Sighting seen =
+                sightings[__shfl_sync(HB_ALL_LANES, row, member) * stride + min(word, words - 1)];
+            marks |= seen.least < __shfl_sync(HB_ALL_LANES, threshold, member) ? seen.marks : 0;
+        }
+        if (word < words) {
+            ((unsigned *)doubts.marks)[number * stride + word] = marks;
         }
     }
 }
@@ -115,8 +114,8 @@ Worklist hb_order_doubts(const hb_tile *tile, const Doubts &doubts, DoubtBins *b
 hb_status hb_mark_rivals(const hb_tile *tile, const Doubts &doubts, const float *thresholds,
                          const Sighting *sightings) {
     if (sightings) {
-        gather_marks<<<hb_grid(tile, tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(doubts, thresholds,
-                                                                                     sightings);
+        gather_marks<<<hb_grid(tile, 2 * tile->rows), HB_BLOCK, 0, tile->cuda->stream>>>(doubts, thresholds,
+                                                                                         sightings);
         return HB_OK;
     }
     Sweep sweep = {};

@@ -20,13 +20,14 @@ struct Warps {
     int count; /* a power of two */
     bool share_columns;
     bool prefetches; /* the rivals, which pays only where so few teams work that they wait for memory */
+    int warp;        /* this one's number in its block */
 
     __device__ __forceinline__ int own() const {
-        return (int)threadIdx.x / HB_WARP & (count - 1);
+        return warp & (count - 1);
     }
 
     __device__ __forceinline__ int first() const {
-        return (int)threadIdx.x / HB_WARP & -count;
+        return warp & -count;
     }
 
     __device__ __forceinline__ Part part(bool shared) const {
@@ -361,7 +362,9 @@ DEVICE void settle_squad(const Doubts &doubts, int number, Squad squad, Warps te
     }
     if (set.measured) { /* a rival counts once for the squad, or once for each row that measured it alone */
         measured = max(rivals, hb_lane_sum(measured));
-        count_in(set.measured, threadIdx.x % HB_WARP ? 0 : measured);
+        if (threadIdx.x % HB_WARP == 0) {
+            count_in(set.measured, measured);
+        }
     }
 }
 
@@ -374,8 +377,10 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS)
         team.count *= 2;
     }
     team.prefetches = 2 * team.count * squads.count <= resident_warps;
-    const int warp = __shfl_sync(HB_ALL_LANES, (int)hb_thread_index() / HB_WARP, 0);
-    for (int number = warp / team.count; number < squads.count; number += gridDim.x * WARPS / team.count) {
+    /* The shuffle shows the compiler that a warp's lanes all branch alike. */
+    team.warp = __shfl_sync(HB_ALL_LANES, (int)threadIdx.x / HB_WARP, 0);
+    for (int number = (blockIdx.x * WARPS + team.warp) / team.count; number < squads.count;
+         number += gridDim.x * WARPS / team.count) {
         const Squad squad = squads[number];
         if (squad.slots > 0) {
             settle_squad<PAIRED, STEPS>(doubts, number, squad, team);
@@ -390,7 +395,7 @@ void hb_settle_doubts(const hb_tile *tile, const Doubts &doubts) {
     constexpr int STEPS = 4, WARP_STRETCHES = 16;
     const hb_references &set = doubts.labels.centres;
     const int64_t cols = set.frame.cols, stretches = hb_divide_up(cols, STEPS * STEP_COLS);
-    Warps team = {1, stretches > 2, false};
+    Warps team = {1, stretches > 2, false, 0};
     const int64_t parts = team.share_columns ? stretches : hb_divide_up(set.count, HB_TILE_REFERENCES);
     while (team.count < WARPS && stretches > WARP_STRETCHES * team.count) {
         team.count *= 2;
