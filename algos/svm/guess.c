@@ -4,12 +4,11 @@
  * another class's mean brings about three support vectors, and one that the kernel finds far from its own is
  * one itself. A small C or gamma can need more, to reach any margin at all. Classes that only a curve can
  * part look hard, and so keep the factor. */
-#include "algos/svm/guess.h"
+#include "algos/svm/svm.h"
 
 #include <math.h>
 
 enum { MOST_SAMPLED = 4096, SUPPORT_FOR_ERROR = 3 };
-enum { TRIED_FOR_CURVE = 256, LEAST_ERRORS_FOR_CURVE = 32 };
 static const double far_exponent = 2; /* gamma times a squared distance */
 
 typedef struct {
@@ -116,43 +115,5 @@ hb_status hb_svm_guess_support(const hb_problem *whole, double *count) {
             *count = own > *count ? own : *count;
         }
     }
-    return HB_OK;
-}
-
-/* The class of the nearest other row, of those that gave the means. */
-static int32_t nearest_label(const guessing *work, int64_t row) {
-    const hb_matrix *train = &work->whole->train;
-    double least = INFINITY;
-    int32_t label = -1;
-    for (int64_t i = 0; i < work->sampled / 2; i++) {
-        const int64_t other = row_at(work, i);
-        double distance = 0;
-        for (int64_t c = 0; c < train->cols; c++) {
-            const double gap =
-                (double)train->values[row * train->cols + c] - train->values[other * train->cols + c];
-            distance += gap * gap;
-        }
-        if (other != row && distance < least) {
-            least = distance;
-            label = train->labels[other];
-        }
-    }
-    return label;
-}
-
-/* Along a curve, the nearest row is wrong far less often than the nearer mean. */
-hb_status hb_svm_guess_curved(const hb_problem *whole, bool *curved) {
-    HB_SCOPED_ARENA(scratch);
-    guessing work = {.whole = whole, .sampled = hb_min(whole->train.rows, MOST_SAMPLED)};
-    HB_TRY(HB_NEW(&scratch, work.means, 2 * whole->train.cols));
-    HB_TRY(HB_NEW(&scratch, work.summed, 2));
-    find_means(&work);
-    int errors_by_mean = 0, errors_by_row = 0;
-    for (int64_t i = 0; i < TRIED_FOR_CURVE; i++) {
-        const int64_t row = row_at(&work, work.sampled / 2 + i), label = whole->train.labels[row];
-        errors_by_mean += distance_to(&work, row, 1 - label) <= distance_to(&work, row, label);
-        errors_by_row += nearest_label(&work, row) != label;
-    }
-    *curved = errors_by_mean >= LEAST_ERRORS_FOR_CURVE && 2 * errors_by_row < errors_by_mean;
     return HB_OK;
 }

@@ -1,5 +1,5 @@
 /* Refuses impossible problems, and sets the parameters that depend on the data. */
-#include "algos/svm/guess.h"
+#include "algos/svm/svm.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -161,10 +161,6 @@ static hb_status choose_rbf_basis(hb_problem *whole) {
     if (support <= most_exact_support(whole) &&
         (support <= SUPPORT_IN_FEW_COLS || support <= SUPPORT_PER_COLUMN * most_factor_columns(whole))) {
         values[HB_SVM_BASIS] = HB_SVM_SUPPORT;
-    } else if (whole->train.cols < FEW_COLS && whole->classes == 2 && isnan(values[HB_SVM_METHOD])) {
-        bool curved; /* if so, the support vectors may yet be few enough for working sets */
-        HB_TRY(hb_svm_guess_curved(whole, &curved));
-        values[HB_SVM_METHOD] = curved ? NAN : HB_SVM_INTERIOR;
     }
     return HB_OK;
 }

@@ -332,7 +332,6 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(hb_svm_support_vectors_come_from_both_sides),
     cmocka_unit_test(large_svm_support_vectors_in_several_rounds),
     cmocka_unit_test(hb_svm_the_check_holds_support_vectors_to_the_exact_kernel),
-    cmocka_unit_test(hb_svm_classes_parted_by_a_curve_keep_working_sets),
     cmocka_unit_test(hb_svm_few_support_vectors_need_no_factor),
     cmocka_unit_test(large_svm_the_default_rank_follows_the_spectrum),
     cmocka_unit_test(slow_svm_many_awkward_tables), cmocka_unit_test(large_iris_at_degree_seven),

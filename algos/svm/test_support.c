@@ -133,16 +133,3 @@ void hb_svm_few_support_vectors_need_no_factor(void **state) {
     hb_problem sparse = problem_of("topics:rows=50,cols=500,nonzeros=20", "basis=support");
     assert_fails(hb_svm.prepare(&sparse), HB_BAD_INPUT, "basis=support needs dense rows");
 }
-
-void hb_svm_classes_parted_by_a_curve_keep_working_sets(void **state) {
-    (void)state;
-    hb_problem mixed = problem_of("blobs:rows=8000,cols=4,classes=2,spread=0", ""), parted = mixed;
-    assert_ok(hb_svm.prepare(&mixed));
-    assert_true(mixed.params.values[HB_SVM_METHOD] == HB_SVM_INTERIOR);
-    for (int r = 0; r < 8000; r++) {
-        const float *row = parted.train.values + 4 * r;
-        ((int32_t *)parted.train.labels)[r] = row[0] * row[1] > 0;
-    }
-    assert_ok(hb_svm.prepare(&parted));
-    assert_true(parted.params.values[HB_SVM_METHOD] == HB_SVM_SMO);
-}

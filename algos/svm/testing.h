@@ -87,4 +87,3 @@ void hb_svm_support_vectors_come_from_both_sides(void **state);
 void large_svm_support_vectors_in_several_rounds(void **state);
 void hb_svm_the_check_holds_support_vectors_to_the_exact_kernel(void **state);
 void hb_svm_few_support_vectors_need_no_factor(void **state);
-void hb_svm_classes_parted_by_a_curve_keep_working_sets(void **state);
