@@ -147,9 +147,9 @@ hb_status extend_on_cuda(const hb_tile *tile, const void *arguments) {
                                          hb_divide_up(tile->rows, LEAST_BLOCK_ROWS));
     const int rows = (int)tile->rows;
     const void *parameters[] = {arguments, &tile->views[0], &tile->views[1], &rows, &tile->scratch};
-    return hb_cuda_status(
-        cudaLaunchCooperativeKernel(extend, blocks, THREADS, (void **)parameters, 0, tile->cuda->stream),
-        "launching Lanczos steps");
+    return hb_cuda_status(cudaLaunchCooperativeKernel((const void *)extend, blocks, THREADS,
+                                                      (void **)parameters, 0, tile->cuda->stream),
+                          "launching Lanczos steps");
 }
 
 constexpr int64_t PARTS_BYTES = 2 * MOST_COLUMNS * MOST_BLOCKS * sizeof(double);

@@ -210,8 +210,8 @@ hb_status try_starts_on_cuda(const hb_tile *tile, const void *arguments) {
     const int64_t team =
         hb_min(hb_min(tile->cuda->multiprocessors / STARTS, MOST_TEAM), hb_divide_up(tile->rows, THREADS));
     const void *parameters[] = {arguments, &tile->views[0].data};
-    return hb_cuda_status(cudaLaunchCooperativeKernel(kernel, dim3((unsigned)team, STARTS), THREADS,
-                                                      (void **)parameters, 0, tile->cuda->stream),
+    return hb_cuda_status(cudaLaunchCooperativeKernel((const void *)kernel, dim3((unsigned)team, STARTS),
+                                                      THREADS, (void **)parameters, 0, tile->cuda->stream),
                           "launching the starts of k-means");
 }
 
