@@ -68,13 +68,20 @@ class Tables:
             and (case["variant"] == "cuda" or case["contender"] is not None)
         ]
 
-    def ratios(self, reference: str, family: str) -> str:
-        """The ratios to the fastest peer, of the algorithms of the `search` or of the `others`."""
-        cases = self.beside_gpu_peers(reference)
+    def ratios(self, family: str, *references: str) -> str:
+        """The ratios to the fastest peer, of the algorithms of the `search` or of the `others`.
+
+        Where several references have a case, the last one counts.
+        """
+        cases = {
+            (case["problem_id"], case["variant"]): case
+            for reference in references
+            for case in self.beside_gpu_peers(reference)
+        }.values()
         run = self.scratch / "run.json"
         chosen = [case for case in cases if (case["algorithm"] in SEARCH) == (family == "search")]
         run.write_text(json.dumps({"cases": chosen}))
-        drawn = self.figures and (reference, family) == ("atlas", "search")
+        drawn = self.figures and (family, *references) == ("search", "atlas")
         figure = ["--figure", f"{self.figures}/atlas.svg"] if drawn else []
         return output(sys.executable, ROOT / "scripts/atlas/score.py", run, *figure)
 
@@ -83,7 +90,8 @@ class Tables:
         shown = {case["case_id"] for case in self.beside_gpu_peers(reference)}
         rows = [
             [
-                f"{case['plan']['experiments'][0]}: {case['n_rows']:,} x {case['n_cols']:,}",
+                case["plan"]["experiments"][0],
+                f"{case['algorithm']}, {case['n_rows']:,} x {case['n_cols']:,}",
                 f"`{case['variant']}`",
                 milliseconds(case["seconds"]),
                 milliseconds(case["compute_seconds"] if case["device"] else None),
@@ -91,7 +99,7 @@ class Tables:
             for case in cases_of(self.hetbench, reference)
             if case["case_id"] not in shown
         ]
-        return markdown(["Workload", "Variant", "`seconds`", "`compute_seconds`"], rows)
+        return markdown(["Experiment", "Problem", "Variant", "`seconds`", "`compute_seconds`"], rows)
 
     def fill(self, region: re.Match[str]) -> str:
         kind, *arguments = region[1].split()

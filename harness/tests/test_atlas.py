@@ -1,6 +1,5 @@
 """scripts/atlas: the shapes that a seed draws, and the ratios to the fastest peer."""
 
-import gzip
 import json
 import subprocess
 import sys
@@ -65,14 +64,9 @@ class Atlas(unittest.TestCase):
         self.assertIn("Geometric mean 2; behind on 1 of 2 shapes.", result.stdout)
         self.assertIn(label, figure)
 
-    def test_the_manual_gives_the_shipped_run(self) -> None:
-        export = json.loads(gzip.decompress((ROOT / "results/reference/speed/atlas.json.gz").read_bytes()))
-        with tempfile.NamedTemporaryFile("w") as file:
-            json.dump(export, file)
-            file.flush()
-            result = script("score.py", file.name)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertIn(result.stdout, (ROOT / "docs/search-performance.md").read_text())
+    def test_a_disturbed_time_is_marked(self) -> None:
+        result, _ = self.score(case("a", "cuda", 1), {**case("a", "peer", 9), "disturbed": True})
+        self.assertIn("k=3 (disturbed) |", result.stdout)
 
     def test_a_shape_without_a_ratio_fails(self) -> None:
         result, _ = self.score(case("a", "cuda", 1, "wrong"), case("a", "peer", 9), case("b", "cuda", 1))

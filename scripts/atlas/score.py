@@ -55,7 +55,8 @@ def score(cases: list[Case]) -> tuple[list[Row], list[str]]:
             gaps.append(f"{describe(ours)}: no peer has a time")
         else:
             fastest = min(peers, key=lambda peer: peer["compute_seconds"])
-            rows.append(Row(describe(ours), ours["compute_seconds"], fastest))
+            disturbed = " (disturbed)" if ours.get("disturbed") or fastest.get("disturbed") else ""
+            rows.append(Row(describe(ours) + disturbed, ours["compute_seconds"], fastest))
     return sorted(rows, key=lambda row: row.ratio), gaps
 
 
