@@ -114,4 +114,6 @@ class Suites(Case):
                 "0",
             ]
             cases = self.document("run", suite["name"], *small, status=4)["cases"]
-            self.assertIn("kmeans", {case["algorithm"] for case in cases})
+            # In `headline`, only LDA has a case on one core.
+            expected = "lda" if suite["name"] == "headline" else "kmeans"
+            self.assertIn(expected, {case["algorithm"] for case in cases})
