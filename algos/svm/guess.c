@@ -4,6 +4,7 @@
  * another class's mean brings about three support vectors, and one that the kernel finds far from its own is
  * one itself. A small C or gamma can need more, to reach any margin at all. Classes that only a curve can
  * part look hard, and so keep the factor. */
+#include "algos/checking.h"
 #include "algos/svm/svm.h"
 
 #include <math.h>
@@ -40,13 +41,7 @@ static void find_means(const guessing *work) {
 
 static double distance_to(const guessing *work, int64_t row, int64_t label) {
     const int64_t cols = work->whole->train.cols;
-    const float *values = work->whole->train.values + row * cols;
-    const double *mean = work->means + label * cols;
-    double distance = 0;
-    for (int64_t c = 0; c < cols; c++) {
-        distance += (values[c] - mean[c]) * (values[c] - mean[c]);
-    }
-    return distance;
+    return hb_defined_distance(work->means + label * cols, work->whole->train.values + row * cols, cols);
 }
 
 static void try_rows(const guessing *work) {

@@ -1,9 +1,9 @@
 /* Refuses impossible problems, and sets the parameters that depend on the data. */
 #include "algos/svm/svm.h"
+#include "core/sort.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { DEFAULT_FACTOR_VALUES = 1 << 26 }; /* 512 MiB */
 enum { LEAST_SMO_RANK = 512 };
@@ -116,11 +116,6 @@ static bool can_be_exact(const hb_problem *whole) {
     return !hb_matrix_is_sparse(&whole->train) && values[HB_SVM_METHOD] != HB_SVM_INTERIOR;
 }
 
-static int ascending(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* A factor has no more columns than there are distinct rows. A sample can count those if it meets each
  * several times. It tells them apart by a weighted sum of their values. */
 static double most_factor_columns(const hb_problem *whole) {
@@ -132,7 +127,7 @@ static double most_factor_columns(const hb_problem *whole) {
             sums[i] += row[c] / (M_PI + (double)c);
         }
     }
-    qsort(sums, LEAST_EXACT_ROWS, sizeof *sums, ascending);
+    hb_sort_rising(sums, LEAST_EXACT_ROWS);
     int distinct = 1;
     for (int i = 1; i < LEAST_EXACT_ROWS; i++) {
         distinct += sums[i] != sums[i - 1];
