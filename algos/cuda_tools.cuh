@@ -29,3 +29,43 @@ static __device__ __forceinline__ T hb_lane_sum(T value) {
     }
     return value;
 }
+
+/* The sum over a block of THREADS threads, in thread 0. The whole block must call it, and only once. */
+template <int THREADS = HB_BLOCK>
+static __device__ __forceinline__ double hb_block_sum(double value) {
+    __shared__ double warps[THREADS / HB_WARP];
+    value = hb_lane_sum(value);
+    if (threadIdx.x % HB_WARP == 0) {
+        warps[threadIdx.x / HB_WARP] = value;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        for (int warp = 1; warp < THREADS / HB_WARP; warp++) {
+            value += warps[warp];
+        }
+    }
+    return value;
+}
+
+/* The least of a warp's 32-bit integers, in all its lanes. The whole warp must call it. */
+template <typename T>
+static __device__ __forceinline__ T hb_lane_min(T value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(HB_ALL_LANES, value);
+#else
+    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
+        value = min(value, __shfl_xor_sync(HB_ALL_LANES, value, distance));
+    }
+    return value;
+#endif
+}
+
+/* Likewise the greatest. */
+template <typename T>
+static __device__ __forceinline__ T hb_lane_max(T value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(HB_ALL_LANES, value);
+#else
+    return ~hb_lane_min(~value);
+#endif
+}

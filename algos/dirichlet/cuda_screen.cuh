@@ -71,7 +71,6 @@ __device__ __forceinline__ unsigned rounded(float a, float b) {
  * With deviations z·α + β, let Q be the sum of their squares, and B that of β². The product is B - Q, and its
  * terms add up to at most Q + 4√(QB) + 3B in size, which is at most 3Q + 5B. */
 __global__ void prepare(const hb_map_arguments map, const model out) {
-    __shared__ double constants[HB_BLOCK / HB_WARP];
     const int k = blockIdx.x, width = out.chunks * HB_CHUNK;
     double constant = 0;
     for (int first = 2 * threadIdx.x; first < width; first += 2 * HB_BLOCK) {
@@ -95,15 +94,8 @@ __global__ void prepare(const hb_map_arguments map, const model out) {
         word[0] = rounded(linear[0], linear[1]);
         word[MATRIX_WORDS] = rounded(square[0], square[1]);
     }
-    constant = hb_lane_sum(constant);
-    if (threadIdx.x % HB_WARP == 0) {
-        constants[threadIdx.x / HB_WARP] = constant;
-    }
-    __syncthreads();
+    constant = hb_block_sum(constant);
     if (threadIdx.x == 0) {
-        for (int warp = 1; warp < HB_BLOCK / HB_WARP; warp++) {
-            constant += constants[warp];
-        }
         const double error = out.error;
         out.uppers[k] = __double2float_ru(map.biases[k] - constant * (1 - 5 * error) / (1 + 3 * error));
         out.lowers[k] = __double2float_rd(map.biases[k] - constant * (1 + 5 * error) / (1 - 3 * error));

@@ -59,7 +59,6 @@ template <int WIDTH>
 __global__ void __launch_bounds__(HB_BLOCK)
     measure(const Rows rows, int lanes, const int32_t *nearest, int32_t *labels, const double *centres,
             int64_t k, double *used) {
-    __shared__ double warps[HB_BLOCK / HB_WARP];
     const int64_t groups = hb_thread_count() / lanes;
     double inertia = 0;
     for (int64_t first = hb_thread_index() / lanes; first < rows.count; first += HB_ROWS_AT_ONCE * groups) {
@@ -88,15 +87,8 @@ __global__ void __launch_bounds__(HB_BLOCK)
             }
         }
     }
-    inertia = hb_lane_sum(inertia);
-    if (threadIdx.x % HB_WARP == 0) {
-        warps[threadIdx.x / HB_WARP] = inertia;
-    }
-    __syncthreads();
+    inertia = hb_block_sum(inertia);
     if (threadIdx.x == 0) {
-        for (int warp = 1; warp < HB_BLOCK / HB_WARP; warp++) {
-            inertia += warps[warp];
-        }
         atomicAdd(used + k, inertia);
     }
 }

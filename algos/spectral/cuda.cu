@@ -66,7 +66,6 @@ constexpr int PROJECT_THREADS = 512;
 /* A block takes a part of one column. The blocks of all columns run together, so they share each read of the
  * last one through the second cache. */
 __global__ void __launch_bounds__(PROJECT_THREADS) project(panel in, double *parts) {
-    __shared__ double warps[PROJECT_THREADS / HB_WARP];
     const double *own = &in.at(0, blockIdx.x), *last = &in.at(0, gridDim.x - 1);
     double sum = 0;
 #pragma unroll 8
@@ -74,16 +73,9 @@ __global__ void __launch_bounds__(PROJECT_THREADS) project(panel in, double *par
          row += gridDim.y * PROJECT_THREADS) {
         sum += __ldg(own + row) * __ldg(last + row);
     }
-    sum = hb_lane_sum(sum);
-    if (threadIdx.x % HB_WARP == 0) {
-        warps[threadIdx.x / HB_WARP] = sum;
-    }
-    __syncthreads();
-    if (threadIdx.x < HB_WARP) {
-        sum = hb_lane_sum(threadIdx.x < PROJECT_THREADS / HB_WARP ? warps[threadIdx.x] : 0);
-        if (threadIdx.x == 0) {
-            parts[blockIdx.x * gridDim.y + blockIdx.y] = sum;
-        }
+    sum = hb_block_sum<PROJECT_THREADS>(sum);
+    if (threadIdx.x == 0) {
+        parts[blockIdx.x * gridDim.y + blockIdx.y] = sum;
     }
 }
 

@@ -6,24 +6,13 @@ namespace {
 
 constexpr int OWN = 4, MOST_THREADS = HB_SVM_MOST_MEMBERS / OWN;
 
-__device__ __forceinline__ uint32_t lane_max(uint32_t key) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(HB_ALL_LANES, key);
-#else
-    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
-        key = max(key, __shfl_xor_sync(HB_ALL_LANES, key, distance));
-    }
-    return key;
-#endif
-}
-
 __device__ __forceinline__ uint32_t block_max(uint32_t key, uint32_t *of_warps) {
-    key = lane_max(key);
+    key = hb_lane_max(key);
     if (threadIdx.x % HB_WARP == 0) {
         of_warps[threadIdx.x / HB_WARP] = key;
     }
     __syncthreads();
-    return lane_max(threadIdx.x % HB_WARP < blockDim.x / HB_WARP ? of_warps[threadIdx.x % HB_WARP] : 0);
+    return hb_lane_max(threadIdx.x % HB_WARP < blockDim.x / HB_WARP ? of_warps[threadIdx.x % HB_WARP] : 0);
 }
 
 /* A block for each subproblem. A thread keeps four members in registers. Those beyond the set repeat its

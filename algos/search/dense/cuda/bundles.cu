@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(HB_BLOCK) find_keys(const Batch batch, const S
         for (int i = WarpTeam::member(); i < count; i += HB_WARP) {
             lowest = min(lowest, __ldg(survivors + i));
         }
-        lowest = least_in_warp(lowest);
+        lowest = hb_lane_min(lowest);
         if (WarpTeam::member() == 0) {
             sorting.keys[list] = lowest % KEYS;
         }

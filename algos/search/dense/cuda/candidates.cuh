@@ -180,18 +180,6 @@ DEVICE int running_sum(int value) {
     return value;
 }
 
-/* The whole warp must call it. */
-DEVICE int least_in_warp(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_min_sync(HB_ALL_LANES, value);
-#else
-    for (int distance = HB_WARP / 2; distance > 0; distance /= 2) {
-        value = min(value, __shfl_xor_sync(HB_ALL_LANES, value, distance));
-    }
-    return value;
-#endif
-}
-
 /* Adds each lane's count to a counter at once, and returns where the lane's own places begin. */
 DEVICE int reserve_in_warp(int *counter, int count) {
     const int through = running_sum(count);

@@ -76,7 +76,7 @@ struct Searcher {
             turn |= __double2hiint(bound.distance + delay_of(low, high)) & -HB_WARP;
         }
         for (;;) {
-            const int nearest = least_in_warp(bound < last ? turn : INT32_MAX);
+            const int nearest = hb_lane_min(bound < last ? turn : INT32_MAX);
             if (nearest == INT32_MAX) {
                 return;
             }

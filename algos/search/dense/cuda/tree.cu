@@ -108,7 +108,7 @@ __device__ __forceinline__ void enclose(const Level &level, Box box, int least) 
         box = {lesser(box.low, from_other_lane(box.low, distance)),
                greater(box.high, from_other_lane(box.high, distance))};
     }
-    least = least_in_warp(least);
+    least = hb_lane_min(least);
     if (const int64_t node = hb_thread_index() / HB_WARP; node < level.count && threadIdx.x % HB_WARP == 0) {
         level.boxes[node] = box;
         level.least[node] = least;
