@@ -90,9 +90,12 @@ static void choose_precision(solver *work) {
         return;
     }
     work->sweep.heavy = heavy_weight * fmax(1, work->sweep.c * batch->run->factor.typical_diagonal);
-    bool short_of_room = needs_of(work).bytes > hb_device_room(work->exec) / 4;
-    hb_comm_bitwise_or(&hb_exec_options_of(work->exec)->comm, &short_of_room, sizeof short_of_room);
-    work->sweep.heavy = short_of_room ? 0 : work->sweep.heavy;
+    bool unable = needs_of(work).bytes > hb_device_room(work->exec) / 4;
+#if HB_HAVE_CUDA
+    unable |= hb_on_cuda(work->exec) && !hb_svm_has_tensor_gram();
+#endif
+    hb_comm_bitwise_or(&hb_exec_options_of(work->exec)->comm, &unable, sizeof unable);
+    work->sweep.heavy = unable ? 0 : work->sweep.heavy;
 }
 
 static void fold_matrices(const solver *work, double rows, hb_pass *pass) {

@@ -111,9 +111,7 @@ hb_status hb_svm_multiply(const hb_tile *tile, hb_svm_design design, const hb_sv
 
 hb_status hb_svm_add_gram(const hb_tile *tile, hb_svm_design design, const hb_svm_gram &gram,
                           double *scratch) {
-    bool tensor = false;
-    HB_TRY(design == HB_SVM_TUNED ? hb_svm_has_tensor_gram(tile, &tensor) : HB_OK);
-    if (tensor) {
+    if (design == HB_SVM_TUNED && hb_svm_has_tensor_gram()) {
         return hb_svm_add_tensor_gram(tile, gram);
     }
     cudaStream_t stream = tile->cuda->stream;

@@ -53,8 +53,7 @@ struct hb_svm_gram {
 hb_status hb_svm_add_gram(const hb_tile *tile, hb_svm_design design, const hb_svm_gram &gram,
                           double *scratch);
 
-/* The tensor-core kernel, which not every GPU and build has. */
-hb_status hb_svm_has_tensor_gram(const hb_tile *tile, bool *has);
+/* Only where hb_svm_has_tensor_gram. */
 hb_status hb_svm_add_tensor_gram(const hb_tile *tile, const hb_svm_gram &gram);
 
 /* The narrowed rows of a mixed sweep are multiplied a unit at a time, since float32 sums of more would lose

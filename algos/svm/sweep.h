@@ -129,6 +129,10 @@ static inline int64_t hb_svm_thread_bytes(hb_svm_needs needs) {
 hb_svm_needs hb_svm_needs_on_host(const hb_svm_sweep *sweep);
 hb_svm_needs hb_svm_needs_on_cuda(const hb_svm_sweep *sweep);
 
+/* Whether this GPU and this build can sum HᵀWH on float64 tensor cores, as a mixed sweep's heavy rows need.
+ */
+bool hb_svm_has_tensor_gram(void);
+
 /* A Newton matrix is column-major, of order rank + 1, and lives in its lower triangle. */
 typedef struct {
     int64_t rank;

@@ -353,8 +353,7 @@ hb_svm_needs hb_svm_needs_on_cuda(const hb_svm_sweep *sweep) {
 hb_status hb_svm_sweep_on_cuda(const hb_tile *tile, const void *arguments) {
     const hb_svm_sweep &sweep = *(const hb_svm_sweep *)arguments;
     const bool weighs = sweep.stage == HB_SWEEP_WEIGH && sweep.rank > 0;
-    bool mixed = false;
-    HB_TRY(weighs && sweep.heavy > 0 ? hb_svm_has_tensor_gram(tile, &mixed) : HB_OK);
+    const bool mixed = weighs && sweep.heavy > 0;
     sweep_data data = {};
     data.parts = parts_of(tile, sweep, mixed);
     if (data.parts.longest == 0) { /* all its machines have finished */

@@ -170,11 +170,14 @@ __global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(const __grid_constan
 
 } // namespace
 
-hb_status hb_svm_has_tensor_gram(const hb_tile *tile, bool *has) {
+bool hb_svm_has_tensor_gram(void) {
     cudaFuncAttributes attributes;
-    HB_TRY_CUDA(cudaFuncGetAttributes(&attributes, sum_triangle<false>));
-    *has = attributes.ptxVersion >= 80 && tile->cuda->shared_bytes >= (int)(STAGES * sizeof(stage));
-    return HB_OK;
+    int gpu, shared_bytes;
+    return cudaFuncGetAttributes(&attributes, sum_triangle<false>) == cudaSuccess &&
+           attributes.ptxVersion >= 80 && cudaGetDevice(&gpu) == cudaSuccess &&
+           cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu) ==
+               cudaSuccess &&
+           shared_bytes >= (int)(STAGES * sizeof(stage));
 }
 
 /* Lists are mostly short, and their lengths are not known here, so they get two waves of blocks. */

@@ -1,4 +1,5 @@
 /* The tests of what the defaults choose: pairs of classes, the basis, the rank and the precision. */
+#include "algos/svm/sweep.h"
 #include "algos/svm/testing.h"
 
 static void expect_accuracy_of(hb_problem problem, double least, double most) {
@@ -112,11 +113,14 @@ static void note_mixed_share(const hb_problem *whole, const hb_answer *answer, v
 void hb_svm_light_rows_need_no_float64(void **state) {
     (void)state;
     hb_exec_options setups[HB_MAX_SETUPS];
-    const bool judges = hb_test_setups(false, setups) && setups[0].comm.rank == 0;
+    bool mixes = hb_test_setups(false, setups) && setups[0].comm.rank == 0; /* rank 0 sees the answers */
+#if HB_HAVE_CUDA
+    mixes = mixes && (setups[0].sim || hb_svm_has_tensor_gram());
+#endif
     double share = 0;
     const hb_trial trial = {.expect = note_mixed_share, .context = &share};
     hb_conform(&hb_svm, problem_of("blobs:rows=600,cols=9,classes=3,spread=0.4", "rank=131"), trial);
-    assert_near(share, judges, 0);
+    assert_near(share, mixes, 0);
     share = 0; /* Here the rows are nearly parallel, and narrowing loses their differences. */
     hb_problem problem =
         problem_of("blobs:rows=300,cols=130,classes=2,spread=0.1", "kernel=linear basis=pivots");
