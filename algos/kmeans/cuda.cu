@@ -24,8 +24,11 @@ __global__ void take_means(const hb_means_arguments groups, int64_t first) {
     hb_take_mean(&groups, first + blockIdx.x, (int)threadIdx.x, (int)blockDim.x);
 }
 
+constexpr int MOST_THREADS = 1024;
+
 /* The block's first axis runs along a tally, and its second over clusters. */
-__global__ void move_centres(const hb_move_arguments move, int64_t first, int64_t end) {
+__global__ void __launch_bounds__(MOST_THREADS)
+    move_centres(const hb_move_arguments move, int64_t first, int64_t end) {
     const int64_t own = first + blockIdx.x * blockDim.y + threadIdx.y, cluster = hb_min(own, end - 1),
                   cols = move.cols, width = cols + HB_TALLY_EXTRA;
     const double *__restrict__ change = move.changes + cluster * width;
@@ -167,7 +170,7 @@ hb_status hb_kmeans_means_on_cuda(const hb_tile *tile, const void *arguments) {
 hb_status hb_kmeans_move_on_cuda(const hb_tile *tile, const void *arguments) {
     const auto &move = *(const hb_move_arguments *)arguments;
     unsigned along = 4;
-    while (along < 1024 && 2 * along < move.cols + HB_TALLY_EXTRA) {
+    while (along < MOST_THREADS && 2 * along < move.cols + HB_TALLY_EXTRA) {
         along *= 2;
     }
     const dim3 block(along, (unsigned)hb_divide_up(HB_BLOCK, along));

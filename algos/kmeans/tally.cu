@@ -242,8 +242,9 @@ __global__ void __launch_bounds__(HB_BLOCK, RESIDENT_BLOCKS) tally_changes(const
  * Otherwise a group takes as many columns as it can. Returns the slabs in a panel. */
 int lay_out(const hb_tile *tile, Job &job) {
     const int64_t width = job.cols + HB_TALLY_EXTRA,
-                  room = hb_min(MOST_TABLE_BYTES,
-                                tile->cuda->shared_bytes - (int64_t)(sizeof(Changes) + sizeof(Backlog)));
+                  fixed_bytes =
+                      hb_round_up(sizeof(Changes) + sizeof(Backlog), 16), /* as the compiler pads it */
+        room = hb_min(MOST_TABLE_BYTES, tile->cuda->shared_bytes - fixed_bytes);
     job.kept = job.k * width * (int64_t)sizeof(double) <= room ? (int)width
                : job.k <= MOST_KEPT_EXTRAS                     ? HB_TALLY_EXTRA
                                                                : 0;

@@ -26,7 +26,8 @@ static void widths_and_cluster_counts_of_every_kind(void **state) {
     conform("blobs:rows=900,cols=16", "k=512 iters=2 init=first");
     conform("blobs:rows=600,cols=63", "k=128 iters=2 init=first");
     conform("blobs:rows=600,cols=333", "k=32 iters=3 init=first");
-    conform("blobs:rows=2,cols=3,classes=2", "k=2"); /* leaves a third rank no rows */
+    conform("blobs:rows=300,cols=76", "k=37 iters=2 init=first"); /* just beyond Turing's shared memory */
+    conform("blobs:rows=2,cols=3,classes=2", "k=2");              /* leaves a third rank no rows */
 }
 
 static void real_data_with_exact_ties(void **state) {
