@@ -212,10 +212,12 @@ hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments) {
     if (map.form == HB_FORM_EXPANDED) {
         return map_expanded(tile, map, rows);
     }
-    cudaFuncAttributes attributes = {};
-    if (map.form == HB_FORM_SCREENED) {
-        HB_TRY_CUDA(cudaFuncGetAttributes(&attributes, screened::screen<1>));
-    }
-    return attributes.ptxVersion >= 80 ? map_screened(tile, map, rows)
-                                       : launch(tile, map, rows, kernel_for<DIRECT>(map.mode));
+    return map.form == HB_FORM_SCREENED ? map_screened(tile, map, rows)
+                                        : launch(tile, map, rows, kernel_for<DIRECT>(map.mode));
+}
+
+bool hb_dirichlet_has_screen(void) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, screened::screen<1>) == cudaSuccess &&
+           attributes.ptxVersion >= 80;
 }

@@ -112,4 +112,7 @@ enum { HB_MAP_STRIP = 32 }; /* rows that the host scores at once; its scratch ho
 void hb_dirichlet_map_on_host(const hb_tile *tile, const void *arguments);
 hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments);
 
+/* Whether this GPU and this build have the screened form, which takes Ampere's bfloat16 products. */
+bool hb_dirichlet_has_screen(void);
+
 HB_END_C

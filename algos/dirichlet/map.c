@@ -20,6 +20,7 @@ typedef struct {
     double *tallies, *host_tallies;
     double *peaks;  /* each cluster's score at its mean */
     double highest; /* of them. Scores leave it out, to keep their digits. */
+    bool may_expand, may_screen;
 } pass_state;
 
 typedef struct {
@@ -42,11 +43,12 @@ static model_parts parts_of(int64_t clusters, int64_t cols) {
 /* Units are powers of two, and a column is shifted only where its values are close enough to their mean for
  * the subtraction to be exact. So a tight cluster near 0 keeps its digits beside a distant one. A
  * deviation becomes 2^90, which leaves the slopes room for clusters that are 10^57 times narrower, as they
- * are beside a fill value. */
+ * are beside a fill value. It becomes less where the mean would otherwise overflow. */
 static void pack_frame(const pass_state *state, const hb_moments *whole, float *units, float *shifts) {
     for (int64_t c = 0; c < state->cols; c++) {
         const double deviation = sqrt(whole->scatters[c] / (double)state->rows);
-        units[c] = deviation > 0 ? ldexpf(1, (int)hb_max(-126, hb_min(126, 90 - ilogb(deviation)))) : 1;
+        const double size = fmax(deviation, 0x1p-34 * fabs(whole->means[c]));
+        units[c] = deviation > 0 ? ldexpf(1, (int)hb_max(-126, hb_min(126, 90 - ilogb(size)))) : 1;
         shifts[c] = fabs(whole->means[c]) > 8 * deviation ? (float)(-whole->means[c] * units[c]) : 0;
     }
 }
@@ -174,8 +176,7 @@ static hb_score_form choose_form(const packing *job) {
     if (wide && job->request->mode == HB_MAP_MEASURE && cols < MANY_COLS) {
         return HB_FORM_DIRECT;
     }
-    return cols >= LEAST_SCREENED_COLS && job->request->model->clusters > 1 ? HB_FORM_SCREENED
-                                                                            : HB_FORM_DIRECT;
+    return job->state->may_screen && job->request->model->clusters > 1 ? HB_FORM_SCREENED : HB_FORM_DIRECT;
 }
 
 /* Low enough for all but the rarest clusters' rows, whose squared deviations are about chi-squared. The first
@@ -236,7 +237,7 @@ static hb_status map(const hb_mapper *mapper, const hb_map_request *request) {
     const int threads = hb_exec_options_of(exec)->threads;
     packing job = {state, request, parts};
     pack(state, &job, threads);
-    const hb_score_form form = hb_on_cuda(exec) ? choose_form(&job) : HB_FORM_DIRECT;
+    const hb_score_form form = state->may_expand ? choose_form(&job) : HB_FORM_DIRECT;
     HB_TRY(hb_upload(exec, state->model, state->host_model, parts.bytes));
 
     const hb_map_arguments arguments = {
@@ -293,6 +294,16 @@ static hb_status add_labels(const hb_mapper *mapper, const char *name, hb_answer
     return hb_answer_gather(mapper->exec, answer, name, HB_INT32, 0, (hb_operand){.rows = state->labels});
 }
 
+/* The tensor cores' forms each keep a copy of the model, and are left out where that would crowd out the
+ * rows. */
+static void allow_forms(hb_exec *exec, int64_t clusters, pass_state *state) {
+    state->may_expand = hb_on_cuda(exec) &&
+                        hb_form_bytes(HB_FORM_SCREENED, clusters, state->cols) <= hb_device_room(exec) / 2;
+#if HB_HAVE_CUDA
+    state->may_screen = state->may_expand && state->cols >= LEAST_SCREENED_COLS && hb_dirichlet_has_screen();
+#endif
+}
+
 hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapper) {
     const int64_t clusters = (int64_t)shard->params.values[HB_DIRICHLET_MAX_CLUSTERS];
     const int64_t cols = shard->train.cols, model_bytes = parts_of(clusters, cols).bytes;
@@ -306,6 +317,7 @@ hb_status hb_mapper_open(hb_exec *exec, const hb_problem *shard, hb_mapper *mapp
     HB_TRY(hb_rows_create(exec, (hb_shape){state->rows, 1, sizeof(int32_t), false}, &state->labels));
     HB_TRY(HB_DEVICE_NEW(exec, state->model, model_bytes));
     HB_TRY(HB_DEVICE_NEW(exec, state->tallies, clusters * hb_tally_width(cols)));
+    allow_forms(exec, clusters, state);
     HB_TRY(HB_HOST_NEW(exec, state->host_model, model_bytes));
     memset(state->host_model, 0, (size_t)model_bytes);
     HB_TRY(HB_HOST_NEW(exec, state->peaks, clusters));

@@ -129,6 +129,31 @@ static void rows_beyond_the_expanded_form_get_the_same_labels(void **state) {
     }
 }
 
+/* Column 0 gets the moments that it would have among 10^8 rows, if only one of them differed, in its last
+ * bit. */
+static void sweep_beside_a_nearly_constant_column(hb_chain *chain, bool leads, void *context) {
+    chain->whole.means[0] = 1024;
+    chain->whole.scatters[0] = (double)chain->rows * 0x1p-28 / 1e8;
+    for (int64_t k = 0; k < chain->clusters; k++) {
+        chain->model.log_weights[k] = 0;
+        chain->model.means[2 * k] = 1024;
+        chain->model.means[2 * k + 1] = (double)k - 2;
+        chain->model.variances[2 * k] = chain->model.variances[2 * k + 1] = 1;
+    }
+    compare_a_sweep(chain, leads, context);
+}
+
+static void a_nearly_constant_column_does_not_overflow(void **state) {
+    (void)state;
+    const hb_problem problem = hb_test_dataset(&hb_dirichlet, "blobs:rows=200,cols=2", "max_clusters=5");
+    for (int64_t row = 0; row < 200; row++) {
+        ((float *)problem.train.values)[2 * row] = 1024;
+    }
+    sweep_record expected = {.mode = HB_MAP_BEST};
+    try_textbook(&problem, sweep_beside_a_nearly_constant_column, &expected);
+    try_variants(&problem, sweep_beside_a_nearly_constant_column, &expected);
+}
+
 /* Tight groups that two or more clusters each compete for. Every 50th row lies so far from its group that it
  * is below any floor. */
 static hb_problem tight_problem(int cols, int groups, int clusters) {
@@ -318,6 +343,7 @@ static void mahout_accumulates_counts_and_keeps_empty_clusters(void **state) {
 HB_CONFORMANCE_MAIN(cmocka_unit_test(screening_leaves_the_same_labels),
                     cmocka_unit_test(rows_beyond_the_expanded_form_get_the_same_labels),
                     cmocka_unit_test(one_sweep_gives_the_same_labels_everywhere),
+                    cmocka_unit_test(a_nearly_constant_column_does_not_overflow),
                     cmocka_unit_test(draws_follow_the_weights),
                     cmocka_unit_test(the_textbook_has_the_exact_posterior),
                     cmocka_unit_test(mahout_accumulates_counts_and_keeps_empty_clusters),

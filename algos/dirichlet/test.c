@@ -340,6 +340,13 @@ static void streams_four_times_its_cap(void **state) {
                (hb_trial){.device_memory = 8192 * 32});
 }
 
+/* The cap has no room for the copy of the model that tensor cores would read. */
+static void streams_wide_rows_under_a_tight_cap(void **state) {
+    (void)state;
+    hb_conform(&hb_dirichlet, problem_of("blobs:rows=330,cols=1024,classes=3", "max_clusters=8 iters=2"),
+               (hb_trial){.device_memory = 1300 << 10});
+}
+
 /* Recovery: each variant must succeed for nine seeds in ten. */
 static void count_misses(const hb_problem *whole, const hb_answer *answer, void *context) {
     record *seen = context;
@@ -431,6 +438,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(splits_find_what_the_start_missed),
     cmocka_unit_test(mahout_separates_groups_far_from_the_origin),
     cmocka_unit_test(too_few_clusters_get_a_warning), cmocka_unit_test(streams_four_times_its_cap),
+    cmocka_unit_test(streams_wide_rows_under_a_tight_cap),
     cmocka_unit_test(large_shallow_valleys_stop_the_joins), cmocka_unit_test(large_recovery),
     cmocka_unit_test(slow_recovery), cmocka_unit_test(slow_recovery_of_a_million_narrow_rows),
     cmocka_unit_test(slow_recovery_of_a_million_wide_rows), cmocka_unit_test(slow_fashion_mnist),
