@@ -80,11 +80,11 @@ static hb_status store_case(hb_sweep *sweep, hb_hosts hosts, hb_case *one) {
     if (sweep->driver.shared) {
         hb_texts_include(sweep->arena, &one->outcome.warnings, HB_CONCURRENT_RUN_WARNING);
     }
-    const hb_rates *rates = hb_rates_for(sweep->run, one);
-    if (rates && hb_case_counts(one) && one->plan.program && one->plan.program->has_work) {
+    if (hb_rates_for(sweep->run, one) && hb_case_counts(one) && one->plan.program &&
+        one->plan.program->has_work) {
         const hb_phase_record whole = hb_whole_run(one);
         hb_values_set(sweep->arena, &one->outcome.summary,
-                      hb_real("ceiling_share", hb_roofline_of(one, &whole, rates).share));
+                      hb_real("ceiling_share", hb_roofline_of(sweep->run, one, &whole).share));
     }
     HB_TRY(hb_hosts_record(sweep->arena, sweep->store, sweep->host, hosts, one));
     HB_TRY(hb_store_finish_case(sweep->arena, sweep->store, one));

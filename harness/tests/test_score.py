@@ -78,7 +78,9 @@ def made_run(name: str, **slower: float) -> Any:
         "run_id": name,
         "started_at": "2026-01-01T00:00:00.000Z",
         "plan": {"suite": "score", "score_version": 1},
-        "hosts": [copy.deepcopy({**host, "ceilings": {"gpus": [RATES]}})],
+        "hosts": [
+            copy.deepcopy({**host, "ceilings": {"cpu": {"threads": 1, "memory": 200e9}, "gpus": [RATES]}})
+        ],
         "cases": [{**case, "case_id": number} for number, case in enumerate(cases, 1)],
     }
 
@@ -164,6 +166,15 @@ class Scores(Case):
         )
         run["hosts"][0]["gpus"][0]["name"] = "Another GPU"
         self.assertIsNone(self.document(*self.options(run))["scores"]["cuda"]["model"])
+
+    def test_a_slow_host_bounds_the_uploads(self) -> None:
+        run = made_run("mine", upload=2)
+        run["hosts"][0]["ceilings"]["cpu"]["memory"] = 50e9
+        sentence = "71% of the reference sound: upload, with the host's memory at 50 GB/s (there 200)."
+        self.assertIn(sentence, self.document(*self.options(run))["scores"]["cuda"]["model"]["says"])
+        pair = self.document("compare", "reference:sound", "run.json")["matched"][-1]
+        [upload] = [phase for phase in pair["phases"] if phase["name"] == "upload"]
+        self.assertEqual((upload["bound_a"], upload["bound_b"], upload["predicted"]), ("bus", "memory", 2))
 
     def test_a_phase_that_beats_its_floor_is_not_bound_by_it(self) -> None:
         self.options(made_run("mine", product=0.2))

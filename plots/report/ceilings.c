@@ -10,7 +10,7 @@ static const char *rate_cell(hb_arena *arena, double rate, double peak, const ch
                                 : "";
 }
 
-static void add_phases(hb_arena *arena, const hb_case *one, const hb_rates *rates, hb_sections *sections) {
+static void add_phases(hb_arena *arena, const hb_run_record *run, const hb_case *one, hb_sections *sections) {
     const char *title =
         hb_format(arena, "%s: %s", hb_join(arena, one->workload, " on ", hb_case_extent(arena, one)),
                   hb_case_label(arena, NULL, one));
@@ -23,7 +23,7 @@ static void add_phases(hb_arena *arena, const hb_case *one, const hb_rates *rate
         HB_ADD(arena, phases, &whole);
     }
     HB_EACH (phase, phases) {
-        const hb_roofline place = hb_roofline_of(one, phase, rates);
+        const hb_roofline place = hb_roofline_of(run, one, phase);
         if (phase->seconds >= 0.01 * one->outcome.seconds && isfinite(place.share)) {
             const char *operations =
                 rate_cell(arena, phase->operations / phase->seconds, place.arithmetic_ceiling, "GFLOP/s");
@@ -52,7 +52,7 @@ void hb_add_ceilings(hb_arena *arena, const hb_run_record *run, hb_sections *sec
     }
     HB_EACH (one, run->cases) {
         if (hb_map_get(&chosen, hb_join(arena, one->workload, "\n", one->variant)) == one) {
-            add_phases(arena, one, hb_rates_for(run, one), sections);
+            add_phases(arena, run, one, sections);
         }
     }
 }

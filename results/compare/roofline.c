@@ -42,14 +42,25 @@ static bool is_fully_placed(const hb_case *one, const hb_phase_record *phase, co
            place->path_ceiling > 0 && (one->device || one->threads * hb_max(one->ranks, 1) >= rates->threads);
 }
 
-hb_roofline hb_roofline_of(const hb_case *one, const hb_phase_record *phase, const hb_rates *rates) {
+/* A built-in algorithm's transfer is copied through page-locked buffers, so the host reads and writes each
+ * byte. NaN for a program, which may have locked its own memory. */
+static double relay_ceiling(const hb_run_record *run, const hb_case *one) {
+    const hb_rates *host = hb_run_host(run)->ceilings->cpu;
+    return host && !one->command ? host->memory / 2 : NAN;
+}
+
+hb_roofline hb_roofline_of(const hb_run_record *run, const hb_case *one, const hb_phase_record *phase) {
+    const hb_rates *rates = hb_rates_for(run, one);
     static const char *const kinds[] = {"float64", "float32", "tf32", "float16", NULL};
     const double peaks[] = {rates->float64, rates->float32, rates->tf32, rates->float16};
     const int kind = hb_position(kinds, phase->arithmetic);
+    const double bus = hb_same(phase->name, "upload") ? rates->upload_locked : rates->download_locked;
+    const double relay = relay_ceiling(run, one);
+    const bool by_bus = is_transfer(phase) && !(relay < bus);
     hb_roofline place = {.arithmetic_ceiling = kind < 0 ? NAN : peaks[kind],
-                         .path_ceiling = hb_same(phase->name, "upload")     ? rates->upload_locked
-                                         : hb_same(phase->name, "download") ? rates->download_locked
-                                                                            : rates->memory};
+                         .path_ceiling = by_bus               ? bus
+                                         : is_transfer(phase) ? relay
+                                                              : rates->memory};
     const double computing = phase->operations / place.arithmetic_ceiling;
     place.floor_seconds = fmax(computing, phase->bytes / place.path_ceiling);
     place.share = place.floor_seconds / phase->seconds;
@@ -58,7 +69,7 @@ hb_roofline hb_roofline_of(const hb_case *one, const hb_phase_record *phase, con
     }
     if (place.share >= least_bound_share) {
         place.bound = computing == place.floor_seconds ? HB_BOUND_ARITHMETIC
-                      : is_transfer(phase)             ? HB_BOUND_BUS
+                      : by_bus                         ? HB_BOUND_BUS
                                                        : HB_BOUND_MEMORY;
     } else if (is_fully_placed(one, phase, rates, &place)) {
         place.bound = HB_BOUND_LATENCY;
@@ -82,16 +93,14 @@ static bool has_ceiling(hb_bound bound) {
 
 hb_phase_ratios hb_explain_ratio(hb_arena *arena, const hb_run_record *run_a, const hb_case *a,
                                  const hb_run_record *run_b, const hb_case *b) {
-    const hb_rates *rates_a = hb_rates_for(run_a, a), *rates_b = hb_rates_for(run_b, b);
     hb_phase_ratios ratios = {0};
-    if (!rates_a || !rates_b) {
+    if (!hb_rates_for(run_a, a) || !hb_rates_for(run_b, b)) {
         return ratios;
     }
     HB_EACH (in_a, a->outcome.phases) {
         const hb_phase_record *in_b = hb_case_phase(b, in_a->name);
         if (in_b && in_a->seconds > 0 && in_b->seconds > 0) {
-            const hb_roofline on_a = hb_roofline_of(a, in_a, rates_a),
-                              on_b = hb_roofline_of(b, in_b, rates_b);
+            const hb_roofline on_a = hb_roofline_of(run_a, a, in_a), on_b = hb_roofline_of(run_b, b, in_b);
             const bool predictable = has_ceiling(on_a.bound) && has_ceiling(on_b.bound);
             HB_ADD(arena, ratios,
                    {in_a, in_b, on_a.bound, on_b.bound, in_b->seconds / in_a->seconds,

@@ -21,7 +21,7 @@ const char *hb_bound_name(hb_bound bound);
 /* What is not known is NaN. */
 typedef struct {
     double arithmetic_ceiling; /* of the phase's kind of arithmetic */
-    double path_ceiling;       /* of the bus for a transfer, else of the memory */
+    double path_ceiling;       /* of the memory; for a transfer, of the bus or the host's memory */
     double floor_seconds;      /* the least time that the two allow */
     double share;              /* that, over the time which it took */
     hb_bound bound;
@@ -31,7 +31,8 @@ typedef struct {
  * bytes. */
 hb_phase_record hb_whole_run(const hb_case *one);
 
-hb_roofline hb_roofline_of(const hb_case *one, const hb_phase_record *phase, const hb_rates *rates);
+/* Only for a case that has ceilings. */
+hb_roofline hb_roofline_of(const hb_run_record *run, const hb_case *one, const hb_phase_record *phase);
 
 /* One phase of a case on two machines. Ratios are B's time over A's. */
 typedef struct {

@@ -1,9 +1,11 @@
 #include "results/reference/gap.h"
 
+#include "results/compare/roofline.h"
+
 #include <inttypes.h>
 
 /* Sound machines of one model differ by a few percent. */
-static const double least_sound_percent = 95;
+static const double least_sound_percent = 95, least_sound_rate = 0.9;
 
 static const hb_gpu_record *gpu_of(const hb_run_record *run, const hb_case *one) {
     HB_EACH (gpu, hb_run_host(run)->gpus) {
@@ -89,6 +91,29 @@ static void add_cpu_facts(hb_arena *arena, const hb_cpu_record *a, const hb_cpu_
     ADD_AMOUNT("NUMA nodes in use numbering", "", usable_numa_nodes, "");
 }
 
+/* A virtual machine hides most settings, but a low ceiling shows what they cost. */
+static void add_low_rate(hb_arena *arena, hb_texts *facts, const char *subject, double mine, double theirs) {
+    if (mine < least_sound_rate * theirs) {
+        HB_ADD(arena, *facts,
+               hb_format(arena, "%s %.0f GB/s (there %.0f)", subject, mine / 1e9, theirs / 1e9));
+    }
+}
+
+static void add_ceiling_facts(hb_arena *arena, const hb_run_record *run, const hb_score *score,
+                              hb_texts *facts) {
+    const hb_ceilings *a = hb_run_host(run)->ceilings, *b = hb_run_host(score->base.run)->ceilings;
+    if (a && b && a->cpu && b->cpu) {
+        add_low_rate(arena, facts, "the host's memory at", a->cpu->memory, b->cpu->memory);
+    }
+    const hb_score_part first = score->parts.items[0];
+    const hb_rates *mine = hb_rates_for(run, first.one),
+                   *theirs = hb_rates_for(score->base.run, first.reference);
+    if (first.one->device && mine && theirs) {
+        add_low_rate(arena, facts, "the bus at", mine->upload_locked, theirs->upload_locked);
+        add_low_rate(arena, facts, "the GPU's memory at", mine->memory, theirs->memory);
+    }
+}
+
 static hb_gap gap_of(hb_arena *arena, const hb_run_record *run, const hb_score *score) {
     const hb_score_part first = score->parts.items[0];
     const hb_gpu_record *gpu = gpu_of(run, first.one), *other = gpu_of(score->base.run, first.reference);
@@ -100,6 +125,7 @@ static hb_gap gap_of(hb_arena *arena, const hb_run_record *run, const hb_score *
             add_gpu_facts(arena, gpu, other, &gap.facts);
         }
         add_cpu_facts(arena, &hb_run_host(run)->cpu, &hb_run_host(score->base.run)->cpu, &gap.facts);
+        add_ceiling_facts(arena, run, score, &gap.facts);
     }
     return gap;
 }
