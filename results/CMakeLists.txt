@@ -16,8 +16,10 @@ add_library(hb_results STATIC
   statistics/estimate.c statistics/slowdown.c statistics/summary.c
   store/migrate.c store/open.c store/read.c store/sql.c store/write.c)
 hb_embed(hb_results hb_store_files store/migrations/1.sql store/migrations/2.sql store/views.sql store/queries.sql)
-file(GLOB references CONFIGURE_DEPENDS reference/*/*.json.gz)
-hb_embed(hb_results hb_reference_files ${references})
+file(GLOB scores CONFIGURE_DEPENDS reference/scores/*.json.gz)
+hb_embed(hb_results hb_shipped_scores ${scores})
+file(GLOB runs CONFIGURE_DEPENDS reference/papers/*.json.gz reference/speed/*.json.gz)
+hb_embed(hb_results hb_shipped_runs ${runs})
 target_include_directories(hb_results SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(hb_results PUBLIC hb_core
   PRIVATE PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::RESULTS ${CSV_LIBRARY})

@@ -147,7 +147,7 @@ static hb_status list_papers(listing *list) {
 static hb_status list_references(listing *list) {
     hb_arena *arena = list->arena;
     hb_reference_list references;
-    HB_TRY(hb_read_references(arena, &references));
+    HB_TRY(hb_read_references(arena, HB_ALL_REFERENCES, &references));
     HB_EACH (reference, references) {
         const hb_run_record *run = reference.run;
         const char *hardware = hb_hardware_name(arena, hb_run_host(run));

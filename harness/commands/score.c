@@ -99,7 +99,7 @@ static hb_status read_stored(hb_call *call, const choices *chosen, hb_scoring *s
 static hb_exit exit_status(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring) {
     hb_exit status = hb_measuring_exit(run, hb_cases_count(run->cases, HB_CASE_FAILED) +
                                                 hb_cases_count(run->cases, HB_CASE_TIMEOUT));
-    HB_EACH (score, status == HB_EXIT_DONE ? hb_score_run(arena, run, scoring->bases) : (hb_scores){0}) {
+    HB_EACH (score, status == HB_EXIT_DONE ? hb_score_run(arena, run, scoring->base) : (hb_scores){0}) {
         if (score.reason && !score.skipped) {
             hb_tell("%s has no score: %s", score.variant, score.reason);
             status = HB_EXIT_UNMEASURED;

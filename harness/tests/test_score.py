@@ -221,12 +221,26 @@ class Scores(Case):
         ]
         listed = self.document("list", "references")["references"]
         every = [path.name.split(".")[0] for path in sorted(ROOT.glob("results/reference/*/*.json.gz"))]
-        self.assertEqual([reference["name"] for reference in listed], [*every, "sound"])
+        self.assertCountEqual([reference["name"] for reference in listed], [*every, "sound"])
         for name in shipped:
             scored = self.document("score", f"--run=reference:{name}")
             self.assertEqual(scored["score_version"], max(SUITES))
             self.assertIn("single", scored["scores"])
         self.refused("no reference is named 'absent'", "compare", "reference:absent", "reference:sound")
+
+    def test_the_unit_has_every_pair_verified_and_metered(self) -> None:
+        scored = self.document("score", "--run=reference:h200")
+        self.assertEqual([case["status"] for case in scored["cases"]], ["ok"] * 30)
+        self.assertEqual(
+            {
+                name: (round(score["score"]), score["energy_source"])
+                for name, score in scored["scores"].items()
+            },
+            {
+                **dict.fromkeys(["single", "openmp"], (100, None)),
+                **dict.fromkeys(["cuda", "mpi-cuda", "streaming"], (100, "gpu:nvml")),
+            },
+        )
 
     def test_the_suite_changes_only_with_its_version(self) -> None:
         lines = (ROOT / "harness/suites/score.ini").read_text().splitlines()

@@ -60,7 +60,7 @@ static void add_references(hb_arena *arena, const hb_scoring *scoring, hb_sectio
         cells[1] = hb_hardware_name(arena, hb_run_host(reference.run));
         for (size_t i = 2; i < section->headings.count; i++) {
             const hb_score score =
-                hb_score_variant(arena, reference.run, section->headings.items[i], scoring->bases);
+                hb_score_variant(arena, reference.run, section->headings.items[i], scoring->base);
             cells[i] = hb_quantity(arena, score.score.value, "");
         }
         hb_row_add(arena, section, cells);
@@ -69,7 +69,7 @@ static void add_references(hb_arena *arena, const hb_scoring *scoring, hb_sectio
 
 void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring,
                     hb_sections *sections) {
-    const hb_scores scores = hb_score_run(arena, run, scoring->bases);
+    const hb_scores scores = hb_score_run(arena, run, scoring->base);
     add_scores(arena, run, scores, scoring->price, sections);
     add_algorithms(arena, scores, sections);
     hb_texts sentences = {0};
@@ -87,7 +87,7 @@ void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring 
 const hb_run_record *hb_nearest_reference(hb_arena *arena, const hb_run_record *run,
                                           const hb_scoring *scoring) {
     const hb_run_record *base = NULL, *model = NULL;
-    HB_EACH (score, hb_score_run(arena, run, scoring->bases)) {
+    HB_EACH (score, hb_score_run(arena, run, scoring->base)) {
         const hb_gap gap = hb_find_gap(arena, run, score.variant, scoring->references);
         base = score.base.run ? score.base.run : base;
         model = gap.reference.run ? gap.reference.run : model;

@@ -135,8 +135,7 @@ hb_gap hb_find_gap(hb_arena *arena, const hb_run_record *run, const char *varian
                    hb_reference_list references) {
     hb_gap widest = {.percent = HB_NO_ESTIMATE};
     HB_EACH (reference, references) {
-        const hb_score score =
-            hb_score_variant(arena, run, variant, (hb_reference_list){&reference, .count = 1});
+        const hb_score score = hb_score_variant(arena, run, variant, reference);
         if (!score.reason && is_same_model(run, &score) && !(score.score.value >= widest.percent.value)) {
             widest = gap_of(arena, run, &score);
         }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-extern const hb_embedded hb_reference_files[];
+extern const hb_embedded hb_shipped_scores[], hb_shipped_runs[];
 
 typedef struct {
     const hb_embedded *shipped;
@@ -21,10 +21,17 @@ static void add_source(hb_arena *arena, hb_map *sources, const char *file, sourc
     entry->value = entry->value ? entry->value : hb_duplicate(arena, &from, sizeof from);
 }
 
-static hb_map find_sources(hb_arena *arena) {
+static void add_shipped(hb_arena *arena, hb_map *sources, const hb_embedded *files) {
+    for (const hb_embedded *file = files; file->name; file++) {
+        add_source(arena, sources, file->name, (source){.shipped = file});
+    }
+}
+
+static hb_map find_sources(hb_arena *arena, hb_reference_choice choice) {
     hb_map sources = {0};
-    for (const hb_embedded *file = hb_reference_files; file->name; file++) {
-        add_source(arena, &sources, file->name, (source){.shipped = file});
+    add_shipped(arena, &sources, hb_shipped_scores);
+    if (choice == HB_ALL_REFERENCES) {
+        add_shipped(arena, &sources, hb_shipped_runs);
     }
     const char *folder = getenv("HETBENCH_REFERENCES");
     if (folder && *folder) {
@@ -39,9 +46,9 @@ static hb_map find_sources(hb_arena *arena) {
     return sources;
 }
 
-hb_texts hb_reference_names(hb_arena *arena) {
+hb_texts hb_reference_names(hb_arena *arena, hb_reference_choice choice) {
     hb_texts names = {0};
-    HB_EACH (entry, find_sources(arena)) {
+    HB_EACH (entry, find_sources(arena, choice)) {
         HB_ADD(arena, names, entry->key);
     }
     return names;
@@ -52,7 +59,7 @@ static void close_file(void *file) {
 }
 
 hb_status hb_reference_path(hb_arena *arena, const char *name, const char **path) {
-    const hb_map sources = find_sources(arena);
+    const hb_map sources = find_sources(arena, HB_ALL_REFERENCES);
     const source *from = hb_map_get(&sources, name);
     if (!from) {
         return HB_FAIL(HB_BAD_INPUT, "no reference is named '%s'; `hetbench list references` names them",

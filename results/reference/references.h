@@ -1,5 +1,5 @@
-/* References are runs of `hetbench score` that have a name. Those in results/reference/scores/ are compiled
- * into the program, and the folder that $HETBENCH_REFERENCES names adds a site's own. */
+/* References are stored runs that have a name. Those in the folders of results/reference/ are compiled into
+ * the program, and the folder that $HETBENCH_REFERENCES names adds a site's own. */
 #pragma once
 
 #include "core/text.h"
@@ -7,7 +7,10 @@
 /* Before a reference's name, where a command takes a RUN. */
 #define HB_REFERENCE_PREFIX "reference:"
 
-hb_texts hb_reference_names(hb_arena *arena);
+/* A score needs only the shipped scores and the site's own. The other runs take long to read. */
+typedef enum { HB_ALL_REFERENCES, HB_REFERENCES_FOR_SCORES } hb_reference_choice;
+
+hb_texts hb_reference_names(hb_arena *arena, hb_reference_choice choice);
 
 /* A path from which its export can be read, for as long as the arena lasts. */
 hb_status hb_reference_path(hb_arena *arena, const char *name, const char **path);

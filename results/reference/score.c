@@ -32,22 +32,16 @@ static const char *flaw_of(hb_arena *arena, hb_cases cases) {
                : hb_format(arena, "it has %zu cases, and needs %d", cases.count, HB_SCORE_ALGORITHMS);
 }
 
-static hb_reference choose_base(hb_arena *arena, const hb_run_record *run, const char *variant,
-                                hb_reference_list bases) {
-    HB_EACH (base, bases) {
-        if (base.run->plan.score_version == run->plan.score_version &&
-            !flaw_of(arena, cases_of(arena, base.run, variant))) {
-            return base;
-        }
-    }
-    return (hb_reference){0};
+static bool can_be_base(hb_arena *arena, const hb_run_record *run, const char *variant, hb_reference base) {
+    return base.run && base.run->plan.score_version == run->plan.score_version &&
+           !flaw_of(arena, cases_of(arena, base.run, variant));
 }
 
 /* The reference is the unit, so only the run's own interval counts. Returns why a part is lacking, or NULL.
  */
 static const char *add_parts(hb_arena *arena, hb_cases cases, hb_score *score) {
     if (!score->base.run) {
-        return hb_format(arena, "no reference has a whole result for %s from this version of the suite",
+        return hb_format(arena, "the reference has no whole result for %s from this version of the suite",
                          score->variant);
     }
     const hb_cases theirs = cases_of(arena, score->base.run, score->variant);
@@ -99,15 +93,14 @@ static void find_watts(hb_cases cases, hb_score *score) {
     score->energy_source = score->watts > 0 ? source : NULL;
 }
 
-hb_score hb_score_variant(hb_arena *arena, const hb_run_record *run, const char *variant,
-                          hb_reference_list bases) {
+hb_score hb_score_variant(hb_arena *arena, const hb_run_record *run, const char *variant, hb_reference base) {
     const hb_cases cases = cases_of(arena, run, variant);
     hb_score score = {variant, .score = HB_NO_ESTIMATE, .reason = flaw_of(arena, cases), .watts = NAN};
     score.skipped = cases.count && hb_cases_count(cases, HB_CASE_SKIPPED) == cases.count;
     if (score.skipped) {
         score.reason = hb_join(arena, "skipped", ": ", cases.items[0]->outcome.reason);
     }
-    score.base = choose_base(arena, run, variant, bases);
+    score.base = can_be_base(arena, run, variant, base) ? base : (hb_reference){0};
     score.reason = score.reason ? score.reason : add_parts(arena, cases, &score);
     if (score.reason) {
         score.parts.count = 0;
@@ -118,11 +111,11 @@ hb_score hb_score_variant(hb_arena *arena, const hb_run_record *run, const char 
     return score;
 }
 
-hb_scores hb_score_run(hb_arena *arena, const hb_run_record *run, hb_reference_list bases) {
+hb_scores hb_score_run(hb_arena *arena, const hb_run_record *run, hb_reference base) {
     hb_scores scores = {0};
     for (const char *const *variant = hb_score_variants; *variant; variant++) {
         if (cases_of(arena, run, *variant).count) {
-            HB_ADD(arena, scores, hb_score_variant(arena, run, *variant, bases));
+            HB_ADD(arena, scores, hb_score_variant(arena, run, *variant, base));
         }
     }
     return scores;

@@ -37,13 +37,11 @@ typedef struct {
 
 typedef HB_LIST(hb_score) hb_scores;
 
-/* The base is the first of `bases` that has a whole result for the variant, from the same version of the
- * suite. */
-hb_score hb_score_variant(hb_arena *arena, const hb_run_record *run, const char *variant,
-                          hb_reference_list bases);
+/* There is a score only if `base` has a whole result for the variant, from the same version of the suite. */
+hb_score hb_score_variant(hb_arena *arena, const hb_run_record *run, const char *variant, hb_reference base);
 
 /* A score for each variant of which the run has cases. */
-hb_scores hb_score_run(hb_arena *arena, const hb_run_record *run, hb_reference_list bases);
+hb_scores hb_score_run(hb_arena *arena, const hb_run_record *run, hb_reference base);
 
 /* One of the `scores` of `score --json`. The price is that of an hour, or NaN. */
 hb_values hb_score_values(hb_arena *arena, hb_score score, double price);

@@ -1,11 +1,12 @@
 /* What a run is scored against. */
 #pragma once
 
+#include "results/reference/references.h"
 #include "results/reference/score.h"
 
 typedef struct {
     hb_reference_list references; /* those of one version of the suite */
-    hb_reference_list bases;      /* the candidates for 100, in order */
+    hb_reference base;            /* the run that is 100, if there is one */
     double price;                 /* of an hour on the machine, or NaN */
 } hb_scoring;
 
@@ -14,8 +15,7 @@ typedef struct {
 hb_status hb_scoring_open(hb_arena *arena, int64_t version, const char *database, const char *base,
                           hb_scoring *scoring);
 
-/* Every reference, of any version. */
-hb_status hb_read_references(hb_arena *arena, hb_reference_list *references);
+hb_status hb_read_references(hb_arena *arena, hb_reference_choice choice, hb_reference_list *references);
 
 /* The `score_version`, `scores` and `references` of `score --json`. */
 hb_values hb_scoring_values(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring);
