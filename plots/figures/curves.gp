@@ -1,5 +1,5 @@
 if (!exists("limit")) { limit = NaN; limit_label = "" }
-key_length = higher(longest, strlen(shorten(claimed_label . limit_label, 48)))
+key_length = higher(longest, strlen(shorten(claimed_label . limit_label, 54)))
 rows = key_rows(|labels| + (claimed > 0) + (limit > 0), key_length)
 top = top + (narrow ? 22 : 0)
 bottom = bottom + (exists("commits") ? 44 : 0) + (narrow ? 20 * rows : 0)
@@ -66,7 +66,7 @@ do for [format in formats] {
              pointtype mark(i) pointsize size pointinterval stride linecolor rgb colour(i) title shown(labels[i], 48), \
          for [i=1:|labels|] data index i - 1 using 1:(if_doubtful(2)):(doubt_mark(6)) \
              with labels offset -0.9, 0.5 textcolor rgb 0x555555 notitle, \
-         for [i=1:(claimed > 0)] claimed with lines linestyle 101 title shown(claimed_label, 48), \
+         for [i=1:(claimed > 0)] claimed with lines linestyle 101 title shown(claimed_label, 54), \
          for [i=1:(limit > 0)] keyentry with lines linestyle 102 title shown(limit_label, 48)
     unset output
 }

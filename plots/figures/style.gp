@@ -85,7 +85,7 @@ key_below(rows) = sprintf("set key at screen 0.5, 0 center bottom vertical maxro
 
 captions = "set label shown(heading . (subject eq '' ? '' : ': ') . subject, 100) \
         at screen 0.015, 1 left offset 0, -1 font 'Arial Bold'; \
-    set label shown(setting, 125) at screen 0.015, 1 left offset 0, -2.2 textcolor rgb 0x555555; \
+    set label shown(setting, 118) at screen 0.015, 1 left offset 0, -2.2 textcolor rgb 0x555555; \
     set label shown(note, 135) at screen 0.015, 0 left offset 0, (second_note eq '' ? 0.8 : 1.8) textcolor rgb 0x555555; \
     set label shown(second_note, 135) at screen 0.015, 0 left offset 0, 0.8 textcolor rgb 0x555555"
 set border 3 linecolor rgb "#555555"
