@@ -188,12 +188,12 @@ static void draw_claim_in(const sketch *to, const hb_evaluation *result, const c
         !(share || of_metric || claim->measure == HB_MEASURE_SPEEDUP)) {
         return;
     }
-    const char *label =
-        hb_format(to->arena, "%s: %g%s, %s%s", claim->id, scale * claim->threshold,
-                  share       ? "%"
-                  : of_metric ? ""
-                              : "×",
-                  hb_claim_verdict_names[result->verdict], hb_is_qualified(result) ? " with substitutes" : "");
+    const char *label = hb_format(to->arena, "%s: %g%s, %s%s", claim->id, scale * claim->threshold,
+                                  share       ? "%"
+                                  : of_metric ? ""
+                                              : "×",
+                                  hb_claim_verdict_names[result->verdict],
+                                  hb_is_qualified(result) ? " with substitutes" : "");
     set_variable(to, hb_real("claimed", scale * claim->threshold));
     set_variable(to, hb_text("claimed_label", label));
     if (claim->claimed.count == 2) {
