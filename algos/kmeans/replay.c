@@ -7,6 +7,7 @@
 #include <cblas.h>
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BLOCK_SCORES = 1 << 21, LEAST_BLOCK_ROWS = 8, MOST_BLOCK_ROWS = 128 };
@@ -26,6 +27,7 @@ hb_status hb_replay_open(hb_arena *arena, const hb_matrix *points, int64_t k, in
     HB_TRY(HB_NEW(arena, replay->origin, cols));
     HB_TRY(HB_NEW(arena, replay->centred, k * cols));
     HB_TRY(HB_NEW(arena, replay->half_norms, k));
+    HB_TRY(HB_NEW(arena, replay->order, k));
     HB_TRY(HB_NEW(arena, replay->blocks, threads * block_rows * cols));
     HB_TRY(HB_NEW(arena, replay->scores, threads * block_rows * k));
     HB_TRY(HB_NEW(arena, replay->sums, k * cols));
@@ -110,6 +112,31 @@ static void search_block(void *context, int64_t begin, int64_t end, int thread) 
     }
 }
 
+static int compare_centres(const hb_replay *replay, int32_t a, int32_t b) {
+    const int64_t cols = replay->points->cols;
+    return memcmp(replay->centres + a * cols, replay->centres + b * cols, (size_t)cols * sizeof(double));
+}
+
+static int by_centre_then_index(const void *left, const void *right, void *replay) {
+    const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    const int order = compare_centres(replay, a, b);
+    return order ? order : a - b;
+}
+
+/* A copy of an earlier centre loses every tie, so an infinite score spares measuring it. */
+static void rule_out_copies(hb_replay *replay) {
+    int32_t *order = replay->order;
+    for (int32_t cluster = 0; cluster < replay->k; cluster++) {
+        order[cluster] = cluster;
+    }
+    qsort_r(order, (size_t)replay->k, sizeof *order, by_centre_then_index, replay);
+    for (int64_t i = 1; i < replay->k; i++) {
+        if (compare_centres(replay, order[i - 1], order[i]) == 0) {
+            replay->half_norms[order[i]] = INFINITY;
+        }
+    }
+}
+
 void hb_replay_nearest(hb_replay *replay, const hb_matrix *rows, hb_sample sample, int32_t *nearest) {
     const int64_t cols = rows->cols;
     /* The middle one of three rows' values is near most rows, whatever the outliers. */
@@ -124,6 +151,7 @@ void hb_replay_nearest(hb_replay *replay, const hb_matrix *rows, hb_sample sampl
             replay->half_norms[cluster] += replay->centred[i] * replay->centred[i] / 2;
         }
     }
+    rule_out_copies(replay);
     hb_parallel_for(replay->threads, sample.count, replay->block_rows, search_block,
                     &(search){replay, rows, sample, nearest});
 }

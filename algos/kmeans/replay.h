@@ -17,6 +17,7 @@ typedef struct {
     double *blocks, *scores;               /* for each thread */
     double *sums, *sizes;
     int32_t *nearest;
+    int32_t *order; /* of the centres, with equal ones side by side */
 } hb_replay;
 
 hb_status hb_replay_open(hb_arena *arena, const hb_matrix *points, int64_t k, int threads, hb_replay *replay);

@@ -209,6 +209,18 @@ static void the_check_rejects_spoiled_answers(void **state) {
     hb_assert_rejected(&hb_kmeans, &brief, &answer, "Lloyd's iterations");
 }
 
+static void the_first_of_equal_centroids_is_the_nearest(void **state) {
+    (void)state;
+    static const float rows[] = {5, 1, 5, 1, 5};
+    hb_problem problem = hb_test_problem(&hb_kmeans, hb_matrix_of(rows, NULL, 5, 1), 0, "k=5 init=first");
+    hb_answer answer = hb_test_textbook(&hb_kmeans, &problem);
+    hb_verdict verdict;
+    assert_ok(hb_algorithm_check(&hb_kmeans, &problem, &answer, 1, &verdict));
+    assert_string_equal(verdict.wrong, "");
+    ((int32_t *)hb_answer_array(&answer, "labels", HB_INT32, 5, 0))[4] = 2;
+    hb_assert_rejected(&hb_kmeans, &problem, &answer, "1 of 5 checked rows");
+}
+
 /* The last row is `beyond` past the middle of the two centroids, and keeps the farther one's label. */
 static hb_verdict verdict_on_near_tie(double beyond, double ties) {
     static const float rows[] = {0, 3, 1.5f};
@@ -371,6 +383,7 @@ HB_CONFORMANCE_MAIN(
     cmocka_unit_test(more_clusters_than_rows_are_refused),
     cmocka_unit_test(skipped_rows_are_not_declared_as_work),
     cmocka_unit_test(the_check_rejects_spoiled_answers),
+    cmocka_unit_test(the_first_of_equal_centroids_is_the_nearest),
     cmocka_unit_test(float32_answers_may_differ_only_in_near_ties), cmocka_unit_test(large_fashion_mnist),
     cmocka_unit_test(slow_fashion_mnist_by_the_textbook),
     cmocka_unit_test(slow_one_skipped_iteration_shows_in_a_run_too_long_to_repeat),
