@@ -27,7 +27,8 @@ static hb_status git(hb_arena *arena, const char *folder, hb_texts arguments, ch
         hb_process_finish(&process);
         char complaint[HB_LOG_BYTES];
         hb_log_start(hb_format(arena, "/proc/self/fd/%d", launch.errors), complaint);
-        status = process.status ? HB_FAIL(HB_BAD_INPUT, "git %s: %s", arguments.items[0], complaint) : HB_OK;
+        const char *command = arguments.items[*arguments.items[0] == '-']; /* past an option of git itself */
+        status = process.status ? HB_FAIL(HB_BAD_INPUT, "git %s: %s", command, complaint) : HB_OK;
     }
     const size_t room = (size_t)hb_max(lseek(launch.output, 0, SEEK_END), 0);
     *output = hb_allocate(arena, room + 1, 1);
@@ -57,6 +58,17 @@ static hb_status ask_lines(hb_arena *arena, const char *folder, hb_texts argumen
         HB_ADD(arena, *lines, strsep(&output, "\n"));
     }
     return HB_OK;
+}
+
+/* Asks at a repository's top. Naming the work tree lets that also be what git keeps of a removed submodule.
+ */
+static hb_status ask_at_top(hb_arena *arena, const char *root, hb_texts arguments, const char **answer) {
+    hb_texts words = {0};
+    HB_ADD(arena, words, "--work-tree=.");
+    HB_EACH (word, arguments) {
+        HB_ADD(arena, words, word);
+    }
+    return ask(arena, root, words, answer);
 }
 
 const char *hb_git_head(hb_arena *arena, const char *folder) {
@@ -123,8 +135,33 @@ const char *hb_git_subject(hb_arena *arena, const char *folder, const char *comm
     return subject;
 }
 
-/* A submodule comes from the user's own copy of it. One that they have not fetched stays empty, as theirs is.
+/* Where git keeps the submodule that the copy has at `path`, or NULL. It stays there when it is moved or
+ * removed. */
+static const char *kept_submodule(hb_arena *arena, const char *root, const char *copy, const char *path) {
+    const char *key, *kept;
+    if (ask(arena, copy,
+            HB_WORDS("config", "--file=.gitmodules", "--name-only", "--fixed-value", "--get-regexp",
+                     "^submodule\\..*\\.path$", path),
+            &key) != HB_OK ||
+        ask_at_top(arena, root, HB_WORDS("rev-parse", "--absolute-git-dir"), &kept) != HB_OK) {
+        return NULL;
+    }
+    const char *name = hb_after(key, "submodule.");
+    kept = hb_format(arena, "%s/modules/%.*s", kept, (int)(strrchr(name, '.') - name), name);
+    return access(kept, F_OK) == 0 ? kept : NULL;
+}
+
+/* The user's own copy of a submodule. One that they have not fetched has none, and stays empty as theirs is.
  */
+static const char *find_submodule(hb_arena *arena, const char *root, const char *copy, const char *path) {
+    const char *staged;
+    if (access(hb_format(arena, "%s/%s/.git", root, path), F_OK) == 0) {
+        return hb_format(arena, "%s/%s", root, path);
+    }
+    (void)ask(arena, root, HB_WORDS("ls-files", "--stage", "--", path), &staged);
+    return hb_after(staged, "160000 ") ? NULL : kept_submodule(arena, root, copy, path);
+}
+
 static hb_status check_out_submodules(hb_arena *arena, const char *root, const char *commit,
                                       const char *copy) {
     char *entries;
@@ -132,9 +169,9 @@ static hb_status check_out_submodules(hb_arena *arena, const char *root, const c
     HB_TRY(git(arena, copy, HB_WORDS("ls-tree", "-r", "-z", commit), &entries, &size));
     for (const char *entry = entries; entry < entries + size; entry += strlen(entry) + 1) {
         const char *id = hb_after(entry, "160000 commit "), *path = strchr(entry, '\t') + 1;
-        if (id && access(hb_format(arena, "%s/%s/.git", root, path), F_OK) == 0) {
-            HB_TRY(hb_git_check_out(hb_format(arena, "%s/%s", root, path),
-                                    hb_format(arena, "%.*s", (int)(path - 1 - id), id),
+        const char *source = id ? find_submodule(arena, root, copy, path) : NULL;
+        if (source) {
+            HB_TRY(hb_git_check_out(source, hb_format(arena, "%.*s", (int)(path - 1 - id), id),
                                     hb_format(arena, "%s/%s", copy, path)));
         }
     }
@@ -153,11 +190,11 @@ static hb_status share_history(hb_arena *arena, const char *root, const char *co
     const char *home, *format, *tags, *said;
     char *shallow;
     size_t size;
-    HB_TRY(ask(arena, root, HB_WORDS("rev-parse", "--git-common-dir"), &home));
+    HB_TRY(ask_at_top(arena, root, HB_WORDS("rev-parse", "--git-common-dir"), &home));
     home = *home == '/' ? home : hb_format(arena, "%s/%s", root, home);
-    HB_TRY(ask(arena, root, HB_WORDS("rev-parse", "--show-object-format"), &format));
-    HB_TRY(
-        ask(arena, root, HB_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), &tags));
+    HB_TRY(ask_at_top(arena, root, HB_WORDS("rev-parse", "--show-object-format"), &format));
+    HB_TRY(ask_at_top(arena, root, HB_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"),
+                      &tags));
     HB_TRY(ask(arena, ".", HB_WORDS("init", "--quiet", "--object-format", format, "--", copy), &said));
     HB_TRY(write_lines(arena, copy, "objects/info/alternates", hb_format(arena, "%s/objects", home)));
     HB_TRY(write_lines(arena, copy, "packed-refs", tags));
@@ -170,9 +207,10 @@ hb_status hb_git_check_out(const char *root, const char *commit, const char *cop
     HB_SCOPED_ARENA(scratch);
     const char *said, *earlier;
     HB_TRY(share_history(&scratch, root, copy));
-    if (ask(&scratch, root, HB_WORDS("config", "--get-regexp", "^remote\\..*\\.promisor$"), &said) == HB_OK) {
+    if (ask_at_top(&scratch, root, HB_WORDS("config", "--get-regexp", "^remote\\..*\\.promisor$"), &said) ==
+        HB_OK) {
         /* A partial clone fetches a commit's files only when it reads them itself. */
-        HB_TRY(ask(&scratch, root, HB_WORDS("archive", "--output=/dev/null", commit), &said));
+        HB_TRY(ask_at_top(&scratch, root, HB_WORDS("archive", "--output=/dev/null", commit), &said));
     }
     (void)ask(&scratch, copy, HB_WORDS("rev-parse", "--verify", "--quiet", "HEAD"), &earlier);
     HB_TRY(ask(&scratch, copy, HB_WORDS("checkout", "--quiet", "--force", "--detach", commit), &said));

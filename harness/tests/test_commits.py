@@ -190,6 +190,16 @@ class Gates(Project):
         self.write("library/source", source(cost=2000))
         self.gate(status=1)
 
+    def test_a_baseline_has_a_submodule_that_has_since_moved_or_gone(self):
+        self.git("clone", ".", "tmp/library")
+        self.git("-c", "protocol.file.allow=always", "submodule", "add", "./tmp/library", "library 1.0")
+        self.write("bench/build.sh", "cp '../library 1.0/source' built\n")
+        self.commit(source=source(cost=2000))
+        self.write("bench/build.sh", "cp ../source built\n")
+        for change in ("mv", "library 1.0", "moved"), ("rm", "--force", "moved"):
+            self.git(*change)
+            self.assertEqual([case["verdict"] for case in self.gate(status=1)["cases"]], ["regression"])
+
     def test_an_interrupted_build_leaves_nothing_behind(self):
         self.write("bench/build.sh", f"touch {self.scratch}/building; sleep 1000\n")
         self.commit()
