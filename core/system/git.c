@@ -60,8 +60,8 @@ static hb_status ask_lines(hb_arena *arena, const char *folder, hb_texts argumen
     return HB_OK;
 }
 
-/* Asks at a repository's top. Naming the work tree lets that also be what git keeps of a removed submodule.
- */
+/* Asks at a repository's top, or in the folder that git keeps of a removed submodule. There git refuses to
+ * run unless it is given a work tree, since the one on record is gone. */
 static hb_status ask_at_top(hb_arena *arena, const char *root, hb_texts arguments, const char **answer) {
     hb_texts words = {0};
     HB_ADD(arena, words, "--work-tree=.");
