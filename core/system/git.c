@@ -135,20 +135,21 @@ const char *hb_git_subject(hb_arena *arena, const char *folder, const char *comm
     return subject;
 }
 
-/* Where git keeps the submodule that the copy has at `path`, or NULL. It stays there when it is moved or
- * removed. */
+/* Where git keeps the submodule that the copy has at `path`, or NULL if that lacks its commit. It stays there
+ * when it is moved or removed. */
 static const char *kept_submodule(hb_arena *arena, const char *root, const char *copy, const char *path) {
-    const char *key, *kept;
+    const char *key, *kept, *commit, *said;
     if (ask(arena, copy,
             HB_WORDS("config", "--file=.gitmodules", "--name-only", "--fixed-value", "--get-regexp",
                      "^submodule\\..*\\.path$", path),
             &key) != HB_OK ||
+        ask(arena, copy, HB_WORDS("rev-parse", hb_format(arena, "HEAD:%s", path)), &commit) != HB_OK ||
         ask_at_top(arena, root, HB_WORDS("rev-parse", "--absolute-git-dir"), &kept) != HB_OK) {
         return NULL;
     }
     const char *name = hb_after(key, "submodule.");
     kept = hb_format(arena, "%s/modules/%.*s", kept, (int)(strrchr(name, '.') - name), name);
-    return access(kept, F_OK) == 0 ? kept : NULL;
+    return ask_at_top(arena, kept, HB_WORDS("cat-file", "-e", commit), &said) == HB_OK ? kept : NULL;
 }
 
 /* The user's own copy of a submodule. One that they have not fetched has none, and stays empty as theirs is.

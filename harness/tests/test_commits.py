@@ -200,6 +200,14 @@ class Gates(Project):
             self.git(*change)
             self.assertEqual([case["verdict"] for case in self.gate(status=1)["cases"]], ["regression"])
 
+    def test_a_removed_submodule_that_lacks_the_baselines_commit_stays_empty(self):
+        self.git("clone", ".", "tmp/library")
+        self.git("-c", "protocol.file.allow=always", "submodule", "add", "./tmp/library", "library")
+        self.git("update-index", "--cacheinfo", f"160000,{'1' * len(self.first)},library")
+        self.git("commit", "--message=Pin a commit that was never fetched")
+        self.git("rm", "--force", "library")
+        self.gate(status=0)
+
     def test_an_interrupted_build_leaves_nothing_behind(self):
         self.write("bench/build.sh", f"touch {self.scratch}/building; sleep 1000\n")
         self.commit()
