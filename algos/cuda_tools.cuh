@@ -12,6 +12,14 @@ static inline unsigned hb_grid(const hb_tile *tile, int64_t threads) {
     return (unsigned)hb_max(1, hb_min(hb_divide_up(threads, HB_BLOCK), 16 * tile->cuda->multiprocessors));
 }
 
+/* Whether the kernel, as this GPU runs it, has its code under `__CUDA_ARCH__ >= 800`. A build for an older
+ * GPU runs on a newer one without. */
+template <typename Kernel>
+static inline bool hb_has_ampere_code(Kernel kernel) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 80;
+}
+
 static __device__ __forceinline__ int64_t hb_thread_index() {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
 }

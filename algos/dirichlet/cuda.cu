@@ -217,7 +217,5 @@ hb_status hb_dirichlet_map_on_cuda(const hb_tile *tile, const void *arguments) {
 }
 
 bool hb_dirichlet_has_screen(void) {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, screened::screen<1>) == cudaSuccess &&
-           attributes.ptxVersion >= 80;
+    return hb_has_ampere_code(screened::screen<1>);
 }

@@ -124,9 +124,7 @@ __global__ void __launch_bounds__(THREADS, 2) extend_rows(const __grid_constant_
 } // namespace
 
 int64_t hb_svm_fused_bytes(const hb_svm_extend_arguments *extend) {
-    cudaFuncAttributes attributes;
-    if (cudaFuncGetAttributes(&attributes, extend_rows<OCTETS>) != cudaSuccess ||
-        attributes.ptxVersion < 80) {
+    if (!hb_has_ampere_code(extend_rows<OCTETS>)) {
         return 0;
     }
     return extension_of(*extend).all_chunks() * (int64_t)sizeof(chunk) +

@@ -66,8 +66,7 @@ __global__ void __launch_bounds__(THREADS, 2) sum_values(const __grid_constant__
 } // namespace
 
 int64_t hb_svm_fused_sum_bytes(const hb_svm_references *references) {
-    cudaFuncAttributes attributes;
-    if (cudaFuncGetAttributes(&attributes, sum_values<OCTETS>) != cudaSuccess || attributes.ptxVersion < 80) {
+    if (!hb_has_ampere_code(sum_values<OCTETS>)) {
         return 0;
     }
     const summation job = summation_of(*references);

@@ -171,10 +171,8 @@ __global__ void __launch_bounds__(HB_BLOCK, 1) sum_triangle(const __grid_constan
 } // namespace
 
 bool hb_svm_has_tensor_gram(void) {
-    cudaFuncAttributes attributes;
     int gpu, shared_bytes;
-    return cudaFuncGetAttributes(&attributes, sum_triangle<false>) == cudaSuccess &&
-           attributes.ptxVersion >= 80 && cudaGetDevice(&gpu) == cudaSuccess &&
+    return hb_has_ampere_code(sum_triangle<false>) && cudaGetDevice(&gpu) == cudaSuccess &&
            cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu) ==
                cudaSuccess &&
            shared_bytes >= (int)(STAGES * sizeof(stage));
