@@ -16,6 +16,10 @@ typedef struct {
     uint64_t seed;
     hb_params params;
     hb_matrix centres; /* k-means' starting centres, whole on every rank; all zero to choose them by `init` */
+
+    /* The training rows, whole on every rank, if `prepare` chose a method by a guess from them; otherwise all
+     * zero. Training on new rows would have to make that guess, so each timed run makes it again. */
+    hb_matrix guessed_from;
 } hb_problem;
 
 /* The rows that a classifier's `labels` are for. */

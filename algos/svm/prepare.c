@@ -1,6 +1,5 @@
 /* Refuses impossible problems, and sets the parameters that depend on the data. */
 #include "algos/svm/svm.h"
-#include "core/sort.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,8 +8,7 @@ enum { DEFAULT_FACTOR_VALUES = 1 << 26 }; /* 512 MiB */
 enum { LEAST_SMO_RANK = 512 };
 static const double most_smo_cost = 100;
 static const double most_exact_cost = 10;
-enum { LEAST_EXACT_ROWS = 4096, MOST_EXACT_CLASSES = 32 };
-enum { FEW_COLS = 8, MANY_COLS = 16, SUPPORT_PER_COLUMN = 3, SUPPORT_IN_FEW_COLS = 500 };
+enum { MOST_EXACT_CLASSES = 32 };
 static const double default_residual = 0.1;
 /* Of a column, against the data's largest value. */
 static const double blurred_range = 1e-3, lost_range = 1e-5;
@@ -116,47 +114,16 @@ static bool can_be_exact(const hb_problem *whole) {
     return !hb_matrix_is_sparse(&whole->train) && values[HB_SVM_METHOD] != HB_SVM_INTERIOR;
 }
 
-/* A factor has no more columns than there are distinct rows. A sample can count those if it meets each
- * several times. It tells them apart by a weighted sum of their values. */
-static double most_factor_columns(const hb_problem *whole) {
-    const hb_matrix *train = &whole->train;
-    double sums[LEAST_EXACT_ROWS] = {0};
-    for (int64_t i = 0; i < LEAST_EXACT_ROWS; i++) {
-        const float *row = train->values + i * train->rows / LEAST_EXACT_ROWS * train->cols;
-        for (int64_t c = 0; c < train->cols; c++) {
-            sums[i] += row[c] / (M_PI + (double)c);
-        }
-    }
-    hb_sort_rising(sums, LEAST_EXACT_ROWS);
-    int distinct = 1;
-    for (int i = 1; i < LEAST_EXACT_ROWS; i++) {
-        distinct += sums[i] != sums[i - 1];
-    }
-    return distinct <= LEAST_EXACT_ROWS / 4 ? (double)distinct : INFINITY;
-}
-
-/* The support vectors up to which the exact kernel costs less than a factor. The fewer the columns, the
- * smaller the factor, and the worse the kernel matrix is conditioned, which slows SMO. So does a large C. */
-static double most_exact_support(const hb_problem *whole) {
-    const double *values = whole->params.values, cost = fmax(values[HB_SVM_C], 1);
-    if (whole->train.cols >= MANY_COLS) {
-        return SUPPORT_PER_COLUMN * values[HB_SVM_RANK] / cost;
-    }
-    return (whole->train.cols >= FEW_COLS ? SUPPORT_PER_COLUMN * HB_SVM_FIRST_RANK : SUPPORT_IN_FEW_COLS) /
-           (cost * cost);
-}
-
 static hb_status choose_rbf_basis(hb_problem *whole) {
-    double *values = whole->params.values, support;
-    if (!can_be_exact(whole) || whole->train.rows < LEAST_EXACT_ROWS || whole->classes > MOST_EXACT_CLASSES ||
-        values[HB_SVM_C] > most_exact_cost) {
+    double *values = whole->params.values;
+    if (!can_be_exact(whole) || whole->train.rows < HB_SVM_GUESS_ROWS ||
+        whole->classes > MOST_EXACT_CLASSES || values[HB_SVM_C] > most_exact_cost) {
         return HB_OK;
     }
-    HB_TRY(hb_svm_guess_support(whole, &support));
-    if (support <= most_exact_support(whole) &&
-        (support <= SUPPORT_IN_FEW_COLS || support <= SUPPORT_PER_COLUMN * most_factor_columns(whole))) {
-        values[HB_SVM_BASIS] = HB_SVM_SUPPORT;
-    }
+    hb_svm_basis basis;
+    whole->guessed_from = whole->train;
+    HB_TRY(hb_svm_guess_basis(whole, &basis));
+    values[HB_SVM_BASIS] = basis;
     return HB_OK;
 }
 

@@ -210,8 +210,10 @@ static inline int64_t hb_svm_array_cols(const hb_problem *problem, int64_t value
 extern const hb_algorithm hb_svm;
 extern const struct hb_outside hb_svm_outside;
 
-/* A rough guess at the most support vectors that a machine has with the RBF kernel, from dense rows. */
-hb_status hb_svm_guess_support(const hb_problem *whole, double *count);
+/* The faster basis for the RBF kernel, from a sample of `guessed_from`: dense rows, and at least this many.
+ */
+enum { HB_SVM_GUESS_ROWS = 4096 };
+hb_status hb_svm_guess_basis(const hb_problem *problem, hb_svm_basis *basis);
 
 hb_status hb_svm_prepare(hb_problem *whole);
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer);

@@ -24,9 +24,19 @@ static hb_status factorise(hb_svm_training *run, hb_answer *answer) {
     return HB_OK;
 }
 
+/* Only its time is wanted: the parameters already hold its result. */
+static hb_status guess_again(hb_exec *exec, const hb_problem *shard) {
+    hb_svm_basis basis;
+    hb_phase(exec, "guess");
+    HB_TRY(hb_svm_guess_basis(shard, &basis));
+    hb_phase(exec, HB_UPLOAD);
+    return HB_OK;
+}
+
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
     hb_svm_training run = {.exec = exec, .shard = shard};
     const hb_matrix *train = &shard->train;
+    HB_TRY(shard->guessed_from.total ? guess_again(exec, shard) : HB_OK);
     HB_TRY(hb_rows_input(exec, train, &run.points));
     HB_TRY(
         hb_rows_adopt(exec, (hb_shape){train->total, 1, sizeof(int32_t), false}, train->labels, &run.labels));

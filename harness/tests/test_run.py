@@ -13,6 +13,15 @@ ONCE = [*IRIS, "--variant", "single", "--reps", "1"]
 
 
 class Run(Case):
+    def test_the_svms_guess_is_timed_unless_the_basis_is_given(self):
+        svm = ["run", "--algo", "svm", "--data", "blobs:rows=4096,cols=16,classes=2", "--reps", "1"]
+        for given, guesses in (([], True), (["--param", "basis=support"], False)):
+            [case] = self.document(*svm, "--variant", "single", *given)["cases"]
+            self.assertEqual((case["status"], case["params"]["basis"]), ("ok", "support"))
+            phases = case["timings"][0]["phase_seconds"]
+            self.assertEqual("guess" in phases, guesses)
+            self.assertAlmostEqual(sum(phases.values()), case["seconds"], 6)
+
     def test_lists_multiply_only_where_they_mean_something(self):
         tag = "it's $(a) <b>"
         lists = ["--variant", "openmp,single", "--threads", "1,2", "--rows", "50,100", "--param", "k=3,3e0"]

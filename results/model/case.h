@@ -193,7 +193,8 @@ typedef struct {
     hb_source source;
     int64_t rows; /* of the sample; HB_NONE for all */
     const char *normalize;
-    bool sparse; /* the rows are staged as sparse ones */
+    bool sparse;  /* the rows are staged as sparse ones */
+    bool guessed; /* the algorithm chose its method by a guess from the rows, which is timed */
 
     int64_t gpu; /* HB_NONE where each rank picks its own */
     bool sim;
