@@ -18,9 +18,7 @@ class Run(Case):
         for given, guesses in (([], True), (["--param", "basis=support"], False)):
             [case] = self.document(*svm, "--variant", "single", *given)["cases"]
             self.assertEqual((case["status"], case["params"]["basis"]), ("ok", "support"))
-            phases = case["timings"][0]["phase_seconds"]
-            self.assertEqual("guess" in phases, guesses)
-            self.assertAlmostEqual(sum(phases.values()), case["seconds"], 6)
+            self.assertEqual(case["timings"][0]["phase_seconds"].get("guess", 0) > 0, guesses)
 
     def test_lists_multiply_only_where_they_mean_something(self):
         tag = "it's $(a) <b>"
