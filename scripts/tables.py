@@ -44,6 +44,19 @@ def cases_of(hetbench: Path, reference: str) -> list[Case]:
     return list(run["cases"])
 
 
+def identity(case: Case) -> tuple[str, str]:
+    return case["problem_id"], case["variant"]
+
+
+def beside_gpu_peers(cases: list[Case]) -> list[Case]:
+    contested = {case["problem_id"] for case in cases if case["contender"] is not None and case["device"]}
+    return [
+        case
+        for case in cases
+        if case["problem_id"] in contested and (case["variant"] == "cuda" or case["contender"] is not None)
+    ]
+
+
 @dataclass
 class Tables:
     hetbench: Path
@@ -58,26 +71,14 @@ class Tables:
             shutil.copy(report / "claims.svg", self.figures)
         return str(re.findall(r"(?:^\|.*\n)+", Path(summary).read_text(), re.MULTILINE)[0])
 
-    def beside_gpu_peers(self, reference: str) -> list[Case]:
-        cases = cases_of(self.hetbench, reference)
-        contested = {case["problem_id"] for case in cases if case["contender"] is not None and case["device"]}
-        return [
-            case
-            for case in cases
-            if case["problem_id"] in contested
-            and (case["variant"] == "cuda" or case["contender"] is not None)
-        ]
+    def cases(self, reference: str, *repeats: str) -> list[Case]:
+        """The first reference's cases. Where another has measured one again, that stands in its place."""
+        again = {identity(case): case for repeat in repeats for case in cases_of(self.hetbench, repeat)}
+        return [again.get(identity(case), case) for case in cases_of(self.hetbench, reference)]
 
     def ratios(self, family: str, *references: str) -> str:
-        """The ratios to the fastest peer, of the algorithms of the `search` or of the `others`.
-
-        Where several references have a case, the last one counts.
-        """
-        cases = {
-            (case["problem_id"], case["variant"]): case
-            for reference in references
-            for case in self.beside_gpu_peers(reference)
-        }.values()
+        """The ratios to the fastest peer, of the algorithms of the `search` or of the `others`."""
+        cases = beside_gpu_peers(self.cases(*references))
         run = self.scratch / "run.json"
         chosen = [case for case in cases if (case["algorithm"] in SEARCH) == (family == "search")]
         run.write_text(json.dumps({"cases": chosen}))
@@ -85,9 +86,10 @@ class Tables:
         figure = ["--figure", f"{self.figures}/atlas.svg"] if drawn else []
         return output(sys.executable, ROOT / "scripts/atlas/score.py", run, *figure)
 
-    def times(self, reference: str) -> str:
+    def times(self, *references: str) -> str:
         """The cases that `ratios` leaves out."""
-        shown = {case["case_id"] for case in self.beside_gpu_peers(reference)}
+        cases = self.cases(*references)
+        shown = {identity(case) for case in beside_gpu_peers(cases)}
         rows = [
             [
                 case["plan"]["experiments"][0],
@@ -96,8 +98,8 @@ class Tables:
                 milliseconds(case["seconds"]),
                 milliseconds(case["compute_seconds"] if case["device"] else None),
             ]
-            for case in cases_of(self.hetbench, reference)
-            if case["case_id"] not in shown
+            for case in cases
+            if identity(case) not in shown
         ]
         return markdown(["Experiment", "Problem", "Variant", "`seconds`", "`compute_seconds`"], rows)
 
