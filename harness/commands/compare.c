@@ -21,6 +21,9 @@ hb_status hb_command_compare(hb_call *call) {
         hb_tell("these are runs of two versions of the score suite, so their scores cannot be compared");
     }
     hb_comparison comparison = hb_compare_runs(arena, runs[0], runs[1]);
+    for (int side = 0; side < 2; side++) {
+        comparison.references[side] = hb_after(call->arguments[side], HB_REFERENCE_PREFIX);
+    }
     hb_find_differences(arena, &comparison);
     HB_EACH (unmatched, comparison.unmatched) {
         call->exit = hb_same(unmatched.cause, "answer") ? HB_EXIT_WRONG : call->exit;

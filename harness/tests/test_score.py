@@ -167,6 +167,26 @@ class Scores(Case):
         run["hosts"][0]["gpus"][0]["name"] = "Another GPU"
         self.assertIsNone(self.document(*self.options(run))["scores"]["cuda"]["model"])
 
+    def test_a_report_names_its_reference_and_keeps_its_secrets(self) -> None:
+        self.environment["PATH"] = str(self.scratch)  # without gnuplot, a report is quick
+        theirs = made_run("theirs", upload=0.5)
+        theirs["hosts"][0]["hostname"] = "node7"
+        theirs["warnings"] = ["cannot read /home/private/rows"]
+        self.write("site/node7.json", self.export(theirs))
+        self.options(made_run("mine"))
+        other = self.write("private/other.json", self.export(made_run("other")))
+        for command, name, secrets in (
+            (["report"], "node7", "private"),
+            (["report", "--anonymous"], "site1", "private|node7"),
+            (["score", f"--reference={other}"], "other.json", "private"),
+        ):
+            with self.subTest(name):
+                self.hetbench(*command, "--run=run.json", "--out=report")
+                summary = (self.folder / "report/summary.md").read_text()
+                self.assertIn(f"Against the reference {name}", summary)
+                self.assertNotRegex(summary, secrets)
+        self.assertRegex(self.hetbench("compare", "reference:node7", "run.json")[0], r"A +node7 +theirs")
+
     def test_a_slow_host_bounds_the_uploads(self) -> None:
         run = made_run("mine", upload=2)
         run["hosts"][0]["ceilings"]["cpu"]["memory"] = 50e9

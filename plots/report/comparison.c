@@ -12,8 +12,9 @@ typedef struct {
     hb_sections *sections;
 } sheet;
 
-static void add_run(hb_arena *arena, hb_section *section, const char *name, const hb_run_record *run) {
-    HB_ROW(arena, section, name, run->run_id, hb_run_host(run)->hostname, run->tag,
+static void add_run(hb_arena *arena, hb_section *section, const char *name, const char *reference,
+                    const hb_run_record *run) {
+    HB_ROW(arena, section, name, reference, run->run_id, hb_run_host(run)->hostname, run->tag,
            hb_commit_name(arena, hb_run_commit(run)));
 }
 
@@ -121,9 +122,9 @@ void hb_add_comparison(hb_arena *arena, const hb_comparison *comparison, hb_sect
         }
     }
     const sheet on = {arena, comparison, hb_survey(arena, cases), sections};
-    hb_section *runs = hb_section_add(arena, sections, "Runs", "run|id|host|tag|commit");
-    add_run(arena, runs, "A", comparison->a);
-    add_run(arena, runs, "B", comparison->b);
+    hb_section *runs = hb_section_add(arena, sections, "Runs", "run|reference|id|host|tag|commit");
+    add_run(arena, runs, "A", comparison->references[0], comparison->a);
+    add_run(arena, runs, "B", comparison->references[1], comparison->b);
     add_pairs(&on, "Matched cases", comparison->matched)->remark =
         "A within-process interval leaves out the noise between processes. A range spans the extremes of "
         "under six "

@@ -40,10 +40,9 @@ void hb_add_phase_ratios(hb_arena *arena, const hb_comparison *comparison, const
 void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring,
                     hb_sections *sections);
 
-/* The reference that it is best compared with: one of its own model, or else the one at 100. NULL without
- * either. */
-const hb_run_record *hb_nearest_reference(hb_arena *arena, const hb_run_record *run,
-                                          const hb_scoring *scoring);
+/* The reference that it is best compared with: the user's choice, one of its own model, or else the one at
+ * 100. Its run is NULL without any. */
+hb_reference hb_nearest_reference(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring);
 
 /* Named groups of runs side by side, and one kind of hardware over its commits. These add figures too. */
 void hb_add_sides(hb_figure_list *figures, hb_run_groups sides, hb_sections *sections);

@@ -76,16 +76,33 @@ static void add_run(hb_figure_list *figures, const hb_run_record *run, hb_docume
     }
 }
 
-static void add_score(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring,
+/* A site is likely to name its references after its hosts. */
+static hb_reference_list anonymous_names(hb_arena *arena, hb_reference_list references) {
+    hb_reference_list renamed = {0};
+    int own = 0;
+    HB_EACH (reference, references) {
+        HB_ADD(arena, renamed,
+               {hb_reference_is_shipped(reference.name) ? reference.name : hb_format(arena, "site%d", ++own),
+                reference.run});
+    }
+    return renamed;
+}
+
+static void add_score(hb_arena *arena, hb_redactor *redactor, const hb_run_record *run, hb_scoring scoring,
                       hb_document *document) {
+    if (redactor->level == HB_REDACT_NAMES) {
+        scoring.references = anonymous_names(arena, scoring.references);
+    }
     hb_part made = {.title = "Score"};
-    hb_add_scoring(arena, run, scoring, &made.sections);
+    hb_add_scoring(arena, run, &scoring, &made.sections);
     hb_part_add(arena, document, made);
-    const hb_run_record *reference = hb_nearest_reference(arena, run, scoring);
-    if (reference && !hb_same(reference->run_id, run->run_id)) {
-        hb_comparison comparison = hb_compare_runs(arena, reference, run);
+    const hb_reference reference = hb_nearest_reference(arena, run, &scoring);
+    if (reference.run && !hb_same(reference.run->run_id, run->run_id)) {
+        hb_comparison comparison = hb_compare_runs(arena, hb_redact(arena, redactor, reference.run), run);
+        comparison.references[0] = reference.name;
         hb_find_differences(arena, &comparison);
-        made = (hb_part){"Against the reference", .lead = HB_COMPARISON_LEAD};
+        made = (hb_part){hb_format(arena, "Against the reference %s", reference.name),
+                         .lead = HB_COMPARISON_LEAD};
         hb_add_comparison(arena, &comparison, &made.sections);
         hb_part_add(arena, document, made);
     }
@@ -111,7 +128,7 @@ static hb_document compose(hb_figure_list *figures, const hb_report_subject *sub
     hb_document document = {
         .heading = hb_format(arena, "%zu run%s", shown.runs.count, shown.runs.count == 1 ? "" : "s")};
     if (shown.run && shown.scoring) {
-        add_score(arena, shown.run, shown.scoring, &document);
+        add_score(arena, &redactor, shown.run, *shown.scoring, &document);
     }
     if (shown.run) {
         add_run(figures, shown.run, &document);

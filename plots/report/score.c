@@ -84,13 +84,12 @@ void hb_add_scoring(hb_arena *arena, const hb_run_record *run, const hb_scoring 
 }
 
 /* The GPU's variants come last, and so have the last word. */
-const hb_run_record *hb_nearest_reference(hb_arena *arena, const hb_run_record *run,
-                                          const hb_scoring *scoring) {
-    const hb_run_record *base = NULL, *model = NULL;
+hb_reference hb_nearest_reference(hb_arena *arena, const hb_run_record *run, const hb_scoring *scoring) {
+    hb_reference base = {0}, model = {0};
     HB_EACH (score, hb_score_run(arena, run, scoring->base)) {
         const hb_gap gap = hb_find_gap(arena, run, score.variant, scoring->references);
-        base = score.base.run ? score.base.run : base;
-        model = gap.reference.run ? gap.reference.run : model;
+        base = score.base.run ? score.base : base;
+        model = gap.reference.run ? gap.reference : model;
     }
-    return model ? model : base;
+    return model.run && !scoring->base_is_given ? model : base;
 }

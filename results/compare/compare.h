@@ -44,6 +44,7 @@ typedef struct {
     hb_means variant_means, energy_means;
     HB_LIST(hb_unmatched) unmatched;
     hb_differences hardware, software;
+    const char *references[2]; /* the names of A and B, where they are references; the caller sets them */
 } hb_comparison;
 
 hb_comparison hb_compare_runs(hb_arena *arena, const hb_run_record *a, const hb_run_record *b);

@@ -54,6 +54,13 @@ hb_texts hb_reference_names(hb_arena *arena, hb_reference_choice choice) {
     return names;
 }
 
+bool hb_reference_is_shipped(const char *name) {
+    HB_SCOPED_ARENA(scratch);
+    const hb_map sources = find_sources(&scratch, HB_ALL_REFERENCES);
+    const source *from = hb_map_get(&sources, name);
+    return from && from->shipped;
+}
+
 static void close_file(void *file) {
     fclose(file);
 }

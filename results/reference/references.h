@@ -12,5 +12,7 @@ typedef enum { HB_ALL_REFERENCES, HB_REFERENCES_FOR_SCORES } hb_reference_choice
 
 hb_texts hb_reference_names(hb_arena *arena, hb_reference_choice choice);
 
+bool hb_reference_is_shipped(const char *name);
+
 /* A path from which its export can be read, for as long as the arena lasts. */
 hb_status hb_reference_path(hb_arena *arena, const char *name, const char **path);

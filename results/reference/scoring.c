@@ -23,7 +23,9 @@ static hb_status read_base(hb_arena *arena, int64_t version, const char *databas
         return HB_FAIL(HB_BAD_INPUT, "--reference: %s is no run of version %" PRId64 " of the score suite",
                        name, version);
     }
-    *read = (hb_reference){hb_or(hb_after(name, HB_REFERENCE_PREFIX), name), base};
+    /* A report shows this name, and no folders. */
+    *read = (hb_reference){
+        hb_or(hb_after(name, HB_REFERENCE_PREFIX), hb_after(name, "tag:") ? name : basename(name)), base};
     return HB_OK;
 }
 
@@ -34,7 +36,7 @@ hb_status hb_scoring_open(hb_arena *arena, int64_t version, const char *database
                           hb_scoring *scoring) {
     hb_reference_list all;
     HB_TRY(hb_read_references(arena, HB_REFERENCES_FOR_SCORES, &all));
-    *scoring = (hb_scoring){.price = NAN};
+    *scoring = (hb_scoring){.base_is_given = base, .price = NAN};
     HB_EACH (reference, all) {
         if (reference.run->plan.score_version == version) {
             HB_ADD(arena, scoring->references, reference);

@@ -7,6 +7,7 @@
 typedef struct {
     hb_reference_list references; /* those of one version of the suite */
     hb_reference base;            /* the run that is 100, if there is one */
+    bool base_is_given;           /* by the user */
     double price;                 /* of an hour on the machine, or NaN */
 } hb_scoring;
 
