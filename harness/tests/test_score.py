@@ -187,6 +187,13 @@ class Scores(Case):
                 self.assertNotRegex(summary, secrets)
         self.assertRegex(self.hetbench("compare", "reference:node7", "run.json")[0], r"A +node7 +theirs")
 
+    def test_a_blas_kernel_explains_only_the_cpus_gap(self) -> None:
+        self.write("site/sound.json", self.export({**made_run("sound"), "build": {"blas_kernel": "Zen"}}))
+        run = {**made_run("mine", product=2), "build": {"blas_kernel": "Nehalem"}}
+        scores = self.document(*self.options(run))["scores"]
+        self.assertEqual(scores["single"]["model"]["facts"], ["the BLAS kernel Nehalem (there Zen)"])
+        self.assertEqual(scores["cuda"]["model"]["facts"], [])
+
     def test_a_slow_host_bounds_the_uploads(self) -> None:
         run = made_run("mine", upload=2)
         run["hosts"][0]["ceilings"]["cpu"]["memory"] = 50e9

@@ -124,6 +124,10 @@ static hb_gap gap_of(hb_arena *arena, const hb_run_record *run, const hb_score *
         if (gpu && other) {
             add_gpu_facts(arena, gpu, other, &gap.facts);
         }
+        if (!first.one->device && run->build && score->base.run->build) {
+            add_fact(arena, &gap.facts, "the BLAS kernel", run->build->blas_kernel,
+                     score->base.run->build->blas_kernel);
+        }
         add_cpu_facts(arena, &hb_run_host(run)->cpu, &hb_run_host(score->base.run)->cpu, &gap.facts);
         add_ceiling_facts(arena, run, score, &gap.facts);
     }
