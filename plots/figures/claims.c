@@ -5,7 +5,7 @@
 #include "plots/names.h"
 
 /* gnuplot's point types. The one before each is its hollow twin. */
-enum { SQUARE = 5, CIRCLE = 7, TRIANGLE = 9, DIAMOND = 13 };
+enum { SQUARE = 5, CIRCLE = 7, TRIANGLE = 9, INVERTED_TRIANGLE = 11, DIAMOND = 13 };
 
 typedef struct {
     const char *title; /* in the key, or "" */
@@ -34,7 +34,7 @@ static void include(chart *on, double value) {
     }
 }
 
-/* The paper's range, or else its threshold, is drawn into the row. */
+/* The paper's range, or else its threshold, is drawn into the row, unless `scale` is 0. */
 static void add_row(chart *on, const char *label, const char *text, const hb_claim *claim, double scale) {
     const bool has_range = claim->claimed.count == 2;
     const double low = scale * (has_range ? claim->claimed.items[0] : claim->threshold);
@@ -112,13 +112,29 @@ void hb_figures_add_verdicts(hb_figure_list *list, hb_evaluations evaluations) {
     hb_figure_add(list, "claims", &set, draw_verdicts);
 }
 
-static mark_kind kind_of(hb_alternative other) {
-    static const char *const variants[] = {"textbook", HB_BUILTIN_BASELINE, "openmp", NULL};
-    static const mark_kind kinds[] = {{"textbook loops", 0x999933, SQUARE},
-                                      {"one tuned core", 0x332288, CIRCLE},
-                                      {"all cores", 0x3399CC, TRIANGLE}};
-    const int position = other.baseline->baseline ? -1 : hb_position(variants, other.baseline->variant);
-    return position >= 0  ? kinds[position]
+static bool is_builtin(const hb_case *baseline, const char *variant) {
+    return !baseline->baseline && hb_same(baseline->variant, variant);
+}
+
+static int64_t most_threads(hb_evaluations claims) {
+    int64_t most = 0;
+    HB_EACH (result, claims) {
+        HB_EACH (other, result->alternatives) {
+            most = hb_max(most, is_builtin(other.baseline, "openmp") ? other.baseline->threads : 0);
+        }
+    }
+    return most;
+}
+
+/* A paper may give `openmp` fewer threads than the machine has, so the key counts them. */
+static mark_kind kind_of(hb_arena *arena, hb_alternative other, int64_t most) {
+    const int64_t threads = other.baseline->threads;
+    if (is_builtin(other.baseline, "openmp")) {
+        return (mark_kind){hb_format(arena, "%d thread%s", (int)threads, threads == 1 ? "" : "s"), 0x3399CC,
+                           threads == most ? TRIANGLE : INVERTED_TRIANGLE};
+    }
+    return is_builtin(other.baseline, "textbook")            ? (mark_kind){"textbook loops", 0x999933, SQUARE}
+           : is_builtin(other.baseline, HB_BUILTIN_BASELINE) ? (mark_kind){"one tuned core", 0x332288, CIRCLE}
            : other.is_own ? (mark_kind){"the claim's own", 0x882255, DIAMOND}
                           : (mark_kind){"another program", 0x555555, SQUARE};
 }
@@ -137,9 +153,9 @@ static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
         HB_EACH (problem, problems) {
             const hb_alternatives own = *(hb_alternatives *)problem->value;
             add_row(&on, hb_join(arena, result->claim->id, ", ", problem->key),
-                    hb_alternatives_range(arena, own), result->claim, 1);
+                    hb_alternatives_range(arena, own), result->claim, own.items[0].is_judged);
             HB_EACH (other, own) {
-                const mark_kind kind = kind_of(other);
+                const mark_kind kind = kind_of(arena, other, most_threads(set->claims));
                 const bool one_sample = hb_rests_on_one_sample(other.speedup, other.subject, other.baseline);
                 const double offset = other.without_transfers.kind ? 0.2 : 0;
                 add_mark(&on, kind, -offset, other.speedup, one_sample);
@@ -155,8 +171,9 @@ static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
 
 void hb_figures_add_baselines(hb_figure_list *list, hb_evaluations evaluations) {
     hb_series_set set = {"", "", .claims = evaluations};
-    hb_series_describe(list->arena, &set, "Each speedup against its range of baselines", "speedup (×)", "×",
-                       "A black tick is the claim's threshold, and a band the paper's range. Filled marks "
-                       "count the transfers, and hollow ones do not.");
+    hb_series_describe(
+        list->arena, &set, "Each speedup against its range of baselines", "speedup (×)", "×",
+        "A black tick is the claim's threshold, and a band the paper's range. Rows without are not judged. "
+        "Filled marks count the transfers, and hollow ones do not.");
     hb_figure_add(list, "baselines", &set, draw_baselines);
 }

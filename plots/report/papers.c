@@ -143,7 +143,7 @@ void hb_add_reproduction(hb_figure_list *figures, const hb_run_record *run, hb_d
         (hb_part){
             "Baselines",
             "How much of a speedup is its baseline's doing: the same code on the same problem, against plain "
-            "loops, one tuned core and all cores.",
+            "loops, one tuned core and several.",
             .figures = hb_figures_since(figures, before)});
     HB_EACH (paper, run->plan.papers) {
         add_paper(figures, run, paper, evaluations, document);

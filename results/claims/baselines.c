@@ -34,7 +34,7 @@ static void add_alternative(hb_arena *arena, const hb_case *subject, const hb_ca
     if (baseline && speedup.kind && hb_case_counts(subject) && !subject->outcome.unchecked &&
         !baseline->outcome.unchecked) {
         HB_ADD(arena, *found,
-               {subject, baseline, own, speedup, speedup_without_transfers(subject, baseline)});
+               {subject, baseline, own, .speedup = speedup, speedup_without_transfers(subject, baseline)});
     }
 }
 
@@ -85,7 +85,8 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
     if (fullest.count <= judged.count) {
         fullest = (hb_alternatives){0};
     }
-    HB_EACH (alternative, judged.count > 1 ? judged : (hb_alternatives){0}) {
+    HB_EACH (alternative, judged) {
+        alternative.is_judged = true;
         HB_ADD(arena, fullest, alternative);
     }
     return fullest.count > 1 ? fullest : (hb_alternatives){0};

@@ -21,7 +21,8 @@ typedef HB_LIST(hb_claim_point) hb_claim_points;
 /* The claim's subject against one of several baselines. */
 typedef struct {
     const hb_case *subject, *baseline;
-    bool is_own; /* this is the baseline that the claim names */
+    bool is_own;    /* this is the baseline that the claim names */
+    bool is_judged; /* the verdict rests on this problem */
     hb_estimate speedup, without_transfers;
 } hb_alternative;
 

@@ -37,6 +37,7 @@ static hb_value baselines_value(hb_arena *arena, const hb_evaluation *result) {
     HB_EACH (other, result->alternatives) {
         hb_values values = pair_values(arena, other.subject, other.baseline, other.speedup);
         HB_ADD(arena, values, hb_text("baseline", other.baseline->variant));
+        HB_ADD(arena, values, hb_boolean("judged", other.is_judged));
         HB_ADD(arena, values,
                other.without_transfers.kind
                    ? hb_object("without_transfers", estimate_values(arena, other.without_transfers))

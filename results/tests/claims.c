@@ -294,6 +294,8 @@ static void a_speedup_has_its_range_of_baselines(void **state) {
     hb_study_add(&study, "openmp", 10, 5, "{'threads': 2}");
     hb_study_add(&study, "openmp", 10, 1, "{'threads': 8}");
     hb_study_add(&study, "cuda", 10, 2, "{'device': 'G'}")->outcome.timings.items[0]->compute_seconds = 0.5;
+    assert_int_equal(evaluation_of(&study)->alternatives.count,
+                     4); /* with the judged problem's only baseline */
     hb_study_add(&study, "openmp", 100, 3, "{}");
     hb_study_add(&study, "textbook", 100, 3, "{'status': 'wrong'}");
     const hb_alternatives found = evaluation_of(&study)->alternatives;
@@ -302,6 +304,7 @@ static void a_speedup_has_its_range_of_baselines(void **state) {
     for (size_t i = 0; i < found.count; i++) {
         assert_near(found.items[i].speedup.value, speedups[i], 1e-9);
         assert_int_equal(found.items[i].is_own, hb_same(found.items[i].baseline->variant, "single"));
+        assert_int_equal(found.items[i].is_judged, i >= 3);
         assert_true(i < 3 ? found.items[i].without_transfers.value == 4 * speedups[i]
                           : !found.items[i].without_transfers.kind);
     }
