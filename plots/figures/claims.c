@@ -146,13 +146,12 @@ static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
     HB_EACH (result, set->claims) {
         hb_map problems = {0};
         HB_EACH (other, result->alternatives) {
-            hb_alternatives *own =
-                hb_map_ensure(arena, &problems, hb_case_extent(arena, other.subject), sizeof *own);
+            hb_alternatives *own = hb_map_ensure(arena, &problems, other.subject->problem_id, sizeof *own);
             HB_ADD(arena, *own, other);
         }
         HB_EACH (problem, problems) {
             const hb_alternatives own = *(hb_alternatives *)problem->value;
-            add_row(&on, hb_join(arena, result->claim->id, ", ", problem->key),
+            add_row(&on, hb_join(arena, result->claim->id, ", ", hb_case_extent(arena, own.items[0].subject)),
                     hb_alternatives_range(arena, own), result->claim, own.items[0].is_judged);
             HB_EACH (other, own) {
                 const mark_kind kind = kind_of(arena, other, most_threads(set->claims));

@@ -44,7 +44,7 @@ if (!exists("range_low")) { range_low = NaN; range_high = NaN }
 lower(a, b) = b > 0 && b < a ? b : a
 higher(a, b) = b > a ? b : a
 if (exists("least")) { least = lower(lower(least, claimed), range_low); most = higher(higher(most, claimed), range_high) }
-letter = 7.2
+letter = 7.5
 label_width = letter * longest / width
 # Reading a nan would make the whole expression undefined, and gnuplot would draw that end on the axis.
 bar_end(k) = valid(k) && column(k) > 0 ? column(k) : column(2)

@@ -77,9 +77,8 @@ static void add_baselines(hb_arena *arena, const hb_paper *paper, hb_evaluations
                           hb_sections *sections) {
     hb_section *section = hb_section_add(arena, sections, hb_format(arena, "Baselines: %s", paper->name),
                                          "claim|problem|baseline|its time|speedup|without transfers");
-    section->remark = "The claim's subject against each baseline that was measured on one problem. Only the "
-                      "claim's own, on "
-                      "the problem named in its verdict, is judged.";
+    section->remark = "The claim's subject against each baseline that was measured. Only the claim's own, on "
+                      "the problems named in its verdict, is judged.";
     HB_EACH (result, evaluations) {
         HB_EACH (other, result->alternatives) {
             const bool one_sample = hb_rests_on_one_sample(other.speedup, other.subject, other.baseline);

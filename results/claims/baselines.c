@@ -70,24 +70,28 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
     }
     const hb_cases cases = hb_select_cases(arena, run->cases, result->paper, (hb_texts){0});
     hb_texts workloads = {0};
+    size_t most_judged = 0; /* baselines on one problem */
     HB_EACH (point, result->points) {
-        const hb_case *first = point.subject ? hb_run_case(run, point.subject->plan.repeats) : NULL;
-        if (point.subject) {
-            judged = fuller(judged, alternatives_of(arena, cases, claim, first ? first : point.subject));
-            hb_texts_include(arena, &workloads, point.subject->workload);
+        if (!point.subject) {
+            continue;
         }
+        const hb_case *first = hb_run_case(run, point.subject->plan.repeats);
+        const hb_alternatives own = alternatives_of(arena, cases, claim, first ? first : point.subject);
+        HB_EACH (alternative, own) {
+            alternative.is_judged = true;
+            HB_ADD(arena, judged, alternative);
+        }
+        most_judged = own.count > most_judged ? own.count : most_judged;
+        hb_texts_include(arena, &workloads, point.subject->workload);
     }
     HB_EACH (one, cases) {
         if (hb_case_matches(one, claim->subject) && hb_texts_have(workloads, one->workload)) {
             fullest = fuller(fullest, alternatives_of(arena, cases, claim, one));
         }
     }
-    if (fullest.count <= judged.count) {
-        fullest = (hb_alternatives){0};
-    }
+    hb_alternatives all = fullest.count > most_judged ? fullest : (hb_alternatives){0};
     HB_EACH (alternative, judged) {
-        alternative.is_judged = true;
-        HB_ADD(arena, fullest, alternative);
+        HB_ADD(arena, all, alternative);
     }
-    return fullest.count > 1 ? fullest : (hb_alternatives){0};
+    return fullest.count > 1 ? all : (hb_alternatives){0};
 }

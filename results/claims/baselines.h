@@ -3,6 +3,6 @@
 
 #include "results/claims/evaluate.h"
 
-/* For a claim of a speedup, from the paper's cases: on the problem that was judged, and on the one that has
+/* For a claim of a speedup, from the paper's cases: on the problems that were judged, and on the one that has
  * the most baselines. Private to results/claims/. */
 hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, const hb_evaluation *result);
