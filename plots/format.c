@@ -129,9 +129,12 @@ bool hb_is_qualified(const hb_evaluation *result) {
 const char *hb_verdict_text(hb_arena *arena, const hb_evaluation *result) {
     const char *verdict = hb_claim_verdict_names[result->verdict],
                *substitutes = hb_join_all(arena, result->substitutes, ", ");
-    return hb_is_qualified(result) ? hb_format(arena, "%s (other %s)", verdict,
-                                               hb_same(substitutes, "other") ? "conditions" : substitutes)
-                                   : verdict;
+    const char *other =
+        hb_format(arena, "other %s", hb_same(substitutes, "other") ? "conditions" : substitutes);
+    const char *qualifiers =
+        hb_join(arena, result->indicative && result->verdict != HB_NOT_TESTABLE ? "indicative" : NULL, "; ",
+                hb_is_qualified(result) ? other : NULL);
+    return *qualifiers ? hb_format(arena, "%s (%s)", verdict, qualifiers) : verdict;
 }
 
 const char *hb_alternatives_range(hb_arena *arena, hb_alternatives alternatives) {
@@ -142,7 +145,9 @@ const char *hb_alternatives_range(hb_arena *arena, hb_alternatives alternatives)
         most = fmax(most, fmax(hb_assured_value(other.speedup), hb_assured_value(other.without_transfers)));
         open |= isinf(other.speedup.high);
     }
-    return hb_join(arena, hb_quantity_range(arena, least, most, "×"), " ", open ? "or more" : NULL);
+    return hb_join(arena,
+                   least == most ? hb_quantity(arena, most, "×") : hb_quantity_range(arena, least, most, "×"),
+                   " ", open ? "or more" : NULL);
 }
 
 const char *hb_commit_name(hb_arena *arena, const char *commit) {

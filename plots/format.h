@@ -43,7 +43,7 @@ bool hb_metric_is_shown(const hb_metric_record *metric);
 /* Whether a verdict was reached, but with something substituted. */
 bool hb_is_qualified(const hb_evaluation *result);
 
-/* "reproduced", or "reproduced (other hardware, data)". */
+/* "reproduced", or with what qualifies it: "reproduced (indicative; other hardware, data)". */
 const char *hb_verdict_text(hb_arena *arena, const hb_evaluation *result);
 
 /* Its value, or of an "at least" the end of its interval. */

@@ -202,8 +202,6 @@ static void add_record(hb_arena *arena, const hb_evaluation *result, hb_section 
     const char *claimed = claimed_text(arena, result),
                *qualification = hb_verdict_text(arena, result) + strlen(name);
     const char *verdict = hb_join(arena, name, "\n", qualification + strspn(qualification, " "));
-    verdict = hb_join(arena, verdict, "\n",
-                      result->indicative && result->verdict != HB_NOT_TESTABLE ? "(indicative)" : NULL);
     HB_ROW(arena, section, claim->id,
            hb_join(arena, claim->says, "\n", *claimed ? hb_format(arena, "(%s)", claimed) : NULL), measured,
            baselines, result->reason ? hb_format(arena, "%s\n(%s)", verdict, result->reason) : verdict,
