@@ -87,6 +87,6 @@ void hb_add_phase_ratios(hb_arena *arena, const hb_comparison *comparison, const
     section->remark =
         section->rows.count
             ? "The prediction is the ratio of the least times that the two machines' ceilings allow. "
-              "A phase under a third of its ceilings is bound by latency, and has none."
+              "A phase under half of its ceilings is bound by latency, and has none."
             : NULL;
 }

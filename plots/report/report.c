@@ -17,7 +17,7 @@ static const part ceilings = {
     "Ceilings", hb_add_ceilings,
     "Each phase's declared operations and bytes over its time, against the rates measured "
     "on this machine for all its cores or for its GPU. The larger of the two shares counts. "
-    "A phase under a third of both is bound by latency. "
+    "A phase under half of both is bound by latency. "
     "Data that stays in a cache can exceed 100%. Phases that declare no work, or take under "
     "1% of the time, are left out."};
 static const part contenders = {"Contenders", hb_add_contenders, NULL},

@@ -20,9 +20,9 @@ const char *hb_bound_name(hb_bound bound) {
     return names[bound];
 }
 
-/* A phase under this share of both ceilings mostly waits: for launches, barriers, the host or single loads.
- */
-static const double least_bound_share = 1.0 / 3;
+/* A phase under this share of both ceilings spends most of its time waiting: for launches, barriers, the host
+ * or single loads. A faster ceiling does not shorten that. */
+static const double least_bound_share = 0.5;
 
 /* A phase that beats its floor by more than the ceilings' own error has skipped declared work, or found it in
  * a cache. */
