@@ -138,10 +138,19 @@ const char *hb_case_label(hb_arena *arena, const hb_surroundings *among, const h
                : label;
 }
 
+/* Where both ran on their machine's first GPU, the differences in hardware name the two, and no row needs to.
+ */
+static bool on_first_gpus(const hb_case *a, const hb_case *b) {
+    return a->device && b->device && !a->plan.opencl && !b->plan.opencl && a->plan.gpu <= 0 &&
+           b->plan.gpu <= 0;
+}
+
 const char *hb_pair_label(hb_arena *arena, const hb_case *a, const hb_case *b) {
     HB_SCOPED_ARENA(scratch);
+    hb_case other = *b;
+    other.device = on_first_gpus(a, b) ? a->device : b->device;
     const hb_surroundings *both =
-        hb_survey(&scratch, (hb_cases){(hb_case *[]){(hb_case *)a, (hb_case *)b}, .count = 2});
+        hb_survey(&scratch, (hb_cases){(hb_case *[]){(hb_case *)a, &other}, .count = 2});
     const char *first = hb_case_label(&scratch, both, a), *second = hb_case_label(&scratch, both, b);
     return hb_copy_text(arena, hb_join(&scratch, first, " → ", hb_same(first, second) ? NULL : second));
 }
