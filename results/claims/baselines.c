@@ -38,9 +38,13 @@ static void add_alternative(hb_arena *arena, const hb_case *subject, const hb_ca
     }
 }
 
-static hb_alternatives alternatives_of(hb_arena *arena, hb_cases cases, const hb_claim *claim,
+/* `cases` are the whole paper's. Its other experiments may have a faster case of the claim's own baseline. */
+static hb_alternatives alternatives_of(hb_arena *arena, hb_cases cases, const hb_evaluation *result,
                                        const hb_case *subject) {
-    const hb_case *own = hb_find_baseline(cases, subject, claim->subject, claim->baseline);
+    const hb_claim *claim = result->claim;
+    const hb_case *own = hb_find_baseline(hb_select_cases(arena, cases, result->paper, claim->experiment),
+                                          subject, claim->subject, claim->baseline);
+    own = own ? own : hb_find_baseline(cases, subject, claim->subject, claim->baseline);
     hb_alternatives found = {0};
     bool has_own = false;
     HB_EACH (variant, baseline_variants(arena, cases, subject)) {
@@ -76,7 +80,7 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
             continue;
         }
         const hb_case *first = hb_run_case(run, point.subject->plan.repeats);
-        const hb_alternatives own = alternatives_of(arena, cases, claim, first ? first : point.subject);
+        const hb_alternatives own = alternatives_of(arena, cases, result, first ? first : point.subject);
         HB_EACH (alternative, own) {
             alternative.is_judged = true;
             HB_ADD(arena, judged, alternative);
@@ -86,7 +90,7 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
     }
     HB_EACH (one, cases) {
         if (hb_case_matches(one, claim->subject) && hb_texts_have(workloads, one->workload)) {
-            fullest = fuller(fullest, alternatives_of(arena, cases, claim, one));
+            fullest = fuller(fullest, alternatives_of(arena, cases, result, one));
         }
     }
     hb_alternatives all = fullest.count > most_judged ? fullest : (hb_alternatives){0};

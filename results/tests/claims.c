@@ -310,6 +310,20 @@ static void a_speedup_has_its_range_of_baselines(void **state) {
     }
 }
 
+static void the_claims_own_baseline_is_from_its_experiments(void **state) {
+    const hb_study study = hb_study_begin(*state, speedup);
+    const char *judged = "{'plan': {'experiments': ['judged']}}";
+    hb_study_amend(&study, "{'experiment': ['judged']}");
+    hb_study_repeat(&study, hb_study_add(&study, "cuda", 100, 1, judged), 1, 1, "{}");
+    hb_study_repeat(&study, hb_study_add(&study, "single", 100, 8, judged), 8, 8, "{}");
+    hb_study_add(&study, "single", 100, 4, "{'plan': {'experiments': ['other']}}");
+    const hb_alternatives found = evaluation_of(&study)->alternatives;
+    assert_int_equal(found.count, 2);
+    HB_EACH (other, found) {
+        assert_near(other.speedup.value, other.is_own ? 8 : 4, 1e-9);
+    }
+}
+
 static void a_time_out_must_leave_room_for_the_claim(void **state) {
     const hb_study study = hb_study_begin(*state, speedup);
     add_side(&study, "cuda", 100, 1, 2);
@@ -363,6 +377,7 @@ int main(void) {
         hb_folder_test(the_grade_names_what_was_substituted),
         hb_folder_test(one_sample_decides_nothing),
         hb_folder_test(a_speedup_has_its_range_of_baselines),
+        hb_folder_test(the_claims_own_baseline_is_from_its_experiments),
         hb_folder_test(a_time_out_must_leave_room_for_the_claim),
         hb_folder_test(a_metric_is_claimed_in_its_own_direction),
     };
