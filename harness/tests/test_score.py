@@ -15,11 +15,11 @@ ALGORITHMS = ["kmeans", "knn", "spectral", "svm", "lda", "dirichlet"]
 GPU = {"index": 0, "name": "Test GPU", "pcie_generation": 5, "max_clock_mhz": 1980, "ecc": "on"}
 RATES = {"index": 0, "float64": 50e12, "memory": 3e12, "upload_locked": 50e9, "download_locked": 50e9}
 
-# Each phase's seconds, operations and bytes. On RATES all but the last reach half of a ceiling.
+# Each phase's seconds, operations and bytes. On RATES all but the last reach three quarters of a ceiling.
 PHASES = {
-    "upload": (0.04, 0, 1e9),
-    "product": (0.02, 5e11, 1e9),
-    "sweep": (0.02, 1e9, 3e10),
+    "upload": (0.04, 0, 1.5e9),
+    "product": (0.02, 7.5e11, 1e9),
+    "sweep": (0.02, 1e9, 4.5e10),
     "solve": (0.02, 1e6, 1e6),
 }
 
