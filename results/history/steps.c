@@ -27,7 +27,7 @@ typedef struct {
     moments *before;               /* each position */
 } series;
 
-/* Beyond a spike's cost it barely grows: enough to put a spike between two levels with the nearer one. */
+/* Beyond a spike's cost it barely grows. */
 static double misfit(const series *all, size_t position, double level) {
     const double deviations = (all->value[position] - level) / all->noise[position];
     const double square = deviations * deviations,
@@ -140,13 +140,21 @@ static double strength(const series *all, const size_t *bound) {
     return matters ? change / sqrt(variance * (1 / before.weight + 1 / after.weight)) : 0;
 }
 
+/* Like misfit, but it goes on growing slowly. So a value just off one level is not taken for a huge spike of
+ * another. */
+static double misplacement(const series *all, size_t position, double level) {
+    const double deviations = (all->value[position] - level) / all->noise[position];
+    const double cost = misfit(all, position, level);
+    return cost > 0 ? cost + log(deviations * deviations / cost) : 0;
+}
+
 /* Moves a cut to the best place between its neighbours, now that the levels can be means. */
 static void settle(const series *all, size_t *bound) {
     const moments before = between(all, bound[-1], bound[0]), after = between(all, bound[0], bound[1]);
     double cost = 0, least = INFINITY;
     for (size_t at = bound[-1] + 1; before.count && after.count && at < bound[1]; at++) {
-        cost +=
-            misfit(all, at - 1, before.sum / before.weight) - misfit(all, at - 1, after.sum / after.weight);
+        cost += misplacement(all, at - 1, before.sum / before.weight) -
+                misplacement(all, at - 1, after.sum / after.weight);
         if (cost <= least) {
             least = cost;
             *bound = at;

@@ -97,6 +97,15 @@ static void exact_counts_have_steps_too(void **state) {
     assert_true(steps.count == 1 && steps.items[0] == 5);
 }
 
+static void a_step_begins_at_a_value_just_under_its_level(void **state) {
+    (void)state;
+    HB_SCOPED_ARENA(arena);
+    double bytes[] = {8, 8, 8, 8, 8, 8, 8, 8, 31.7, 32, 32, 32, 32, 32};
+    const hb_steps steps = hb_find_steps(&arena, (hb_reals){bytes, .count = HB_COUNT(bytes)});
+    assert_int_equal(steps.count, 1);
+    assert_int_equal(steps.items[0], 8);
+}
+
 static void a_long_history_gets_few_false_steps(void **state) {
     (void)state;
     size_t found = 0;
@@ -115,6 +124,7 @@ int main(void) {
         cmocka_unit_test(two_steps_are_found_across_gaps),
         cmocka_unit_test(a_change_of_noise_is_no_step_and_hides_none),
         cmocka_unit_test(exact_counts_have_steps_too),
+        cmocka_unit_test(a_step_begins_at_a_value_just_under_its_level),
         cmocka_unit_test(a_long_history_gets_few_false_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
