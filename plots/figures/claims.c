@@ -142,6 +142,7 @@ static mark_kind kind_of(hb_arena *arena, hb_alternative other, int64_t most) {
 /* A row for each claim and problem. */
 static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
     hb_arena *arena = drawing->arena;
+    const int64_t threads = most_threads(set->claims);
     chart on = {drawing, .least = 1, .most = 1};
     HB_EACH (result, set->claims) {
         hb_map problems = {0};
@@ -154,7 +155,7 @@ static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
             add_row(&on, hb_join(arena, result->claim->id, ", ", hb_case_extent(arena, own.items[0].subject)),
                     hb_alternatives_range(arena, own), result->claim, own.items[0].is_judged);
             HB_EACH (other, own) {
-                const mark_kind kind = kind_of(arena, other, most_threads(set->claims));
+                const mark_kind kind = kind_of(arena, other, threads);
                 const bool one_sample = hb_rests_on_one_sample(other.speedup, other.subject, other.baseline);
                 const double offset = other.without_transfers.kind ? 0.2 : 0;
                 add_mark(&on, kind, -offset, other.speedup, one_sample);

@@ -38,12 +38,11 @@ static void add_alternative(hb_arena *arena, const hb_case *subject, const hb_ca
     }
 }
 
-/* `cases` are the whole paper's. Its other experiments may have a faster case of the claim's own baseline. */
-static hb_alternatives alternatives_of(hb_arena *arena, hb_cases cases, const hb_evaluation *result,
-                                       const hb_case *subject) {
-    const hb_claim *claim = result->claim;
-    const hb_case *own = hb_find_baseline(hb_select_cases(arena, cases, result->paper, claim->experiment),
-                                          subject, claim->subject, claim->baseline);
+/* `cases` are the whole paper's, and `claimed` those of the claim's experiments. The claim's own baseline is
+ * sought there first, since another experiment may have a faster case of it. */
+static hb_alternatives alternatives_of(hb_arena *arena, hb_cases cases, hb_cases claimed,
+                                       const hb_claim *claim, const hb_case *subject) {
+    const hb_case *own = hb_find_baseline(claimed, subject, claim->subject, claim->baseline);
     own = own ? own : hb_find_baseline(cases, subject, claim->subject, claim->baseline);
     hb_alternatives found = {0};
     bool has_own = false;
@@ -73,6 +72,7 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
         return judged;
     }
     const hb_cases cases = hb_select_cases(arena, run->cases, result->paper, (hb_texts){0});
+    const hb_cases claimed = hb_select_cases(arena, cases, result->paper, claim->experiment);
     hb_texts workloads = {0};
     size_t most_judged = 0; /* baselines on one problem */
     HB_EACH (point, result->points) {
@@ -80,7 +80,8 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
             continue;
         }
         const hb_case *first = hb_run_case(run, point.subject->plan.repeats);
-        const hb_alternatives own = alternatives_of(arena, cases, result, first ? first : point.subject);
+        const hb_alternatives own =
+            alternatives_of(arena, cases, claimed, claim, first ? first : point.subject);
         HB_EACH (alternative, own) {
             alternative.is_judged = true;
             HB_ADD(arena, judged, alternative);
@@ -90,7 +91,7 @@ hb_alternatives hb_find_alternatives(hb_arena *arena, const hb_run_record *run, 
     }
     HB_EACH (one, cases) {
         if (hb_case_matches(one, claim->subject) && hb_texts_have(workloads, one->workload)) {
-            fullest = fuller(fullest, alternatives_of(arena, cases, result, one));
+            fullest = fuller(fullest, alternatives_of(arena, cases, claimed, claim, one));
         }
     }
     hb_alternatives all = fullest.count > most_judged ? fullest : (hb_alternatives){0};
