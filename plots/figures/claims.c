@@ -171,9 +171,8 @@ static void draw_baselines(const hb_series_set *set, hb_drawing *drawing) {
 
 void hb_figures_add_baselines(hb_figure_list *list, hb_evaluations evaluations) {
     hb_series_set set = {"", "", .claims = evaluations};
-    hb_series_describe(
-        list->arena, &set, "Each speedup against its range of baselines", "speedup (×)", "×",
-        "A black tick is the claim's threshold, and a band the paper's range. Rows without are not judged. "
-        "Filled marks count the transfers, and hollow ones do not.");
+    hb_series_describe(list->arena, &set, "Each speedup against its range of baselines", "speedup (×)", "×",
+                       "Only judged rows have a black tick, the threshold. A band is the paper's range. "
+                       "Hollow marks leave out the transfers.");
     hb_figure_add(list, "baselines", &set, draw_baselines);
 }
