@@ -17,9 +17,9 @@ typedef struct {
     hb_params params;
     hb_matrix centres; /* k-means' starting centres, whole on every rank; all zero to choose them by `init` */
 
-    /* The training rows, whole on every rank, if `prepare` chose a method by a guess from them; otherwise all
-     * zero. Training on new rows would have to make that guess, so each timed run makes it again. */
-    hb_matrix guessed_from;
+    /* Whether `prepare` chose a method by a guess from the rows. Training on new rows would have to make that
+     * guess, so each timed run makes it again. */
+    bool guessed;
 } hb_problem;
 
 /* The rows that a classifier's `labels` are for. */

@@ -26,11 +26,11 @@ typedef struct {
 /* Multiples of the golden ratio keep step with no period in the classes. */
 static int64_t row_at(const guessing *work, int64_t i) {
     const uint64_t fraction = (uint64_t)i * UINT64_C(0x9e3779b97f4a7c15);
-    return (int64_t)((unsigned __int128)fraction * (uint64_t)work->problem->guessed_from.rows >> 64);
+    return (int64_t)((unsigned __int128)fraction * (uint64_t)work->problem->train.rows >> 64);
 }
 
 HB_VECTORISED static void find_means(const guessing *work) {
-    const hb_matrix *train = &work->problem->guessed_from;
+    const hb_matrix *train = &work->problem->train;
     for (int64_t i = 0; i < SAMPLED / 2; i++) {
         const int64_t row = row_at(work, i), label = train->labels[row];
         const double share = 1 / ++work->summed[label];
@@ -43,15 +43,14 @@ HB_VECTORISED static void find_means(const guessing *work) {
 }
 
 static double distance_to(const guessing *work, int64_t row, int64_t label) {
-    const int64_t cols = work->problem->guessed_from.cols;
-    return hb_rough_distance(work->means + label * cols, work->problem->guessed_from.values + row * cols,
-                             cols);
+    const int64_t cols = work->problem->train.cols;
+    return hb_rough_distance(work->means + label * cols, work->problem->train.values + row * cols, cols);
 }
 
 static void try_rows(const guessing *work) {
     const int64_t classes = work->problem->classes;
     for (int64_t i = SAMPLED / 2; i < SAMPLED; i++) {
-        const int64_t row = row_at(work, i), label = work->problem->guessed_from.labels[row];
+        const int64_t row = row_at(work, i), label = work->problem->train.labels[row];
         const double own = distance_to(work, row, label);
         const bool far = work->problem->params.values[HB_SVM_GAMMA] * own > far_exponent;
         work->tried[label]++;
@@ -63,7 +62,7 @@ static void try_rows(const guessing *work) {
     }
 }
 
-/* Among all rows of class a, against class b. A class too rare for the sample counts problem. */
+/* Among all rows of class a, against class b. A class too rare for the sample counts whole. */
 static double support_of(const guessing *work, int64_t a, int64_t b) {
     return work->sizes[a] *
            (work->tried[a] > 0 ? work->support[a * work->problem->classes + b] / work->tried[a] : 1);
@@ -75,7 +74,7 @@ static double least_support(const guessing *work, int64_t a, int64_t b) {
     if (work->summed[a] == 0 || work->summed[b] == 0) {
         return 0;
     }
-    const int64_t cols = work->problem->guessed_from.cols;
+    const int64_t cols = work->problem->train.cols;
     const double *values = work->problem->params.values;
     double distance = 0;
     for (int64_t c = 0; c < cols; c++) {
@@ -96,12 +95,12 @@ static hb_status guess_support(const hb_problem *problem, double *count) {
     const int64_t classes = problem->classes;
     guessing work = {.problem = problem};
     HB_TRY(HB_NEW(&scratch, work.sizes, classes));
-    HB_TRY(HB_NEW(&scratch, work.means, classes * problem->guessed_from.cols));
+    HB_TRY(HB_NEW(&scratch, work.means, classes * problem->train.cols));
     HB_TRY(HB_NEW(&scratch, work.summed, classes));
     HB_TRY(HB_NEW(&scratch, work.tried, classes));
     HB_TRY(HB_NEW(&scratch, work.support, classes * classes));
-    for (int64_t row = 0; row < problem->guessed_from.rows; row++) {
-        work.sizes[problem->guessed_from.labels[row]]++;
+    for (int64_t row = 0; row < problem->train.rows; row++) {
+        work.sizes[problem->train.labels[row]]++;
     }
     find_means(&work);
     try_rows(&work);
@@ -121,7 +120,7 @@ static hb_status guess_support(const hb_problem *problem, double *count) {
 /* A factor has no more columns than there are distinct rows. A sample can count those if it meets each
  * several times. It tells them apart by a weighted sum of their values. */
 HB_VECTORISED static double most_factor_columns(const hb_problem *problem) {
-    const hb_matrix *train = &problem->guessed_from;
+    const hb_matrix *train = &problem->train;
     double sums[SAMPLED];
     for (int64_t i = 0; i < SAMPLED; i++) {
         const float *row = train->values + i * train->rows / SAMPLED * train->cols;
@@ -144,11 +143,10 @@ HB_VECTORISED static double most_factor_columns(const hb_problem *problem) {
  * smaller the factor, and the worse the kernel matrix is conditioned, which slows SMO. So does a large C. */
 static double most_exact_support(const hb_problem *problem) {
     const double *values = problem->params.values, cost = fmax(values[HB_SVM_C], 1);
-    if (problem->guessed_from.cols >= MANY_COLS) {
+    if (problem->train.cols >= MANY_COLS) {
         return SUPPORT_PER_COLUMN * values[HB_SVM_RANK] / cost;
     }
-    return (problem->guessed_from.cols >= FEW_COLS ? SUPPORT_PER_COLUMN * HB_SVM_FIRST_RANK
-                                                   : SUPPORT_IN_FEW_COLS) /
+    return (problem->train.cols >= FEW_COLS ? SUPPORT_PER_COLUMN * HB_SVM_FIRST_RANK : SUPPORT_IN_FEW_COLS) /
            (cost * cost);
 }
 

@@ -121,7 +121,7 @@ static hb_status choose_rbf_basis(hb_problem *whole) {
         return HB_OK;
     }
     hb_svm_basis basis;
-    whole->guessed_from = whole->train;
+    whole->guessed = true;
     HB_TRY(hb_svm_guess_basis(whole, &basis));
     values[HB_SVM_BASIS] = basis;
     return HB_OK;

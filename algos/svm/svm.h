@@ -210,8 +210,7 @@ static inline int64_t hb_svm_array_cols(const hb_problem *problem, int64_t value
 extern const hb_algorithm hb_svm;
 extern const struct hb_outside hb_svm_outside;
 
-/* The faster basis for the RBF kernel, from a sample of `guessed_from`: dense rows, and at least this many.
- */
+/* The faster basis for the RBF kernel, from a sample of this many dense training rows. */
 enum { HB_SVM_GUESS_ROWS = 4096 };
 hb_status hb_svm_guess_basis(const hb_problem *problem, hb_svm_basis *basis);
 

@@ -24,11 +24,11 @@ static hb_status factorise(hb_svm_training *run, hb_answer *answer) {
     return HB_OK;
 }
 
-/* Only its time is wanted: the parameters already hold its result. */
+/* Only its time is wanted: the parameters already hold its result. So each rank can sample its own rows. */
 static hb_status guess_again(hb_exec *exec, const hb_problem *shard) {
     hb_svm_basis basis;
     hb_phase(exec, "guess");
-    HB_TRY(hb_svm_guess_basis(shard, &basis));
+    HB_TRY(shard->train.rows ? hb_svm_guess_basis(shard, &basis) : HB_OK);
     hb_phase(exec, HB_UPLOAD);
     return HB_OK;
 }
@@ -36,7 +36,7 @@ static hb_status guess_again(hb_exec *exec, const hb_problem *shard) {
 hb_status hb_svm_run(hb_exec *exec, const hb_problem *shard, hb_answer *answer) {
     hb_svm_training run = {.exec = exec, .shard = shard};
     const hb_matrix *train = &shard->train;
-    HB_TRY(shard->guessed_from.total ? guess_again(exec, shard) : HB_OK);
+    HB_TRY(shard->guessed ? guess_again(exec, shard) : HB_OK);
     HB_TRY(hb_rows_input(exec, train, &run.points));
     HB_TRY(
         hb_rows_adopt(exec, (hb_shape){train->total, 1, sizeof(int32_t), false}, train->labels, &run.labels));

@@ -73,7 +73,13 @@ class Reproduce(Case):
         self.assertTrue(all(case["checked_rows"] for case in repeats))
         self.assertGreater(run["hosts"][0]["ceilings"]["cpu"]["float64"], 0)
         page = (self.folder / "out/index.html").read_text()
-        for words in ["&lt;b&gt;no", "(indicative; other size)", "Stand-in: ", "Nothing is real.", "bold: 1e+09×, not"]:
+        for words in [
+            "&lt;b&gt;no",
+            "(indicative; other size)",
+            "Stand-in: ",
+            "Nothing is real.",
+            "bold: 1e+09×, not",
+        ]:
             self.assertIn(words, page)
         self.assertIn("measured nothing for these: mine-sizes-energy", page)
         self.assertIn("reproduced (indicative", (self.folder / "out/claims.gp").read_text())

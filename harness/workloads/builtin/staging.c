@@ -82,7 +82,7 @@ static hb_status complete(const sample_forms *sample, const hb_dataset *rows, co
     one->data_hash = hb_copy_text(arena, sample->hash.text);
     one->n_rows = rows->train.rows;
     one->n_cols = rows->train.cols;
-    one->plan.guessed = problem.guessed_from.total > 0;
+    one->plan.guessed = problem.guessed;
     one->params = hb_params_values(arena, &problem.params, known->variant);
     hb_identify_problem(arena, one, hb_neutral_params(arena, known->algorithm),
                         hb_matrix_is_sparse(&rows->train));

@@ -28,11 +28,10 @@ static hb_status measure(hb_job *job, hb_arena *session, hb_hosts *hosts) {
                        "and must belong to the MPI that hetbench was built with",
                        (int)one->ranks, job->comm.ranks);
     }
-    hb_dataset shard, whole = {0};
+    hb_dataset shard;
     HB_TRY(map_rows(job, session, job->comm.rank, job->comm.ranks, &shard));
-    HB_TRY(one->plan.guessed ? map_rows(job, session, 0, 1, &whole) : HB_OK);
     job->shard = hb_problem_with(&job->known, one, &shard);
-    job->shard.guessed_from = whole.train;
+    job->shard.guessed = one->plan.guessed;
     HB_TRY(job->runner->open(job, session));
     one->outcome.setup_seconds = hb_now() - job->started;
     HB_TRY(hb_job_sample(job));
