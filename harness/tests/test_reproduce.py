@@ -1,6 +1,7 @@
 """`hetbench reproduce` on a user's paper that is small enough to run at once."""
 
 import json
+import re
 
 from support import Case
 
@@ -83,6 +84,9 @@ class Reproduce(Case):
             self.assertIn(words, page)
         self.assertIn("measured nothing for these: mine-sizes-energy", page)
         self.assertIn("reproduced (indicative", (self.folder / "out/claims.gp").read_text())
+        ticks = re.findall(r">([\d.]+(?:e[+-]\d+)?)</t", (self.folder / "out/claims.svg").read_text())
+        self.assertIn("1", ticks)
+        self.assertLessEqual(len(ticks), 8, "the labels of eighteen powers of ten would overlap")
 
         (self.folder / "mine.ini").unlink()
         self.write("run.json", self.hetbench("export")[0])
