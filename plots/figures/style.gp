@@ -61,10 +61,10 @@ multiples(a) = narrow && a eq "x" ? (most / least > 60 ? "1" : most / least > 8 
     most / least > (bare ? 60 : 300) ? "1" : most / least > 3 ? "1 2 5" : "1 1.5 2 3 5 7"
 
 # Over a very wide range only every few powers have room for a label. 1 is always among them.
-stride(a) = 1 + floor(log10(most / least) / (narrow && a eq "x" ? 5 : 7))
+powers_per_tick(a) = 1 + floor(log10(most / least) / (narrow && a eq "x" ? 5 : 7))
 log_ticks(a) = "set logscale " . a . "; set " . a . "range [least / 1.6:most * 1.6]; set " . a . "tics (); \
-    every_few = stride('" . a . "'); \
-    do for [e=every_few * (floor(log10(least) / every_few) - 1):ceil(log10(most)):every_few] { \
+    powers = powers_per_tick('" . a . "'); \
+    do for [e=powers * (floor(log10(least) / powers) - 1):ceil(log10(most)):powers] { \
         do for [m in multiples('" . a . "')] { set " . a . "tics add (tick(m * 10.0**e) m * 10.0**e) } }"
 
 value_ticks(a) = exists("percent") ? "set " . a . "range [0:100]; set " . a . "tics 20" : log_ticks(a)
