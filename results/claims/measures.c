@@ -128,7 +128,29 @@ static bool use_repeat(hb_arena *arena, hb_case **side, hb_evaluation *result) {
     return *side && !hb_case_is(*side, HB_CASE_PENDING);
 }
 
+/* Another tenant's load can slow all six processes of a repeat alike, which their interval does not show.
+ * Load only adds time, so a side can be as fast as its first round was. If a speedup's verdict would not
+ * survive that, this returns why, and otherwise NULL. */
+static const char *drift_of(hb_arena *arena, const hb_claim *claim, hb_claim_point first,
+                            hb_claim_point repeat) {
+    if (claim->measure != HB_MEASURE_SPEEDUP) {
+        return NULL;
+    }
+    const double threshold = claim->threshold;
+    const bool flattered =
+        repeat.estimate.low >= threshold && hb_time_ratio(first.baseline, repeat.subject).value < threshold;
+    const bool wronged =
+        repeat.estimate.high < threshold && hb_time_ratio(repeat.baseline, first.subject).value >= threshold;
+    if (!flattered && !wronged) {
+        return NULL;
+    }
+    const hb_case *slowed = flattered ? first.baseline : first.subject;
+    return hb_format(arena, "%s took %.0f%% longer than in the first round", slowed->variant,
+                     100 * (hb_time_ratio(slowed->repeat, slowed).value - 1));
+}
+
 static hb_estimate judge_pair(hb_arena *arena, hb_claim_point pair, bool afresh, hb_evaluation *result) {
+    const hb_claim_point first = pair;
     pair.estimate = estimate_of(result->claim, pair);
     if (afresh && pair.estimate.kind) {
         const bool subject_ended = use_repeat(arena, &pair.subject, result);
@@ -138,14 +160,19 @@ static hb_estimate judge_pair(hb_arena *arena, hb_claim_point pair, bool afresh,
         }
         pair.estimate = estimate_of(result->claim, pair);
     }
-    if (pair.estimate.kind) {
-        HB_ADD(arena, result->points, pair);
-        const double threshold = result->claim->threshold;
-        const bool upper = is_upper_limit(result->claim, pair.subject);
-        compare(upper ? hb_estimate_ratio(hb_estimate_exact(threshold), pair.estimate) : pair.estimate,
-                upper ? 1 : threshold, result);
-    } else {
+    if (!pair.estimate.kind) {
         explain_absence(arena, pair, result);
+        return pair.estimate;
+    }
+    HB_ADD(arena, result->points, pair);
+    const double threshold = result->claim->threshold;
+    const char *drift = drift_of(arena, result->claim, first, pair);
+    if (drift) {
+        hb_lower_verdict(result, HB_INCONCLUSIVE, drift);
+    } else if (is_upper_limit(result->claim, pair.subject)) {
+        compare(hb_estimate_ratio(hb_estimate_exact(threshold), pair.estimate), 1, result);
+    } else {
+        compare(pair.estimate, threshold, result);
     }
     return pair.estimate;
 }

@@ -96,6 +96,26 @@ static void the_best_point_is_measured_afresh(void **state) {
     expect(&study, "inconclusive", "may be the best");
 }
 
+static void a_side_that_slowed_between_the_rounds_decides_nothing(void **state) {
+    static const struct {
+        double subject[2], baseline[2]; /* the seconds of each round */
+        const char *verdict, *reason;
+    } runs[] = {{{1, 1}, {3, 6}, "inconclusive", "single took 100% longer than in the first round"},
+                {{1, 1}, {4, 8}, "reproduced", ""},
+                {{2, 1}, {5, 5}, "reproduced", ""},
+                {{1, 3}, {5, 5}, "inconclusive", "cuda took 200% longer than in the first round"},
+                {{2, 3}, {5, 5}, "not reproduced", ""},
+                {{1, 1}, {6, 3}, "not reproduced", ""}};
+    for (size_t i = 0; i < HB_COUNT(runs); i++) {
+        const hb_study study = hb_study_begin(*state, speedup);
+        const double *ours = runs[i].subject, *theirs = runs[i].baseline;
+        hb_study_repeat(&study, hb_study_add(&study, "cuda", 100, ours[0], "{}"), ours[1], ours[1], "{}");
+        hb_study_repeat(&study, hb_study_add(&study, "single", 100, theirs[0], "{}"), theirs[1], theirs[1],
+                        "{}");
+        assert_float_equal(expect(&study, runs[i].verdict, runs[i].reason).value, theirs[1] / ours[1], 1e-6);
+    }
+}
+
 static void the_worst_of_several_points_counts(void **state) {
     const hb_study study = race(*state, 8, 10);
     add_side(&study, "cuda", 50, 1, 2);
@@ -364,6 +384,7 @@ int main(void) {
         hb_folder_test(a_time_out_is_a_bound),
         hb_folder_test(only_verified_answers_count),
         hb_folder_test(the_best_point_is_measured_afresh),
+        hb_folder_test(a_side_that_slowed_between_the_rounds_decides_nothing),
         hb_folder_test(the_worst_of_several_points_counts),
         hb_folder_test(every_problem_of_the_largest_size_counts),
         hb_folder_test(a_contender_may_be_approximate),
