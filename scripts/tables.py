@@ -38,6 +38,16 @@ def milliseconds(seconds: float | None) -> str:
     return f"{float(f'{1000 * seconds:.3g}'):,g} ms" if seconds else ""
 
 
+def ratios_in(table: str, workload: str) -> list[str]:
+    """The last column, worst first, of those rows of a `ratios` table that start with this pattern."""
+    return re.findall(rf"^\| {workload}.* ([\d.]+) \|$", table, re.MULTILINE)
+
+
+def span(table: str, workload: str) -> str:
+    ratios = ratios_in(table, workload)
+    return ratios[0] if len(ratios) == 1 else f"{ratios[0]} to {ratios[-1]}"
+
+
 @functools.cache
 def cases_of(hetbench: Path, reference: str) -> list[Case]:
     (run,) = json.loads(output(hetbench, "export", "--run", f"reference:{reference}"))["runs"]
@@ -71,24 +81,37 @@ class Tables:
             shutil.copy(report / "claims.svg", self.figures)
         return str(re.findall(r"(?:^\|.*\n)+", Path(summary).read_text(), re.MULTILINE)[0])
 
-    def cases(self, reference: str, *repeats: str) -> list[Case]:
-        """The first reference's cases. Where another has measured one again, that stands in its place."""
-        again = {identity(case): case for repeat in repeats for case in cases_of(self.hetbench, repeat)}
-        return [again.get(identity(case), case) for case in cases_of(self.hetbench, reference)]
-
-    def ratios(self, family: str, *references: str) -> str:
+    def ratios(self, family: str, reference: str) -> str:
         """The ratios to the fastest peer, of the algorithms of the `search` or of the `others`."""
-        cases = beside_gpu_peers(self.cases(*references))
+        cases = beside_gpu_peers(cases_of(self.hetbench, reference))
         run = self.scratch / "run.json"
         chosen = [case for case in cases if (case["algorithm"] in SEARCH) == (family == "search")]
         run.write_text(json.dumps({"cases": chosen}))
-        drawn = self.figures and (family, *references) == ("search", "atlas")
+        drawn = self.figures and (family, reference) == ("search", "atlas")
         figure = ["--figure", f"{self.figures}/atlas.svg"] if drawn else []
         return output(sys.executable, ROOT / "scripts/atlas/score.py", run, *figure)
 
-    def times(self, *references: str) -> str:
+    def speed(self) -> str:
+        """The README's summary of the `ratios` tables."""
+        large = self.ratios("search", "headline")
+        rows = [
+            ["k-means on large shapes", span(large, "kmeans")],
+            ["KNN with thousands of queries", span(large, "knn(?! few queries)")],
+            ["KNN with a few queries", span(large, "knn few queries")],
+            ["Spectral clustering of a million rows", span(large, "spectral")],
+        ]
+        for family, name in (("search", "The search"), ("others", "SVM, LDA and Dirichlet")):
+            table = self.ratios(family, "atlas")
+            (mean,) = re.findall(r"Geometric mean ([\d.]+)", table)
+            ratios = ratios_in(table, "")
+            rows.append(
+                [f"{name} on {len(ratios)} random shapes", f"{mean} (geometric mean), at worst {ratios[0]}"]
+            )
+        return markdown(["Workload", "Times as fast"], rows)
+
+    def times(self, reference: str) -> str:
         """The cases that `ratios` leaves out."""
-        cases = self.cases(*references)
+        cases = cases_of(self.hetbench, reference)
         shown = {identity(case) for case in beside_gpu_peers(cases)}
         rows = [
             [
