@@ -6,10 +6,10 @@
 
 static const char rules[] =
     "A claim is reproduced if the whole 95% interval of its measurement is at or above the "
-    "threshold, not reproduced if it is wholly below, and otherwise inconclusive. A speedup is also "
-    "inconclusive if it turns on one side having slowed since it was first measured. Where the "
-    "paper's kind of hardware is missing, a claim is not testable here, and the figure of a "
-    "stand-in decides nothing.";
+    "threshold, not reproduced if it is wholly below, and otherwise inconclusive. Where the "
+    "paper's kind of hardware is missing, it is not testable here, and the figure of a "
+    "stand-in decides nothing. A speedup is also inconclusive if its verdict turns on one side "
+    "having slowed since it was first measured.";
 
 static bool is_quick(const hb_run_record *run) {
     return run->plan.papers.count && hb_same(run->plan.papers.items[0]->scale, "quick");
