@@ -54,10 +54,6 @@ def cases_of(hetbench: Path, reference: str) -> list[Case]:
     return list(run["cases"])
 
 
-def identity(case: Case) -> tuple[str, str]:
-    return case["problem_id"], case["variant"]
-
-
 def beside_gpu_peers(cases: list[Case]) -> list[Case]:
     contested = {case["problem_id"] for case in cases if case["contender"] is not None and case["device"]}
     return [
@@ -112,7 +108,7 @@ class Tables:
     def times(self, reference: str) -> str:
         """The cases that `ratios` leaves out."""
         cases = cases_of(self.hetbench, reference)
-        shown = {identity(case) for case in beside_gpu_peers(cases)}
+        shown = {case["case_id"] for case in beside_gpu_peers(cases)}
         rows = [
             [
                 case["plan"]["experiments"][0],
@@ -122,7 +118,7 @@ class Tables:
                 milliseconds(case["compute_seconds"] if case["device"] else None),
             ]
             for case in cases
-            if identity(case) not in shown
+            if case["case_id"] not in shown
         ]
         return markdown(["Experiment", "Problem", "Variant", "`seconds`", "`compute_seconds`"], rows)
 
