@@ -92,8 +92,8 @@ class Tables:
         large = self.ratios("search", "headline")
         rows = [
             ["k-means on large shapes", span(large, "kmeans")],
-            ["KNN with thousands of queries", span(large, "knn(?! few queries)")],
-            ["KNN with a few queries", span(large, "knn few queries")],
+            ["KNN on large shapes, with thousands of queries", span(large, "knn(?! few queries)")],
+            ["KNN on large shapes, with a few queries", span(large, "knn few queries")],
             ["Spectral clustering of a million rows", span(large, "spectral")],
         ]
         for family, name in (("search", "The search"), ("others", "SVM, LDA and Dirichlet")):
